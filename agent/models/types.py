@@ -1,0 +1,52 @@
+"""The contract between the workflow and a chat model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypedDict
+
+from agent.errors import SetupError
+from agent.records import Usage
+
+
+class ModelError(SetupError):
+    """The endpoint refused or failed. The message names the cause and holds no key."""
+
+
+class ContextOverflow(ModelError):
+    """The prompt is longer than the model can read."""
+
+
+class Message(TypedDict):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str  # without any <think> text
+    usage: Usage
+    cut_off: bool = False  # the token limit ended it
+
+
+class ChatModel(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def local(self) -> bool:
+        """Embedded or on loopback: tokens are slow, and temperature is safe to send."""
+
+    def complete(
+        self,
+        messages: Sequence[Message],
+        *,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        stop: Sequence[str] = (),
+        on_text: Callable[[str], bool | None] | None = None,
+        cancelled: Callable[[], bool] | None = None,
+    ) -> Reply:
+        """`on_text` gets each new piece, and ends the reply by returning False. Raises `Cancelled`.
+
+        `max_tokens`, `temperature` and `stop` are wishes: they are left out where a model would refuse them.
+        """

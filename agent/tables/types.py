@@ -1,0 +1,79 @@
+"""Tables as they were read: where the Parquet lies, what was decided, and a profile."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from agent.records import Worded
+
+ColumnType = Literal["integer", "number", "text", "date", "datetime", "boolean"]
+
+
+class ReadOptions(BaseModel):
+    """The user's word on how to read a file. What is left unset is worked out."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    encoding: str | None = None
+    separator: str | None = None
+    header_row: int | None = None  # a line number from 1; 0 for a file with no header
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    decimal: Literal[".", ","] | None = None
+    column_types: dict[str, ColumnType] = {}
+
+
+class Source(BaseModel):
+    """A file to read."""
+
+    path: Path
+    name: str  # the file's name as the user knows it; never used as a path
+    options: ReadOptions = ReadOptions()
+
+
+class Note(Worded):
+    """A reading decision in a plain line."""
+
+    column: str | None = None
+    for_model: bool = False  # code would go wrong without it: a percentage's scale, duplicate rows
+
+
+class Column(BaseModel):
+    name: str
+    type: ColumnType
+    missing: int
+    distinct: int  # exact up to the length of `values`; may be an estimate above
+    minimum: JsonValue = None  # numbers, and dates in ISO 8601
+    maximum: JsonValue = None
+    values: list[JsonValue] = []  # all of them, commonest first, when there are at most 50; else a few
+    unit: str | None = None  # "%" or a currency that was taken off the values
+
+
+class Table(BaseModel):
+    name: str  # its key in `tables`, and its name in `sql()`
+    file: str
+    sheet: str | None = None
+    path: Path
+    rows: int
+    rows_set_aside: int = 0
+    rows_rejected: int = 0
+    duplicate_rows: int = 0
+    columns: list[Column]
+    sample: list[dict[str, JsonValue]] = []  # the first five rows
+    notes: list[Note] = []
+    decisions: ReadOptions = ReadOptions()  # what was worked out or given
+    stacked_from: list[str] = []  # the tables that this one stacks
+
+
+class JoinKey(BaseModel):
+    left_table: str
+    left_column: str
+    right_table: str
+    right_column: str
+
+
+class Dataset(BaseModel):
+    """All the tables of a conversation. The first is `df`."""
+
+    tables: list[Table] = []
+    joins: list[JoinKey] = []

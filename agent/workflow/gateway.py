@@ -1,0 +1,78 @@
+"""The one way to a model. Templates see typed parts only, each rendered for the privacy level."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Protocol, cast
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from agent.models.types import ChatModel, Message, Reply
+from agent.records import Privacy
+
+
+class Part(Protocol):
+    def render(self, privacy: Privacy) -> str: ...
+
+
+Parts = Part | Sequence[Part] | bool | None
+
+
+@cache
+def _templates() -> Environment:
+    return Environment(
+        loader=PackageLoader("agent.workflow", "prompts"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def _render_part(part: Parts, privacy: Privacy) -> str | list[str] | bool | None:
+    if part is None or isinstance(part, bool):
+        return part
+    if isinstance(part, str):
+        raise TypeError("A bare string has no privacy level: wrap it in Worded.")
+    if isinstance(part, Sequence):
+        return [text for item in part if (text := item.render(privacy))]
+    return part.render(privacy)
+
+
+def render(template: str, privacy: Privacy, parts: dict[str, Parts]) -> list[Message]:
+    """Each block of a template is a message, in order: `system`, then `user`, `assistant_1` and the like."""
+    source = _templates().get_template(f"{template}.jinja")
+    context = source.new_context({name: _render_part(part, privacy) for name, part in parts.items()})
+    blocks = ((name.split("_")[0], "".join(block(context)).strip()) for name, block in source.blocks.items())
+    return [cast(Message, {"role": role, "content": content}) for role, content in blocks if content]
+
+
+@dataclass(frozen=True)
+class Gateway:
+    model: ChatModel
+    privacy: Privacy = "default"
+    on_request: Callable[[list[Message]], None] = lambda messages: None
+    on_reply: Callable[[Reply], None] = lambda reply: None
+    cancelled: Callable[[], bool] = lambda: False
+
+    def ask(
+        self,
+        template: str,
+        parts: dict[str, Parts],
+        *,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        stop: Sequence[str] = (),
+        on_text: Callable[[str], bool | None] | None = None,
+    ) -> Reply:
+        messages = render(template, self.privacy, parts)
+        self.on_request(messages)
+        reply = self.model.complete(
+            messages,
+            max_tokens=max_tokens,
+            temperature=temperature,
+            stop=stop,
+            on_text=on_text,
+            cancelled=self.cancelled,
+        )
+        self.on_reply(reply)
+        return reply

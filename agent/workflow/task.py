@@ -1,0 +1,46 @@
+"""What is asked, and what was tried: the records that the nodes pass to one another."""
+
+from pydantic import BaseModel
+
+from agent.records import Finding, Worded
+from agent.tables.types import Dataset
+from sandbox.contract import Execution
+
+
+class Turn(BaseModel):
+    """An earlier question of the conversation."""
+
+    question: str
+    code: Worded
+    result: Worded
+
+
+class Task(BaseModel):
+    question: str
+    dataset: Dataset
+    history: list[Turn] = []  # oldest first, already bounded
+    definitions: list[str] = []  # the user's own terms and descriptions of columns
+    guidance: list[str] = []  # the user's replies and review comments: these count as part of the question
+    briefing: list[Worded] = []  # a plan, a look at the data or a reviewer's feedback
+    memory_mb: int = 2048  # the sandbox's cap, which decides whether a table needs `sql()`
+
+
+class CurableFinding(Finding):
+    """`message` is for the user; `cure` tells the model what to do, stated positively."""
+
+    cure: Worded
+
+
+class Trial(BaseModel):
+    """An attempt with all that is known of it."""
+
+    code: str
+    execution: Execution | None = None  # None where there was nothing to run
+    findings: list[CurableFinding] = []
+    images: list[str] = []  # files, relative to the run's folder
+    parquet: str | None = None
+
+    @property
+    def usable(self) -> bool:
+        ran = self.execution is not None and self.execution.outcome == "ok"
+        return ran and all(finding.severity != "fault" for finding in self.findings)

@@ -1,0 +1,118 @@
+"""What goes into a sandbox and what comes out. Code that fails is a result; a sandbox that fails raises."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, JsonValue
+
+Progress = Callable[[str], None]
+
+Outcome = Literal[
+    "ok",
+    "error",
+    "timed_out",
+    "out_of_memory",
+    "crashed",
+    "exited",
+    "too_many_processes",
+    "scratch_full",
+    "too_much_output",
+    "result_too_large",
+    "cancelled",
+]
+
+
+class SandboxError(Exception):
+    """The sandbox itself failed. The message tells the user what to do."""
+
+
+@dataclass(frozen=True)
+class SandboxConfig:
+    folder: Path  # for the sandbox's own files on the host
+    kind: Literal["auto", "docker", "bubblewrap"] = "auto"
+    memory_mb: int = 2048
+    cpus: float = 2
+    timeout_s: float = 60
+    max_sandboxes: int = 4
+    runtime: str | None = None
+    base_image: str | None = None
+    build_network: str | None = None
+    docker_host: str | None = None
+
+
+@dataclass(frozen=True)
+class TableFile:
+    name: str
+    path: Path  # Parquet, never changed once written
+
+
+class Failure(BaseModel):
+    """Why code did not finish. For a cap, `message` is our own words and holds no data."""
+
+    type: str  # the exception's class, or the outcome
+    message: str
+    line: int | None = None
+
+
+class Result(BaseModel):
+    source: Literal["variable", "expression", "printed"]
+    kind: Literal["scalar", "list", "dict", "series", "frame"]
+    value: JsonValue
+    rows: int | None = None  # of the whole list, Series or DataFrame
+    truncated: bool = False
+
+
+class Chart(BaseModel):
+    title: str = ""
+    blank: bool = False
+
+
+class Step(BaseModel):
+    """One operation that the code ran on a DataFrame or Series and that can lose or multiply rows."""
+
+    kind: Literal["filter", "dropna", "drop_duplicates", "join", "group"]
+    line: int
+    expression: str = ""  # the source of the operation
+    keys: list[str] = []  # join or group keys, where they have names
+    rows_in: int
+    rows_out: int  # for a group, the number of groups where known
+    rows_lost: int = 0  # left rows that a join dropped, or rows with a missing group key
+    right_rows: int = 0
+    how: str = ""
+    repeated_keys: Literal["", "left", "right", "both"] = ""
+
+
+class Execution(BaseModel):
+    outcome: Outcome
+    failure: Failure | None = None
+    result: Result | None = None
+    stdout: str = ""
+    warnings: list[Failure] = []
+    charts: list[Chart] = []
+    steps: list[Step] = []
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Output:
+    """An execution, and its files as checked bytes."""
+
+    execution: Execution
+    images: tuple[bytes, ...] = ()  # PNG, one for each chart
+    parquet: bytes | None = None  # the whole of a result that is a table or is truncated
+
+
+class Cap(BaseModel):
+    """Whether a limit really holds, as probed from inside."""
+
+    name: str
+    holds: bool
+    detail: str
+
+
+class Probe(BaseModel):
+    kind: Literal["docker", "bubblewrap"]
+    version: str  # changes with the image or the guest
+    caps: list[Cap]
