@@ -1,0 +1,153 @@
+"""Any result as titled scalars and tables, and values as people read them. All of it is plain text."""
+
+import re
+from dataclasses import dataclass, field
+from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import TypeGuard
+
+from pydantic import JsonValue
+
+_MOST_LOOSE_SCALARS = 4
+_IDENTIFIER = re.compile(
+    r"(?:^| )(?:id|ids|code|zip|zipcode|postcode|sku|ean|isbn|phone|key|no|nr|index"
+    r"|(?:order|invoice|account|serial|phone|part|card|ticket) number)$|(?:号|码)$"
+)
+_YEAR = re.compile(r"\b(?:year|yr|fy|jahr|año|ano|année)\b|年")
+_MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[T ]00:00:00(?:\.0+)?")
+_TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d[\d:.+Z-]*)")
+
+
+@dataclass(frozen=True)
+class Section:
+    """A table where it has `columns`, else the scalar `value`."""
+
+    title: str = ""
+    value: JsonValue = None
+    columns: list[str] = field(default_factory=list)
+    rows: list[list[JsonValue]] = field(default_factory=list)
+
+    @property
+    def is_table(self) -> bool:
+        return bool(self.columns)
+
+    def is_numeric(self, column: int) -> bool:
+        values = [row[column] for row in self.rows if row[column] is not None]
+        return bool(values) and all(map(is_number, values))
+
+    def is_measure(self, column: int) -> bool:
+        """Holds amounts, as opposed to names, years or identifiers."""
+        name = self.columns[column]
+        return self.is_numeric(column) and not all(
+            row[column] is None or is_identifier(row[column], name) for row in self.rows
+        )
+
+    def formatted(self, *, decimal_comma: bool = False) -> list[list[str]]:
+        """The rows as text. Amounts in one column get the same decimals, unless they are counts by name."""
+        columns = []
+        for index, name in enumerate(self.columns):
+            values = [row[index] for row in self.rows]
+            # A name-and-value table mixes kinds of number, and each row's name says which.
+            keyed = index == 1 and self.columns == ["name", "value"]
+            fractional = not keyed and any(isinstance(value, float) and value % 1 for value in values)
+            labels = [str(row[0]) if keyed else name for row in self.rows]
+            columns.append(
+                [
+                    format_value(
+                        value, label, decimal_comma=decimal_comma, decimals=2 if fractional else None
+                    )
+                    for value, label in zip(values, labels, strict=True)
+                ]
+            )
+        return [list(row) for row in zip(*columns, strict=True)]
+
+
+def sections(result: JsonValue, title: str = "") -> list[Section]:
+    if isinstance(result, list) and result:
+        return [_list_table(result, title)]
+    if not isinstance(result, dict) or not result:
+        return [Section(title, None if isinstance(result, list | dict) else result)]
+    if _is_flat(result) and len(result) > (1 if title else _MOST_LOOSE_SCALARS):
+        return [Section(title, columns=["name", "value"], rows=[list(item) for item in result.items()])]
+    records = [value for value in result.values() if isinstance(value, dict) and value and _is_flat(value)]
+    if len(records) == len(result) > 1 and all(record.keys() == records[0].keys() for record in records):
+        rows = [
+            [key, *(record[name] for name in records[0])] for key, record in zip(result, records, strict=True)
+        ]
+        return [Section(title, columns=["name", *records[0]], rows=rows)]
+    return [
+        part
+        for key, value in result.items()
+        for part in sections(value, f"{title} › {key}" if title else key)
+    ]
+
+
+def format_value(
+    value: JsonValue, label: str = "", *, decimal_comma: bool = False, decimals: int | None = None
+) -> str:
+    """`label` is the value's column or key: it tells years and identifiers, which take no separators."""
+    if value is None:
+        return "–"
+    if isinstance(value, bool):
+        return str(value)
+    if isinstance(value, str):
+        if moment := _MIDNIGHT.fullmatch(value) or _TIMESTAMP.fullmatch(value):
+            return " ".join(moment.groups())
+        return value
+    if isinstance(value, list):
+        return "; ".join(format_value(item, label, decimal_comma=decimal_comma) for item in value)
+    if isinstance(value, dict):
+        pairs = (
+            f"{key}: {format_value(item, key, decimal_comma=decimal_comma)}" for key, item in value.items()
+        )
+        return "; ".join(pairs)
+    text = str(int(value)) if is_identifier(value, label) else _amount(value, decimals)
+    return text.translate(str.maketrans(",.", ".,")) if decimal_comma else text
+
+
+def is_number(value: JsonValue) -> TypeGuard[int | float]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def is_identifier(value: JsonValue, label: str) -> bool:
+    if not is_number(value) or value % 1:
+        return False
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", label).strip().casefold()
+    is_year = 1000 <= value <= 2200 and _YEAR.search(words) if words else 1900 <= value <= 2100
+    return bool(is_year or _IDENTIFIER.search(words)) or (isinstance(value, int) and value >= 10**15)
+
+
+def _amount(value: int | float, decimals: int | None) -> str:
+    exact = Decimal(value) if isinstance(value, int) else Decimal(f"{value:.15g}") + 0
+    if not exact.is_finite():
+        return str(value)
+    if exact and not -7 < exact.adjusted() < 18:
+        return f"{exact:.3e}"
+    own = max(0, -int(exact.normalize().as_tuple().exponent))
+    if 0 < abs(exact) < 1:
+        places = max(min(own, 3 - exact.adjusted()), decimals or 0)
+    elif decimals is not None:
+        places = decimals
+    elif abs(exact) >= 1000:
+        places = 2 if own else 0
+    else:
+        places = own if own <= 4 else 2  # few decimals are the code's own rounding, perhaps asked for
+    return f"{exact.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, Context(prec=40)):,f}"
+
+
+def _is_flat(mapping: dict[str, JsonValue]) -> bool:
+    return not any(isinstance(value, list | dict) for value in mapping.values())
+
+
+def _list_table(items: list[JsonValue], title: str) -> Section:
+    records = [item for item in items if isinstance(item, dict)]
+    if len(records) == len(items) and any(records):
+        columns = list(dict.fromkeys(key for record in records for key in record))
+        return Section(
+            title, columns=columns, rows=[[record.get(key) for key in columns] for record in records]
+        )
+    lists = [item for item in items if isinstance(item, list)]
+    if len(lists) == len(items) and any(lists):
+        width = max(map(len, lists))
+        rows = [[*row, *[None] * (width - len(row))] for row in lists]
+        return Section(title, columns=[str(number + 1) for number in range(width)], rows=rows)
+    return Section(title, columns=[title or "value"], rows=[[item] for item in items])
