@@ -4,6 +4,7 @@ import re
 import tomllib
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -12,7 +13,7 @@ from importlib.resources import files
 @dataclass(frozen=True)
 class Language:
     code: str
-    name: str
+    request: str  # asks a model for this language
     common_words: str
     decimal_comma: bool
     colon: str
@@ -74,3 +75,17 @@ def recognise(text: str) -> Language | None:
     if scores[best] < 2 and script_of(text) == "CJK":
         return languages["ja" if re.search("[\u3040-\u30ff]", text) else "zh"]
     return languages[best] if scores[best] else None
+
+
+def is_in_language_of(question: str, sentence: str, *, quoting: Iterable[str]) -> bool:
+    """False only where it is plainly not. The names in `quoting` come from the data, in any language."""
+    question, sentence = question.casefold(), sentence.casefold()
+    for name in sorted(quoting, key=len, reverse=True):
+        whole_name = rf"(?<![a-z]){re.escape(name)}(?![a-z])"
+        question, sentence = re.sub(whole_name, " ", question), re.sub(whole_name, " ", sentence)
+    if len(re.findall(r"[a-z]+|[^\W\d_]", sentence)) < 3 or not script_of(question):
+        return True
+    asked, written = recognise(question), recognise(sentence)
+    if asked and asked.code != "en" and written and written.code == "en":
+        return not re.search(r"\b(?:the|is|are|with)\b", sentence)
+    return (asked is not None and asked == written) or script_of(question) == script_of(sentence)

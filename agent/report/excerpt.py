@@ -1,0 +1,87 @@
+"""As much of a result as a model should read, with its numbers rounded."""
+
+from dataclasses import dataclass, replace
+
+from pydantic import JsonValue
+
+from agent.report.shapes import Section, format_value, is_number, sections
+
+_CHARACTERS = 1200  # for the first rows of all the tables together
+_SECTIONS = 12
+_COLUMNS = 10
+_ROWS = 30
+_CELL = 80
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    parts: list[Section]
+    row_counts: list[int]  # of each whole table
+    complete: bool  # no row that is left out could be a column's highest or lowest
+    text: str
+
+
+def excerpt(result: JsonValue, truncated: bool, rows: int | None) -> Excerpt:
+    whole = sections(result)
+    kept = whole[:_SECTIONS]
+    budget = _CHARACTERS // max(1, sum(part.is_table for part in kept))
+    parts, counts, blocks = [], [], []
+    for part in kept:
+        if part.is_table:
+            counts.append(max(len(part.rows), rows or 0) if len(whole) == 1 else len(part.rows))
+            parts.append(_fewer_rows(part, budget, truncated))
+            blocks.append(_table_text(parts[-1], part, counts[-1], truncated))
+        else:
+            value = _clip(part.value, _CHARACTERS if len(whole) == 1 else 2 * _CELL)
+            parts.append(Section(_short(part.title), value))
+            text = "no value" if value is None else format_value(value, part.title)
+            blocks.append(f"{parts[-1].title}: {text}" if part.title else text)
+    if len(whole) > len(kept):
+        blocks.append(f"({len(whole) - len(kept)} more parts are not shown)")
+    return Excerpt(parts, counts, not truncated, "\n".join(blocks))
+
+
+def _clip(value: JsonValue, length: int) -> JsonValue:
+    text = format_value(value) if isinstance(value, list | dict) else value
+    # Half of a number would read as another number.
+    return (
+        text[:length].rstrip("0123456789.,") + "…" if isinstance(text, str) and len(text) > length else text
+    )
+
+
+def _short(text: str) -> str:
+    return " ".join(str(_clip(text, _CELL)).split())
+
+
+def _fewer_rows(table: Section, budget: int, truncated: bool) -> Section:
+    """The first rows, the last one, and the rows that hold each column's extremes."""
+    rows = [[_clip(value, _CELL) for value in row[:_COLUMNS]] for row in table.rows]
+    narrow = Section(
+        _short(table.title), columns=[_short(name) for name in table.columns[:_COLUMNS]], rows=rows
+    )
+    chosen = set()
+    for number, line in enumerate(replace(narrow, rows=rows[:_ROWS]).formatted()):
+        budget -= len(" | ".join(line)) + 1
+        if budget >= 0 or number == 0:
+            chosen.add(number)
+    if not truncated:
+        chosen.add(len(rows) - 1)
+        for column in filter(narrow.is_measure, range(len(narrow.columns))):
+            values = {row: value for row, cells in enumerate(rows) if is_number(value := cells[column])}
+            chosen |= {max(values, key=values.__getitem__), min(values, key=values.__getitem__)}
+    return replace(narrow, rows=[rows[number] for number in sorted(chosen)])
+
+
+def _table_text(shown: Section, whole: Section, count: int, truncated: bool) -> str:
+    lines = [f"{shown.title}:"] if shown.title else []
+    if shown.columns not in (["name", "value"], ["value"], [shown.title]):
+        lines.append(" | ".join(shown.columns))
+    lines += [" | ".join(" ".join(cell.split()) for cell in row) for row in shown.formatted()]
+    if count > len(shown.rows):
+        which = "the first ones" if truncated else "the first ones, the highest, the lowest and the last"
+        lines.append(f"({len(shown.rows)} of {count:,} rows are shown: {which})")
+    elif truncated:
+        lines.append("(later rows may be cut)")
+    if len(whole.columns) > len(shown.columns):
+        lines.append(f"({len(whole.columns) - len(shown.columns)} more columns are not shown)")
+    return "\n".join(lines)
