@@ -1,0 +1,206 @@
+""" "How it was computed", for someone who reads no Python. It comes from the code and its run alone."""
+
+import ast
+from collections.abc import Iterator
+
+from agent.records import MethodLine
+from agent.workflow.filters import filter_of, query_of, sql_filters
+from agent.workflow.phrasing import STATISTICS, column_in_words, condition_in_words
+from agent.workflow.syntax import Program, called, parse, period_of, receiver
+from agent.workflow.task import Task, Trial
+from agent.workflow.wording import clipped, is_chinese
+from sandbox.contract import Step
+
+_MOST_LINES = 12
+_WORDS = {
+    "table": ("Started from {name}: {rows:,} rows", "数据来自 {name}：共 {rows:,} 行"),
+    "columns": ("Columns used: {names}", "用到的列：{names}"),
+    "filter": ("Kept rows where {test}: {out:,} of {into:,}", "保留 {test} 的行：{into:,} 行中的 {out:,} 行"),
+    "test": ("Tested whether {test}", "判断是否 {test}"),
+    "other_test": ("a condition on {names} holds", "满足关于 {names} 的条件"),
+    "any_test": ("a computed condition holds", "满足计算出的条件"),
+    "not": ("not ({test})", "并非（{test}）"),
+    "dropna": ("Left out rows with missing values: {out:,} of {into:,} remain", "去掉有缺失值的行：{into:,} 行剩 {out:,} 行"),
+    "drop_duplicates": ("Left out repeated rows: {out:,} of {into:,} remain", "去掉重复的行：{into:,} 行剩 {out:,} 行"),
+    "join": ("Joined two tables on {names}: {into:,} rows became {out:,}", "按 {names} 连接两张表：{into:,} 行变为 {out:,} 行"),
+    "join_lost": ("; {lost:,} had no match and were left out", "；{lost:,} 行没有匹配，未计入"),
+    "group": ("Grouped {into:,} rows by {names}", "将 {into:,} 行按 {names} 分组"),
+    "groups": (": {out:,} groups", "：共 {out:,} 组"),
+    "group_lost": ("; {lost:,} rows have none and were left out", "；{lost:,} 行缺少该值，未计入"),
+    "keys": ("their keys", "键"),
+    "sql": ("Ran a SQL query", "执行了 SQL 查询"),
+    "sql_tests": (" that tests: {test}", "，条件：{test}"),
+    "statistic": ("Took the {statistic} of {names}", "计算 {names} 的{statistic}"),
+    "of_those": ("Took the {statistic} of those", "再取其{statistic}"),
+    "corr": ("Took the correlation of {names}", "计算 {names} 的相关系数"),
+    "value_counts": ("Counted the rows for each {names}", "统计每个 {names} 的行数"),
+    "size": ("Counted the rows in each group", "统计每组的行数"),
+    "len": ("Counted the rows", "统计行数"),
+    "nlargest": ("Kept the {count} highest{names}", "取{names}最高的 {count} 个"),
+    "nsmallest": ("Kept the {count} lowest{names}", "取{names}最低的 {count} 个"),
+    "by": (" by {names}", " {names} "),
+    "more": ("{count} more steps are in the code", "另有 {count} 步，见代码"),
+}  # fmt: skip
+_PICKS = {"idxmax": "nlargest", "idxmin": "nsmallest", "nlargest": "nlargest", "nsmallest": "nsmallest"}
+_SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "−", ast.Mult: "×", ast.Div: "÷"}
+
+
+def describe(task: Task, trial: Trial) -> list[MethodLine]:
+    if trial.execution is None:
+        return []
+    try:
+        return _Account(task, trial.code, trial.execution.steps).lines()
+    except RecursionError:  # an expression too deeply nested to put in words
+        return []
+
+
+class _Account:
+    def __init__(self, task: Task, code: str, steps: list[Step]) -> None:
+        self.tables = task.dataset.tables
+        self.program = Program(code, task.dataset)
+        self.steps = steps
+        self.chinese = is_chinese(task.question)
+
+    def lines(self) -> list[MethodLine]:
+        placed = [(step.line, self._step(index, step)) for index, step in enumerate(self.steps)]
+        placed += [(line, MethodLine(text=text)) for line, text in [*self._tests(), *self._calculations()]]
+        unique: dict[str, MethodLine] = {}
+        for _, line in sorted(placed, key=lambda each: each[0]):
+            unique.setdefault(line.text, line)
+        body = list(unique.values())
+        if len(body) > _MOST_LINES:
+            body[_MOST_LINES:] = [MethodLine(text=self._say("more", count=len(body) - _MOST_LINES))]
+        return [MethodLine(text=text) for text in self._sources()] + body
+
+    def _say(self, key: str, **values: object) -> str:
+        return _WORDS[key][self.chinese].format(**values)
+
+    def _list(self, names: list[str]) -> str:
+        return clipped(("、" if self.chinese else ", ").join(names), 300)
+
+    def _sources(self) -> Iterator[str]:
+        uses_df = any(isinstance(node, ast.Name) and node.id == "df" for node in self.program.nodes)
+        for place, table in enumerate(self.tables):
+            in_sql = any(table.name in text for text in self.program.embedded)
+            if (place == 0 and uses_df) or table.name in self.program.strings or in_sql:
+                yield self._say("table", name=table.name, rows=table.rows)
+        if self.program.columns:
+            yield self._say("columns", names=self._list(self.program.columns))
+
+    def _step(self, index: int, step: Step) -> MethodLine:
+        body = parse(f"({step.expression})").body
+        node = body[0].value if body and isinstance(body[0], ast.Expr) else ast.Constant(None)
+        counts = {"into": step.rows_in, "out": step.rows_out, "lost": step.rows_lost}
+        if step.kind == "filter":
+            return MethodLine(
+                text=self._say("filter", test=self._mask(self._mask_of(node)), **counts), step=index
+            )
+        keys = self._keys(node) if step.kind == "group" else []
+        text = self._say(step.kind, names=self._list(keys or step.keys) or self._say("keys"), **counts)
+        if step.kind == "group" and step.rows_out:
+            text += self._say("groups", **counts)
+        if step.kind in ("group", "join") and step.rows_lost:
+            text += self._say(f"{step.kind}_lost", **counts)
+        return MethodLine(text=text, step=None if step.kind == "group" else index)
+
+    def _keys(self, node: ast.expr) -> list[str]:
+        if not isinstance(node, ast.Call) or not node.args or called(node) != "groupby":
+            return []
+        keys = []
+        for key in node.args[0].elts if isinstance(node.args[0], ast.List) else node.args[:1]:
+            use, name = self.program.column_of(key), self.program.literal(key)
+            if isinstance(key, ast.Call) and called(key) == "Grouper":
+                options = {keyword.arg: self.program.literal(keyword.value) for keyword in key.keywords}
+                keys.append(
+                    column_in_words(str(options.get("key")), period_of(options.get("freq")), self.chinese)
+                )
+            elif use or name:
+                keys.append(column_in_words(use.name, use.part, self.chinese) if use else str(name))
+            else:
+                return []
+        return keys
+
+    def _mask_of(self, node: ast.expr) -> ast.expr:
+        if isinstance(node, ast.Subscript):
+            return node.slice.elts[0] if isinstance(node.slice, ast.Tuple) and node.slice.elts else node.slice
+        return query_of(self.program, node) or node
+
+    def _mask(self, node: ast.expr, nested: bool = False) -> str:
+        node = self.program.resolve(node)
+        if test := filter_of(self.program, node):
+            is_date = self.program.known[test.condition.column].type in ("date", "datetime")
+            return condition_in_words(test.condition, self.chinese, is_date)
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Invert | ast.Not):
+            return self._say("not", test=self._mask(node.operand))
+        if isinstance(node, ast.BinOp | ast.BoolOp) and not isinstance(node.op, tuple(_SIGNS)):
+            both = isinstance(node.op, ast.BitAnd | ast.And)
+            sides = node.values if isinstance(node, ast.BoolOp) else [node.left, node.right]
+            joint = ((" or ", " 或 "), (" and ", " 且 "))[both][self.chinese]
+            text = joint.join(self._mask(side, nested=both) for side in sides)
+            return f"({text})" if nested and not both else text
+        names = self.program.columns_in(node)
+        return self._say("other_test", names=self._list(names)) if names else self._say("any_test")
+
+    def _tests(self) -> Iterator[tuple[int, str]]:
+        """Tests that are counted or averaged, and so leave no step behind."""
+        for call in self.program.calls:
+            base = receiver(call)
+            if called(call) in ("sum", "mean", "any", "all") and base and self._is_mask(base):
+                yield call.lineno, self._say("test", test=self._mask(base))
+            if called(call) == "sql" and call.args:
+                tests = sql_filters(self.program, str(self.program.literal(call.args[0])))
+                words = "; ".join(condition_in_words(test.condition, self.chinese) for test in tests)
+                yield call.lineno, self._say("sql") + (self._say("sql_tests", test=words) if words else "")
+
+    def _is_mask(self, node: ast.expr) -> bool:
+        node = self.program.resolve(node)
+        combined = isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitAnd | ast.BitOr)
+        return combined or filter_of(self.program, node) is not None
+
+    def _calculations(self) -> Iterator[tuple[int, str]]:
+        for call in self.program.calls:
+            if text := self._calculation(call):
+                yield call.end_lineno or call.lineno, text
+
+    def _calculation(self, call: ast.Call) -> str:
+        name, base = called(call), receiver(call)
+        if base is None:
+            return self._say("len") if name == "len" else ""
+        if getattr(base, "id", "") in ("np", "statistics") and call.args:
+            base = call.args[0]
+        subject = self._formula(base)
+        if name in _PICKS:
+            count = self.program.literal(call.args[0]) if call.args else 1 if name.startswith("idx") else 5
+            by = subject or (self.program.literal(call.args[1]) if len(call.args) > 1 else "")
+            names = self._say("by", names=by) if by else ""
+            return self._say(_PICKS[name], count=count, names=names) if count else ""
+        if name in STATISTICS and not self._is_mask(base):
+            statistic = STATISTICS[name][self.chinese]
+            if subject:
+                return self._say("statistic", statistic=statistic, names=subject)
+            return self._say("of_those", statistic=statistic) if called(base) in (*STATISTICS, "size") else ""
+        if name == "corr" and subject and call.args:
+            return self._say("corr", names=self._list([subject, self._formula(call.args[0])]))
+        if name == "value_counts" and subject:
+            return self._say(name, names=subject)
+        return self._say("size") if name == "size" else ""
+
+    def _formula(self, node: ast.expr) -> str:
+        """A column, or arithmetic on columns; empty for anything else."""
+        node = self.program.resolve(node)
+        if use := self.program.column_of(node):
+            return column_in_words(use.name, use.part, self.chinese)
+        if isinstance(node, ast.Subscript) and self.program.literal(node.slice) in self.program.made:
+            name = str(self.program.literal(node.slice))
+            made = self.program.made[name]
+            return (
+                self._formula(made) if name not in map(self.program.literal, _slices(made)) else ""
+            ) or name
+        if isinstance(node, ast.BinOp) and type(node.op) in _SIGNS:
+            left, right = self._formula(node.left), self._formula(node.right)
+            return f"({left} {_SIGNS[type(node.op)]} {right})" if left and right else ""
+        return str(node.value) if isinstance(node, ast.Constant) else ""
+
+
+def _slices(node: ast.expr) -> list[ast.expr]:
+    return [part.slice for part in ast.walk(node) if isinstance(part, ast.Subscript)]

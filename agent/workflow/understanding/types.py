@@ -1,0 +1,98 @@
+"""What a question was taken to mean."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from agent.records import Worded
+
+Value = bool | int | float | str
+Operator = Literal["==", "!=", ">", ">=", "<", "<=", "between", "contains", "missing", "present"]
+DatePart = Literal["", "year", "quarter", "month", "week", "date", "weekday", "hour"]
+Kind = Literal[
+    "aggregate",  # statistics of a measure
+    "count",  # of rows
+    "distinct",  # how many values the key has
+    "share",  # of the rows or the measure, that the subset holds
+    "rank",  # the keys with the highest or lowest statistic
+    "top_rows",  # the keys of the rows with the highest or lowest measure
+    "lookup",  # one value from the row with the highest or lowest measure
+    "values",  # the key's values
+    "breakdown",  # a statistic for each key
+    "across",  # `outer`, over the statistic of each key
+    "correlation",
+    "difference",  # between the statistic of the first subset and of the second
+    "histogram",
+    "scatter",
+]
+
+
+class Ref(BaseModel, frozen=True):
+    table: str
+    column: str
+
+
+class Condition(BaseModel):
+    """A test on rows, as a question asks for it or as code applies it."""
+
+    table: str = ""
+    column: str
+    part: DatePart = ""
+    operator: Operator
+    values: list[Value] = []  # several mean "any of them", or the two ends for `between`
+    other: str = ""  # the column that it is compared with, in place of values
+    statistic: str = ""  # or the column's own mean, median, min or max
+    words: str = ""  # as the question put it
+    private: str = ""  # pandas code for it with no value from the data, where `values` came from there
+    from_data: bool = False
+
+
+class Measure(BaseModel):
+    """A column, or two joined by arithmetic."""
+
+    column: str
+    operator: Literal["", "+", "-", "*", "/"] = ""
+    second: str = ""
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.column, self.second] if self.second else [self.column]
+
+
+class Key(BaseModel):
+    column: str
+    part: DatePart = ""
+
+
+class Request(BaseModel):
+    """One calculation that the question asks for. Only built when it accounts for the whole clause."""
+
+    kind: Kind
+    conditions: list[Condition] = []
+    subsets: list[Condition] = []
+    measure: Measure | None = None  # None counts rows
+    statistics: list[str] = []  # names of pandas methods, or "p90" for a percentile
+    implied: bool = False  # the statistic was not named, so another may be just as right
+    keys: list[Key] = []
+    highest: bool = True
+    top: int = 1
+    outer: str = ""
+    relation: Literal["minus", "percent", "ratio"] = "minus"
+    percent: bool = True  # a share is out of 100
+
+
+class Understanding(BaseModel):
+    chinese: bool = False
+    table: str = ""  # the one that the question is mainly about
+    concerned: list[Ref] = []  # every column that its words may mean, the surest first
+    conditions: list[Condition] = []  # those that are sure
+    requests: list[Request] = []  # empty when the question is beyond these patterns
+    numbers: list[float] = []  # stated in the question, and neither a condition nor a count of rows to show
+    shape: Literal["", "number", "percentage", "label"] = ""
+    chart: bool = False
+    plain: bool = False  # short, and not qualified by definitions or replies: its words are all there is
+    unknown: list[str] = []  # things it asks about that the data does not name
+    vague: list[str] = []  # words that narrow the rows without saying how
+    unread: list[str] = []  # other words that were not linked to anything
+    hints: list[Worded] = []
+    assumptions: list[str] = []
