@@ -7,6 +7,8 @@ from typing import Literal, Protocol, TypedDict
 from agent.errors import SetupError
 from agent.records import Usage
 
+Progress = Callable[[str, float | None], None]  # what is happening, and the fraction done if known
+
 
 class ModelError(SetupError):
     """The endpoint refused or failed. The message names the cause and holds no key."""
@@ -49,4 +51,5 @@ class ChatModel(Protocol):
         """`on_text` gets each new piece, and ends the reply by returning False. Raises `Cancelled`.
 
         `max_tokens`, `temperature` and `stop` are wishes: they are left out where a model would refuse them.
+        The text still ends before a `stop`, and soon after `max_tokens`; thinking counts towards neither.
         """

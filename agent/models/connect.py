@@ -1,0 +1,57 @@
+"""From settings to a chat model. Importing this loads neither LangChain nor llama.cpp."""
+
+from functools import lru_cache
+
+from agent.models import embedded, weights
+from agent.models.endpoint import Endpoint
+from agent.models.types import ChatModel, Progress
+from agent.settings import Settings
+
+
+def connect(settings: Settings, progress: Progress | None = None) -> ChatModel:
+    """The model that the settings name. The embedded one is downloaded and started if need be.
+
+    An exception raised by `progress`, such as `Cancelled`, stops a download.
+    """
+    if name := _embedded_name(settings):
+        endpoint = embedded.serve(name, progress or (lambda text, fraction: None))
+    else:
+        endpoint = Endpoint.configured(settings)
+    return _client(endpoint, settings.model_timeout_s)
+
+
+def pending_download(settings: Settings) -> str | None:
+    """What `connect` would download, in a sentence. Uses no network."""
+    name = _embedded_name(settings)
+    return weights.pending(name) if name else None
+
+
+def describe(settings: Settings) -> str:
+    """Which model the settings name, and where it runs. Uses no network."""
+    if name := _embedded_name(settings):
+        return f"{weights.choose(name).title}, embedded"
+    endpoint = Endpoint.configured(settings)
+    return f"{endpoint.model or 'the model served'} at {endpoint.address}"
+
+
+def check(settings: Settings) -> str:
+    """Says that the model works, or raises `ModelError`. Sends no data and downloads nothing."""
+    if _embedded_name(settings):
+        embedded.load_engine()
+        return pending_download(settings) or f"{describe(settings)}, is downloaded."
+    model = connect(settings)
+    model.complete([{"role": "user", "content": "Reply with the word OK."}], max_tokens=8)
+    return f"{model.name} at {Endpoint.configured(settings).address} answers."
+
+
+def _embedded_name(settings: Settings) -> str | None:
+    if settings.model in weights.MODELS:
+        return settings.model
+    return None if settings.model or settings.api_key or settings.base_url else "local"
+
+
+@lru_cache(maxsize=16)
+def _client(endpoint: Endpoint, timeout_s: float) -> ChatModel:
+    from agent.models.chat import OpenAIChat
+
+    return OpenAIChat(endpoint, timeout_s)

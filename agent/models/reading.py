@@ -1,0 +1,82 @@
+"""Follows one streamed reply: its text, why it ended, and what it cost."""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
+
+from langchain_core.messages import AIMessageChunk, UsageMetadata
+
+from agent.models.types import Message
+from agent.models.visible import VisibleText
+from agent.records import Usage
+
+GRACE_S = 0.25  # the true token counts come last, and are often only a moment away
+BYTES_PER_TOKEN = 3.5
+MOST_CHARACTERS_PER_TOKEN = 6  # generous, so that a limit kept on this side never cuts sooner than a server
+
+
+class Reading:
+    def __init__(
+        self,
+        max_tokens: int | None,
+        stop: Sequence[str],
+        on_text: Callable[[str], bool | None] | None,
+        *,
+        starts_thinking: bool,
+    ) -> None:
+        self.visible = VisibleText(stop, starts_thinking=starts_thinking)
+        self.thought = False
+        self.cut_off = False
+        self.finish_reason: str | None = None
+        self.timings: dict[str, int] | None = None
+        self._on_text = on_text
+        self._max_characters = max_tokens * MOST_CHARACTERS_PER_TOKEN if max_tokens else math.inf
+        self._ended = False
+        self._counts: UsageMetadata | None = None
+        self._pieces = self._bytes = 0
+
+    def read(self, chunks: Iterable[AIMessageChunk | None], *, leave_if_thinking: bool) -> None:
+        leave_at = math.inf
+        for chunk in chunks:
+            if chunk is not None:
+                self._take(chunk)
+            now = time.monotonic()
+            leaving = self._ended or (leave_if_thinking and self.thought and not self.visible.text)
+            leave_at = min(leave_at, now + GRACE_S) if leaving else math.inf
+            if now > leave_at:
+                return
+        if not self._ended:
+            broke_off = self.finish_reason is None and self._counts is None
+            self.cut_off = broke_off or self.finish_reason == "length"
+            self._deliver(self.visible.finish(cut_off=self.cut_off))
+
+    def usage(self, messages: Sequence[Message]) -> Usage:
+        if self._counts:
+            prompt, written = self._counts["input_tokens"], self._counts["output_tokens"]
+            cached = self._counts.get("input_token_details", {}).get("cache_read") or 0
+        elif self.timings:
+            cached, written = self.timings.get("cache_n", 0), self.timings.get("predicted_n", 0)
+            prompt = cached + self.timings.get("prompt_n", 0)
+        else:
+            sent = sum(len(message["content"].encode(errors="replace")) for message in messages)
+            prompt, cached = math.ceil(sent / BYTES_PER_TOKEN), 0
+            written = max(self._pieces, self._bytes // MOST_CHARACTERS_PER_TOKEN)
+        return Usage(model_calls=1, prompt_tokens=prompt, cached_tokens=cached, completion_tokens=written)
+
+    def _take(self, chunk: AIMessageChunk) -> None:
+        self._counts = chunk.usage_metadata or self._counts
+        self.timings = next(iter(chunk.additional_kwargs.get("timings", [])), self.timings)
+        self.finish_reason = chunk.response_metadata.get("finish_reason") or self.finish_reason
+        thinking = chunk.additional_kwargs.get("thinking")
+        self._pieces += bool(chunk.text or thinking)
+        self._bytes += len(chunk.text.encode(errors="replace"))
+        if not self._ended:
+            self._deliver(self.visible.feed(chunk.text))
+            self.cut_off = not self.visible.stopped and len(self.visible.text) > self._max_characters
+            self._ended |= self.visible.stopped or self.cut_off
+        thought_unseen = self._counts and self._counts.get("output_token_details", {}).get("reasoning")
+        self.thought |= bool(thinking or thought_unseen or self.visible.thought)
+
+    def _deliver(self, text: str) -> None:
+        if text and self._on_text and self._on_text(text) is False:
+            self._ended = True

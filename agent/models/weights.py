@@ -1,0 +1,152 @@
+"""Which weights the embedded model uses, and getting them onto the disk."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
+
+from agent.models import hub
+from agent.models.types import ModelError, Progress
+
+GB = 10**9
+LARGE_NEEDS_BYTES = 6 * GB  # weights and context, with room left for a sandbox
+
+
+@dataclass(frozen=True)
+class Weights:
+    title: str
+    repo: str
+    files: tuple[str, ...]
+    size: int
+
+    def downloaded(self) -> bool:
+        return all(hub.cached(self.repo, file) for file in self.files)
+
+
+LARGE = Weights(
+    "Qwen3-4B-Instruct-2507",
+    "unsloth/Qwen3-4B-Instruct-2507-GGUF",
+    ("Qwen3-4B-Instruct-2507-Q4_K_M.gguf",),
+    2_500_000_000,
+)
+SMALL = Weights(
+    "SmolLM2-1.7B-Instruct",
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"),
+    3_400_000_000,
+)
+MODELS = {"local": LARGE, "local-small": SMALL}
+
+
+def choose(name: str) -> Weights:
+    return SMALL if _reason_for_small(name) else MODELS[name]
+
+
+def pending(name: str) -> str | None:
+    weights = choose(name)
+    if weights.downloaded() or (weights is SMALL and _converted().exists()):
+        return None
+    sentence = _announcement(weights)
+    if weights is LARGE and not (SMALL.downloaded() or _converted().exists()):
+        sentence += f" If that is refused, it takes {SMALL.title} ({SMALL.size / GB:.1f} GB)."
+    return sentence
+
+
+def obtain(name: str, progress: Progress) -> tuple[Weights, Path]:
+    """The GGUF file to serve for `name`, downloaded and converted if need be."""
+    try:
+        if choose(name) is LARGE:
+            try:
+                return LARGE, _download(LARGE, progress) / LARGE.files[0]
+            except hub.Refused:
+                _folder().mkdir(parents=True, exist_ok=True)
+                _refusal().touch()
+            except ModelError:
+                if not _converted().exists():
+                    raise
+        if name == "local":
+            reason = _reason_for_small(name) or f"{LARGE.title} could not be downloaded."
+            progress(f"Using the smaller {SMALL.title}. {reason}", None)
+        return SMALL, _small(progress)
+    except OSError as error:
+        raise ModelError(f"The embedded model could not be stored in {_folder()}: {error}") from None
+
+
+def memory_bytes() -> int:
+    """The machine's memory, or the container's if that is less. Not what is free: a choice must last."""
+    total: int = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):
+        return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return total
+
+
+def _reason_for_small(name: str) -> str | None:
+    if name != "local":
+        return None
+    if (memory := memory_bytes()) < LARGE_NEEDS_BYTES:
+        return (
+            f"{LARGE.title} needs {LARGE_NEEDS_BYTES / GB:.0f} GB of memory, and there is {memory / GB:.1f}."
+        )
+    if _refusal().exists() and not LARGE.downloaded():
+        return f"The hub refused {LARGE.title}; delete {_refusal()} to ask again."
+    return None
+
+
+def _announcement(weights: Weights) -> str:
+    return (
+        f"The embedded model will download {weights.title} ({weights.size / GB:.1f} GB) "
+        f"from Hugging Face into {hub.folder()}, once."
+    )
+
+
+def _download(weights: Weights, progress: Progress) -> Path:
+    if not weights.downloaded():
+        progress(_announcement(weights), None)
+    paths = [
+        hub.fetch(weights.repo, file, f"Downloading {weights.title}", progress) for file in weights.files
+    ]
+    return paths[-1].parent
+
+
+def _small(progress: Progress) -> Path:
+    target = _converted()
+    if not target.exists():
+        with _locked(target, progress):
+            if not target.exists():
+                from agent.models.convert import convert
+
+                source = _download(SMALL, progress)
+                convert(source, target, lambda done: progress(f"Preparing {SMALL.title}, once", done))
+    return target
+
+
+@contextmanager
+def _locked(target: Path, progress: Progress) -> Iterator[None]:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(target.with_suffix(".lock"))
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            progress("Waiting for another process that is preparing the model", None)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _folder() -> Path:
+    """Outside ABACIST_HOME, so that every home shares it."""
+    return user_cache_path("abacist") / "models"
+
+
+def _converted() -> Path:
+    return _folder() / f"{SMALL.title}-Q8_0.gguf"
+
+
+def _refusal() -> Path:
+    return _folder() / f"{LARGE.title}.refused"
