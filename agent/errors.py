@@ -13,6 +13,10 @@ class NotFoundError(InputError):
     """No such run, conversation or saved analysis belongs to this user."""
 
 
+class BusyError(InputError):
+    """Another run is in the way. Trying again later may work."""
+
+
 class SetupError(AbacistError):
     """A setting, the model or the sandbox is not ready."""
 

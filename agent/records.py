@@ -1,5 +1,6 @@
 """What the analyst returns. Every record is plain JSON when dumped."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, JsonValue
@@ -67,6 +68,14 @@ class Answer(BaseModel):
     error: str | None = None  # why a failed run has no answer
     pending: Pending | None = None
     usage: Usage = Usage()
+
+
+class RunSummary(BaseModel):
+    id: str
+    conversation: str
+    question: str
+    status: Status
+    created: datetime
 
 
 class Event(BaseModel):

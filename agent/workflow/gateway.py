@@ -1,8 +1,10 @@
 """The one way to a model. Templates see typed parts only, each rendered for the privacy level."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from importlib.resources import files
 from typing import Protocol, cast
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -26,6 +28,12 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+
+
+@cache
+def prompts_version() -> str:
+    templates = sorted(files("agent.workflow").joinpath("prompts").iterdir(), key=lambda file: file.name)
+    return hashlib.sha256(b"".join(file.read_bytes() for file in templates)).hexdigest()[:12]
 
 
 def _render_part(part: Parts, privacy: Privacy) -> str | list[str] | bool | None:

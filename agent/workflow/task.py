@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from agent.records import Finding, Worded
+from agent.records import Attempt, Finding, Worded
 from agent.tables.types import Dataset
 from sandbox.contract import Execution
 
@@ -24,6 +24,13 @@ class Task(BaseModel):
     briefing: list[Worded] = []  # a plan, a look at the data or a reviewer's feedback
     memory_mb: int = 2048  # the sandbox's cap, which decides whether a table needs `sql()`
 
+    def dataset_notes(self) -> list[str]:
+        tables = self.dataset.tables
+        named = len(tables) > 1
+        return [
+            f"{table.name}: {note.text}" if named else note.text for table in tables for note in table.notes
+        ]
+
 
 class CurableFinding(Finding):
     """`message` is for the user; `cure` tells the model what to do, stated positively."""
@@ -44,3 +51,17 @@ class Trial(BaseModel):
     def usable(self) -> bool:
         ran = self.execution is not None and self.execution.outcome == "ok"
         return ran and all(finding.severity != "fault" for finding in self.findings)
+
+    @property
+    def has_result(self) -> bool:
+        ran = self.execution
+        return ran is not None and ran.outcome == "ok" and (ran.result is not None or bool(ran.charts))
+
+    def summary(self) -> Attempt:
+        failure = self.execution.failure if self.execution else None
+        error = None
+        if failure:
+            place = f" (line {failure.line})" if failure.line else ""
+            error = f"{failure.type}: {failure.message}{place}"
+        findings = [Finding(**finding.model_dump(exclude={"cure"})) for finding in self.findings]
+        return Attempt(code=self.code, error=error, findings=findings)

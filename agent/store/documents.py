@@ -1,0 +1,33 @@
+"""Small named records of a user's: saved analyses and definitions."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Engine, delete, select
+from sqlalchemy.dialects import postgresql, sqlite
+
+from agent.store.schema import documents
+
+
+@dataclass(frozen=True)
+class DocumentStore:
+    engine: Engine
+    owner: str
+    kind: Literal["analysis", "definitions"]
+
+    def put(self, name: str, document: dict[str, Any]) -> None:
+        insert = sqlite.insert if self.engine.dialect.name == "sqlite" else postgresql.insert
+        row = insert(documents).values(owner=self.owner, kind=self.kind, name=name, document=document)
+        replace = row.on_conflict_do_update(index_elements=documents.primary_key, set_={"document": document})
+        with self.engine.begin() as connection:
+            connection.execute(replace)
+
+    def all(self) -> dict[str, dict[str, Any]]:
+        query = select(documents.c.name, documents.c.document).filter_by(owner=self.owner, kind=self.kind)
+        with self.engine.connect() as connection:
+            return dict(connection.execute(query.order_by("name")))
+
+    def delete(self, name: str) -> bool:
+        with self.engine.begin() as connection:
+            removal = delete(documents).filter_by(owner=self.owner, kind=self.kind, name=name)
+            return bool(connection.execute(removal).rowcount)

@@ -1,0 +1,151 @@
+"""One user's conversations and their files."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from agent.errors import BusyError, InputError
+from agent.store.conversations import ConversationRow
+from agent.tables.types import Dataset, ReadOptions, Source
+from agent.workbench.inputs import user_text
+from agent.workbench.services import Services
+from agent.workbench.stored import table_files, with_paths
+from agent.workbench.views import Conversation, ConversationSummary, Upload
+
+Progress = Callable[[str, float | None], None]
+File = Source | Upload
+
+LARGEST_COPY = 1 << 28  # a larger file that is opened by its path stays where it is
+
+
+class Conversations:
+    def __init__(self, services: Services, owner: str) -> None:
+        self._services, self._owner = services, owner
+        self._store, self._files = services.conversations, services.files
+
+    def create(self, files: Sequence[File], progress: Progress | None = None) -> Conversation:
+        conversation_id = self._store.create(self._owner)
+        try:
+            return self.add_files(conversation_id, files, progress)
+        except BaseException:
+            self._store.delete(conversation_id)
+            raise
+
+    def get(self, conversation_id: str) -> Conversation:
+        row = self._store.get(self._owner, conversation_id)
+        return Conversation(
+            **_summary(row.id, row.title, row.updated, row.sources).model_dump(),
+            sources=self._sources(row),
+            dataset=with_paths(Dataset.model_validate(row.dataset), self._files.home.joinpath),
+        )
+
+    def search(self, text: str = "") -> list[ConversationSummary]:
+        """Those whose title, files or questions hold the text, the latest first."""
+        wanted = text.strip().casefold()
+        runs = self._services.runs.entries(owner=self._owner) if wanted else []
+        asked_in = {run.conversation for run in runs if wanted in run.question.casefold()}
+        return [
+            found
+            for found in (_summary(*row) for row in self._store.of(self._owner))
+            if found.id in asked_in or any(wanted in name.casefold() for name in (found.title, *found.files))
+        ]
+
+    def add_files(
+        self, conversation_id: str, files: Sequence[File], progress: Progress | None = None
+    ) -> Conversation:
+        """A file with the name of an earlier one takes its place; earlier answers keep the data they had."""
+        if not files:
+            raise InputError("Give at least one file.")
+        row = self._store.get(self._owner, conversation_id)
+        added: list[Source] = []
+        try:
+            added.extend(self._keep(file) for file in files)
+            sources = self._sources(row)
+            places = {source.name: place for place, source in enumerate(sources)}
+            for source in added:
+                if source.name in places:
+                    sources[places.pop(source.name)] = source
+                else:
+                    sources.append(source)
+            return self._read(row, sources, progress)
+        except BaseException:
+            self._release(self._stored_paths([source.path for source in added]))
+            raise
+
+    def set_options(
+        self, conversation_id: str, file: int, options: ReadOptions, progress: Progress | None = None
+    ) -> Conversation:
+        """Read one of `sources` again, as the user says."""
+        row = self._store.get(self._owner, conversation_id)
+        sources = self._sources(row)
+        sources[file].options = options
+        return self._read(row, sources, progress)
+
+    def inspect(self, files: Sequence[Source], progress: Progress | None = None) -> Dataset:
+        from agent.tables.reader import read_dataset
+
+        return read_dataset(files, self._files.tables, progress)
+
+    def warm(self, conversation: Conversation) -> None:
+        """Start its sandbox while the user types."""
+        if not self._services.enqueue:
+            self._services.sandboxes.warm(conversation.id, table_files(conversation.dataset))
+
+    def rename(self, conversation_id: str, title: str) -> None:
+        self._store.touch(self._store.get(self._owner, conversation_id).id, user_text(title, "title", 200))
+
+    def delete(self, conversation_id: str) -> None:
+        """With its runs, checkpoints and charts, and the uploads that no other conversation holds."""
+        row = self._store.get(self._owner, conversation_id)
+        self._services.stop_runs_in(row.id)
+        run_ids, paths = self._store.delete(row.id)
+        self._services.sandboxes.release(row.id)
+        if run_ids:
+            self._services.checkpoints.delete(run_ids)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self._files.conversation_folder(row.id))
+        self._release(paths)
+
+    def _keep(self, file: File) -> Source:
+        if isinstance(file, Upload):
+            return Source(path=self._files.keep_upload(file.content), name=file.name, options=file.options)
+        path = file.path.expanduser().absolute()
+        # What is wrong with a path that cannot be opened is for the reader to say.
+        with suppress(FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError):
+            if path.stat().st_size <= LARGEST_COPY:
+                with path.open("rb") as content:
+                    path = self._files.keep_upload(content)
+        return file.model_copy(update={"path": path})
+
+    def _read(self, row: ConversationRow, sources: list[Source], progress: Progress | None) -> Conversation:
+        dataset = self.inspect(sources, progress)
+        needed = [*(source.path for source in sources), *(table.path.parent for table in dataset.tables)]
+        stored = [
+            source.model_dump(mode="json") | {"path": self._files.relative(source.path).as_posix()}
+            for source in sources
+        ]
+        tables = with_paths(dataset, self._files.relative).model_dump(mode="json")
+        with self._files.lock():
+            intact = all(path.exists() for path in needed)
+            if not (intact and self._store.set_files(row, stored, tables, self._stored_paths(needed))):
+                raise BusyError("These files were changed elsewhere just now. Please try again.")
+        return self.get(row.id)
+
+    def _sources(self, row: ConversationRow) -> list[Source]:
+        return [Source(**source | {"path": self._files.home / source["path"]}) for source in row.sources]
+
+    def _stored_paths(self, paths: list[Path]) -> list[str]:
+        ours = (self._files.uploads, self._files.tables)
+        return [self._files.relative(path).as_posix() for path in paths if path.parent in ours]
+
+    def _release(self, paths: list[str]) -> None:
+        with self._files.lock():
+            self._files.remove(self._store.unheld(paths))
+
+
+def _summary(id: str, title: str, updated: float, sources: list[dict[str, str]]) -> ConversationSummary:
+    files = [source["name"] for source in sources]
+    when = datetime.fromtimestamp(updated, UTC)
+    return ConversationSummary(id=id, title=title or ", ".join(files), updated=when, files=files)

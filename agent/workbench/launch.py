@@ -1,0 +1,86 @@
+"""Sets runs going: on a thread of this process, or on a worker."""
+
+import secrets
+import shutil
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from agent.models.types import ChatModel
+from agent.records import Answer, Event
+from agent.settings import Settings
+from agent.store.liveness import this_process
+from agent.store.runs import LostRun, RunRow
+from agent.workbench.services import Services
+from agent.workbench.stored import Request, Standing, table_files, with_paths
+
+
+@dataclass(frozen=True)
+class Launcher:
+    services: Services
+    owner: str
+    settings: Settings
+    model: ChatModel | None = None
+
+    def start(self, conversation_id: str, request: Request, notes: Sequence[str] = ()) -> str:
+        services, task, run_id = self.services, request.task, secrets.token_hex(6)
+        task.dataset = with_paths(task.dataset, services.files.relative)
+        task.memory_mb = services.settings.memory_mb
+        known = {"id": run_id, "conversation": conversation_id, "question": task.question}
+        standing = Standing(answer=Answer(**known, status="running", notes=[*task.dataset_notes(), *notes]))
+        title = services.conversations.get(self.owner, conversation_id).title
+        row = RunRow(
+            run_id,
+            conversation_id,
+            self.owner,
+            task.question,
+            "running",
+            time.time(),
+            request.model_dump(mode="json"),
+            standing.model_dump(mode="json"),
+            holder=self._holder(),
+        )
+        if request.after_step and request.origin:
+            kept = services.files.run_folder(conversation_id, request.origin)
+            with suppress(FileNotFoundError):
+                shutil.copytree(kept, kept.with_name(run_id))
+        services.runs.create(row)
+        services.conversations.touch(conversation_id, title or task.question[:200])
+        self._dispatch(run_id)
+        return run_id
+
+    def reopen(self, row: RunRow, command: dict[str, Any] | None) -> None:
+        self.services.runs.reopen(row, self._holder(), command)
+        self._dispatch(row.id)
+
+    def drive(self, run_id: str) -> None:
+        """Blocks until the run ends or pauses. This process must hold it."""
+        services = self.services
+        try:
+            row = services.runs.get(run_id)
+            dataset = with_paths(Request(**row.request).task.dataset, services.files.home.joinpath)
+            # The sandbox starts first, so that it overlaps the imports below and the model's first reply.
+            services.sandboxes.warm(row.conversation, table_files(dataset))
+            from agent.workbench.driver import Driver
+
+            Driver(services, self.settings, row, self.model).run()
+        except Exception:
+            # A run must never stay "running" in a live process that has given it up.
+            services.log.exception("run_abandoned", {"run": run_id})
+            with suppress(LostRun):
+                ended = Event(kind="end", text="interrupted")
+                services.runs.write(run_id, this_process(), ended, status="interrupted")
+
+    def _holder(self) -> str | None:
+        return None if self.services.enqueue else this_process()
+
+    def _dispatch(self, run_id: str) -> None:
+        if self.services.enqueue:
+            self.services.enqueue(run_id)
+            return
+        thread = threading.Thread(target=self.drive, args=(run_id,), daemon=True, name=f"run-{run_id}")
+        thread.start()
+        self.services.threads.add(thread)

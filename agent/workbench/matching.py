@@ -1,0 +1,122 @@
+"""Fits new files to the tables that a saved analysis was written for."""
+
+import re
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from agent.tables.types import ColumnType, Dataset, ReadOptions, Table
+
+_SAME_KIND = {"integer": "number", "datetime": "date"}
+
+
+class TableShape(BaseModel):
+    """Part of the stored format."""
+
+    name: str
+    file: str
+    sheet: str | None
+    stacked: bool
+    columns: dict[str, ColumnType]
+    units: dict[str, str | None]
+    decisions: ReadOptions
+
+    @classmethod
+    def of(cls, table: Table) -> "TableShape":
+        return cls(
+            name=table.name,
+            file=table.file,
+            sheet=table.sheet,
+            stacked=bool(table.stacked_from),
+            columns={column.name: column.type for column in table.columns},
+            units={column.name: column.unit for column in table.columns},
+            decisions=table.decisions,
+        )
+
+
+@dataclass(frozen=True)
+class Fit:
+    dataset: Dataset  # under the old names, in the old order
+    changes: list[str]
+    doubts: list[str]  # the changes that can touch the result
+
+
+def pair_tables(old: list[TableShape], new: list[Table]) -> dict[str, Table]:
+    """By shared columns, then by name, then by place."""
+
+    def likeness(pair: tuple[int, int]) -> tuple[float, bool, bool, int]:
+        was, now = old[pair[0]], new[pair[1]]
+        names = {column.name for column in now.columns}
+        shared = len(names & set(was.columns)) / len(names | set(was.columns))
+        return shared, was.name == now.name, was.file == now.file, -abs(pair[0] - pair[1])
+
+    pairs = [
+        (i, j)
+        for i, was in enumerate(old)
+        for j, now in enumerate(new)
+        if was.stacked == bool(now.stacked_from)
+    ]
+    paired: dict[str, Table] = {}
+    taken = set()
+    for i, j in sorted(pairs, key=likeness, reverse=True):
+        if old[i].name not in paired and j not in taken:
+            paired[old[i].name] = new[j]
+            taken.add(j)
+    return {was.name: paired[was.name] for was in old if was.name in paired}
+
+
+def kept_decisions(was: TableShape, now: Table, chosen_types: dict[str, ColumnType]) -> ReadOptions:
+    """The old decisions that the new file did not reach by itself, on points that a file can leave open."""
+    before, kept = was.decisions, ReadOptions()
+    if before.date_order and now.decisions.date_order not in (None, before.date_order):
+        kept.date_order = before.date_order
+    if before.decimal and now.decisions.decimal not in (None, before.decimal):
+        kept.decimal = before.decimal
+    for column in now.columns:
+        old_type = was.columns.get(column.name)
+        if old_type and old_type != column.type and (old_type == "text" or column.name in chosen_types):
+            kept.column_types[column.name] = old_type
+    return kept
+
+
+def fit_tables(old: list[TableShape], dataset: Dataset, code: str) -> Fit:
+    paired = pair_tables(old, dataset.tables)
+    told: list[tuple[str, bool]] = []
+    for place, was in enumerate(old):
+        used = _mentions(code, was.name) or (place == 0 and _mentions(code, "df")) or len(old) == 1
+        if was.name in paired:
+            told += [
+                (line, used and matters) for line, matters in _column_changes(was, paired[was.name], code)
+            ]
+        else:
+            told.append((f"No new table stands for {was.name!r}.", used))
+    tables = [table.model_copy(update={"name": name}) for name, table in paired.items()]
+    stacked = {name for table in paired.values() for name in table.stacked_from}
+    for extra in (table for table in dataset.tables if not any(table is kept for kept in paired.values())):
+        if not extra.stacked_from and extra.name not in stacked:
+            told.append((f"The table {extra.name!r} is new, and the analysis does not use it.", True))
+    return Fit(
+        Dataset(tables=tables), [line for line, _ in told], [line for line, matters in told if matters]
+    )
+
+
+def _column_changes(was: TableShape, now: Table, code: str) -> list[tuple[str, bool]]:
+    columns = {column.name: column for column in now.columns}
+    changes = []
+    for name, old_type in was.columns.items():
+        column = columns.get(name)
+        if column is None:
+            change = "is missing"
+        elif _SAME_KIND.get(column.type, column.type) != _SAME_KIND.get(old_type, old_type):
+            change = f"was {old_type} and is now {column.type}"
+        elif column.unit != was.units[name]:
+            change = f"had the unit {was.units[name] or 'none'} and now has {column.unit or 'none'}"
+        else:
+            continue
+        changes.append((f"Column {name!r} of {was.name} {change}.", _mentions(code, name)))
+    added = [name for name in columns if name not in was.columns]
+    return changes + [(f"Column {name!r} of {was.name} is new.", False) for name in added]
+
+
+def _mentions(code: str, name: str) -> bool:
+    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code) is not None

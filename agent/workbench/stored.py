@@ -1,0 +1,54 @@
+"""The JSON that is kept for a run. It is part of the stored format: add fields with defaults, change none."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from agent.records import Answer, Privacy
+from agent.tables.types import Dataset, ReadOptions
+from agent.workflow.task import Task
+from sandbox.contract import Result, TableFile
+
+RunKind = Literal["ask", "exec", "edit", "replay", "branch"]
+
+
+class Request(BaseModel):
+    """Fixed when the run is made."""
+
+    kind: RunKind
+    task: Task  # with paths relative to the home folder
+    state: dict[str, Any]  # what the graph starts from
+    overrides: dict[str, ReadOptions] = {}  # what the user said of each file, by its name
+    after_step: str | None = None  # for a branch: the step that `state` came out of
+    follows: str | None = None  # the run that this one follows up
+    origin: str | None = None  # the run that this one was branched or edited from
+
+    @property
+    def privacy(self) -> Privacy:
+        return self.state["options"]["privacy"]  # type: ignore[no-any-return]
+
+
+class Standing(BaseModel):
+    """Where the run stands, rewritten after each step."""
+
+    answer: Answer  # with charts relative to the run's folder
+    prose: str = ""
+    result: Result | None = None  # without its value, which the answer holds
+    parquet: str | None = None
+    guidance: list[str] = []
+    revisions: int = 0
+    seconds: float = 0
+    setup_failed: bool = False  # the model or the sandbox failed, not the code, so it can be resumed
+    checkpoint: str | None = None  # where the graph last paused or ended
+    versions: dict[str, str] = {}
+
+
+def with_paths(dataset: Dataset, place: Callable[[Path], Path]) -> Dataset:
+    tables = [table.model_copy(update={"path": place(table.path)}) for table in dataset.tables]
+    return dataset.model_copy(update={"tables": tables})
+
+
+def table_files(dataset: Dataset) -> list[TableFile]:
+    return [TableFile(table.name, table.path) for table in dataset.tables]

@@ -1,0 +1,84 @@
+"""What the front ends show beyond an `Answer`."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import IO
+
+from pydantic import BaseModel
+
+from agent.records import Answer, Privacy, Usage
+from agent.tables.types import Dataset, ReadOptions, Source
+from agent.workbench.stored import RunKind
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    content: IO[bytes]
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+
+class ConversationSummary(BaseModel):
+    id: str
+    title: str
+    updated: datetime
+    files: list[str]
+
+
+class Conversation(ConversationSummary):
+    sources: list[Source]
+    dataset: Dataset
+
+    def overrides(self) -> dict[str, ReadOptions]:
+        return {source.name: source.options for source in self.sources}
+
+
+class Run(BaseModel):
+    answer: Answer
+    kind: RunKind
+    created: datetime
+    follows: str | None
+    origin: str | None
+    prose: str  # Markdown: the report without its doubts, assumptions and notes
+    settled: bool  # the result is final, though the prose may still be on its way
+    result_rows: int | None
+    revisions_left: int
+    resumable: bool  # it was stopped, interrupted, or failed for want of a model or sandbox
+    privacy: Privacy
+    seconds: float
+    versions: dict[str, str]
+
+
+class TraceStep(BaseModel):
+    step: str
+    seconds: float
+    usage: Usage
+
+
+class BranchPoint(BaseModel):
+    number: int
+    after: str  # the last step that the branch keeps
+
+
+class Totals(BaseModel):
+    """One finished run, for the page that sums them up."""
+
+    created: datetime
+    status: str
+    attempts: int
+    seconds: float
+    usage: Usage
+
+
+class Definitions(BaseModel):
+    """The user's own words on a table, remembered for every table with the same columns."""
+
+    terms: list[str] = []
+    columns: dict[str, str] = {}
+
+
+class SavedAnalysis(BaseModel):
+    name: str
+    question: str
+    code: str
+    files: list[str]

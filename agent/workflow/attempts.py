@@ -1,0 +1,41 @@
+"""Running and checking one attempt, for a whole question or for a part of one."""
+
+import hashlib
+
+from agent.errors import Cancelled
+from agent.workflow.checks import validate
+from agent.workflow.context import Context
+from agent.workflow.task import Task, Trial
+
+
+def run_trial(context: Context, trial: Trial) -> Trial:
+    output = context.run_code(trial.code)
+    if output.execution.outcome == "cancelled":
+        raise Cancelled
+
+    def keep(content: bytes, suffix: str) -> str:
+        name = hashlib.sha256(content).hexdigest()[:16] + suffix
+        context.folder.mkdir(parents=True, exist_ok=True)
+        (context.folder / name).write_bytes(content)
+        return name
+
+    return Trial(
+        code=trial.code,
+        execution=output.execution,
+        images=[keep(image, ".png") for image in output.images],
+        parquet=keep(output.parquet, ".parquet") if output.parquet else None,
+    )
+
+
+def check_trial(context: Context, task: Task, trial: Trial) -> Trial:
+    if trial.execution is None:
+        return trial
+    return trial.model_copy(update={"findings": validate(task, context.understanding(task), trial)})
+
+
+def only_warn(trial: Trial) -> Trial:
+    """For code that the user wrote or kept: if it gave a result, they get it."""
+    if not trial.has_result:
+        return trial
+    doubts = [finding.model_copy(update={"severity": "doubt"}) for finding in trial.findings]
+    return trial.model_copy(update={"findings": doubts})
