@@ -32,18 +32,18 @@ class VisibleText:
                 self._held = self._held.lstrip()
             # Past the start, only a tag that begins a line is one: code and data may quote it.
             tags = [f"\n{OPEN}", f"\n{CLOSE}"]
-            if not self.text.strip() and self._held.lstrip().startswith("<"):
+            if not self.text and self._held.lstrip().startswith("<"):
                 tags += [OPEN, CLOSE]
             at, mark = _first(self._held, [*tags, *self._stop])
-            shown += self._show(at)
+            if self.text or self._held[:at].strip():
+                shown += self._show(at)
             if not mark:
                 break
-            self._held = self._held[len(mark) :]
+            self._held = self._held.partition(mark)[2]
             if mark not in tags:
                 self.stopped = True
             elif mark.endswith(OPEN):
                 self._thinking = self.thought = True
-                self.text = self.text if self.text.strip() else ""
             else:
                 self.opened_unseen = self.thought = True
                 self.text = shown = ""
