@@ -1,13 +1,16 @@
 """What goes into a sandbox and what comes out. Code that fails is a result; a sandbox that fails raises."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
 Progress = Callable[[str], None]
+
+_LIBRARIES_MB = 192
 
 Outcome = Literal[
     "ok",
@@ -116,3 +119,33 @@ class Probe(BaseModel):
     kind: Literal["docker", "bubblewrap"]
     version: str  # changes with the image or the guest
     caps: list[Cap]
+
+
+def fits_in_memory(paths: Sequence[Path], memory_mb: int) -> list[bool]:
+    """Which tables a sandbox loads as DataFrames. The code reaches the others through `sql()` alone.
+
+    Tables get a third of what the libraries leave, in order: the rest is for the copies that analysis makes.
+    """
+    room = (memory_mb - _LIBRARIES_MB) * 2**20 / 3
+    fits = []
+    for path in paths:
+        stat = path.stat()
+        size = _loaded_bytes(path, (stat.st_size, stat.st_mtime_ns))
+        fits.append(size <= room)
+        room -= size if size <= room else 0
+    return fits
+
+
+@lru_cache(maxsize=256)
+def _loaded_bytes(path: Path, version: tuple[int, int]) -> float:
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**16) as file:
+        metadata = file.metadata
+        groups = range(metadata.num_row_groups)
+        stored = sum(metadata.row_group(group).total_byte_size for group in groups)
+        # Repeated text is stored once, so only decoded rows tell how wide a row is.
+        sampled = sorted({*groups[:1], *groups[-1:], *groups[len(groups) // 2 :][:1]})
+        samples = [next(file.iter_batches(512, [group], use_threads=False), None) for group in sampled]
+        widths = [sum(max(8, c.nbytes / len(c) + 4) for c in rows.columns) for rows in samples if rows]
+        return max(stored, metadata.num_rows * sum(widths) / max(1, len(widths)))

@@ -1,0 +1,199 @@
+"""Run one piece of code and describe what came of it."""
+
+import ast
+import builtins
+import contextlib
+import errno
+import gc
+import io
+import linecache
+import sys
+import traceback
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import duckdb
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+
+from . import charts, probe, rehearsal, results, wire
+from .labels import Labels
+from .limits import Limits
+from .steps import Observer, StepReached
+from .tables import Database, load_tables
+
+_MAX_WARNINGS = 10
+_MAX_MESSAGE_CHARS = 2000
+_UNSET = object()
+
+
+class Stage:
+    """All that is made once, in the supervisor. An attempt works on its own copy, made by the fork."""
+
+    def __init__(self, tables: list[wire.Message], limits: Limits) -> None:
+        self._limits = limits
+        self._tables = load_tables(tables)
+        charts.set_style()
+        rehearsal.rehearse_all()
+        self._gallery = charts.Gallery()
+        self._labels = Labels()
+        self._observer = Observer(self._labels)
+        pd.set_option("display.width", 200, "display.max_columns", 50)
+        gc.collect()
+
+    def perform(self, job: wire.Message) -> bytes:
+        if job["type"] == "probe":
+            return wire.pack({"caps": probe.caps(self._limits)})
+        warned = _collect_warnings()
+        files: list[bytes] = []
+        try:
+            report, files = self._run(job["code"], job["rows_of_step"])
+        except BaseException as error:
+            report = _failure(error)
+        with contextlib.suppress(Exception):  # the code may have closed it
+            sys.stdout.flush()
+        packed = wire.pack({**report, "warnings": warned, "steps": self._observer.steps}, files)
+        if len(packed) - sum(map(len, files)) > wire.MAX_JSON_BYTES:
+            return wire.pack({"outcome": "result_too_large"})
+        return packed
+
+    def _run(self, code: str, rows_of_step: int | None) -> tuple[wire.Message, list[bytes]]:
+        printed: list[tuple[Any, ...]] = []
+        names = self._names(printed)
+        self._observer.begin(code, rows_of_step)
+        np.random.seed()
+        sys.stdin = _NoInput()
+        last = None
+        try:
+            last = _execute(code, names)
+        except StepReached:
+            pass
+        except SystemExit as ending:
+            if ending.code or "result" not in names:
+                raise
+        if rows_of_step is not None:
+            source, value, drawn = "variable", self._observer.rows_of_step(), []
+        else:
+            source, value = _answer(names, last, printed)
+            if figures := charts.figures_in(value):
+                self._gallery.keep(figures)
+            drawn = self._gallery.collect()
+        report: wire.Message = {"outcome": "ok", "charts": [chart for chart, _ in drawn]}
+        files = [image for _, image in drawn]
+        if value is not _UNSET:
+            described, whole = results.describe(value, self._labels.known)
+            report["result"] = {"source": source, **described}
+            if whole is not None:
+                files.append(results.to_parquet(whole, wire.MAX_UNPACKED_BYTES, wire.MAX_PARQUET_BYTES))
+        return report, files
+
+    def _names(self, printed: list[tuple[Any, ...]]) -> dict[str, Any]:
+        def noting_print(*values: Any, **options: Any) -> None:
+            if len(printed) < 2:
+                printed.append(values)
+            print(*values, **options)
+
+        tables = {
+            name: table.copy(deep=False) if isinstance(table, pd.DataFrame) else table
+            for name, table in self._tables.items()
+        }
+        names = {"__name__": "__main__", "pd": pd, "np": np, "plt": plt, "tables": tables}
+        names["__builtins__"] = {**vars(builtins), "print": noting_print, "display": noting_print}
+        names["sql"] = Database(list(tables), self._limits, names).sql
+        if tables:
+            names["df"] = next(iter(tables.values()))
+        return names
+
+
+class _NoInput(io.TextIOBase):
+    def readline(self, size: int | None = -1) -> str:  # type: ignore[override]
+        raise EOFError(
+            "Nobody can type an answer here. Put the values in the code instead of calling input()."
+        )
+
+    read = readline
+
+
+def _execute(code: str, names: dict[str, Any]) -> Any:
+    """Run the code, and give the value of its last statement if that is an expression."""
+    linecache.cache[wire.CODE_FILE] = (len(code), None, code.splitlines(keepends=True), wire.CODE_FILE)
+    tree = ast.parse(code, wire.CODE_FILE)
+    last = tree.body[-1] if tree.body else None
+    if not isinstance(last, ast.Expr):
+        exec(compile(tree, wire.CODE_FILE, "exec"), names)
+        return None
+    exec(compile(ast.Module(tree.body[:-1], []), wire.CODE_FILE, "exec"), names)
+    return eval(compile(ast.Expression(last.value), wire.CODE_FILE, "eval"), names)
+
+
+def _answer(names: dict[str, Any], last: Any, printed: list[tuple[Any, ...]]) -> tuple[str, Any]:
+    """Printed text is left to the host, which has all of it. One printed value keeps its type."""
+    if names.get("result") is not None:
+        return "variable", names["result"]
+    if last is not None and not charts.is_drawing(last):
+        return "expression", last
+    if len(printed) == 1 and len(printed[0]) == 1 and not isinstance(printed[0][0], str):
+        return "printed", printed[0][0]
+    return "variable", None if "result" in names and not printed else _UNSET
+
+
+def _collect_warnings() -> list[wire.Message]:
+    warned: list[wire.Message] = []
+
+    def note(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+        if len(warned) >= _MAX_WARNINGS:
+            return
+        lines = [
+            line for frame, line in traceback.walk_stack(None) if frame.f_code.co_filename == wire.CODE_FILE
+        ]
+        warning = {"type": category.__name__, "message": _text(message), "line": lines[0] if lines else None}
+        if warning not in warned:
+            warned.append(warning)
+
+    def keep_strict(change: Callable[..., None]) -> Callable[..., None]:
+        def changed(*args: Any, **kwargs: Any) -> None:
+            change(*args, **kwargs)
+            strict("error", category=pd.errors.ChainedAssignmentError)
+
+        return changed
+
+    # A chained assignment changes nothing and gives a wrong answer, so not even "ignore" may silence it.
+    strict = warnings.simplefilter
+    strict("error", category=pd.errors.ChainedAssignmentError)
+    warnings.filterwarnings = keep_strict(warnings.filterwarnings)
+    warnings.simplefilter = keep_strict(warnings.simplefilter)
+    warnings.showwarning = note
+    return warned
+
+
+def _failure(error: BaseException) -> wire.Message:
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if frame.f_code.co_filename == wire.CODE_FILE]
+    line, message = lines[-1] if lines else None, _text(error)
+    if isinstance(error, SyntaxError) and error.filename == wire.CODE_FILE:
+        line, message = error.lineno or 0, _text(error.msg)
+    return {
+        "outcome": _outcome(error),
+        "failure": {"type": type(error).__name__, "message": message, "line": line},
+    }
+
+
+def _outcome(error: BaseException) -> str:
+    number = error.errno if isinstance(error, OSError) else None
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return "scratch_full" if "max_temp_directory_size" in str(error) else "out_of_memory"
+    if isinstance(error, MemoryError) or number == errno.ENOMEM:
+        return "out_of_memory"
+    if number in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+        return "scratch_full"
+    if number == errno.EAGAIN or (isinstance(error, RuntimeError) and "start new thread" in str(error)):
+        return "too_many_processes"
+    if isinstance(error, results.TooLarge):
+        return "result_too_large"
+    return "exited" if isinstance(error, SystemExit) else "error"
+
+
+def _text(value: object) -> str:
+    return results.clean_text(str(value)[:_MAX_MESSAGE_CHARS])

@@ -1,0 +1,145 @@
+"""The tables as the code sees them: DataFrames where they fit in memory, and `sql()` over the files."""
+
+import re
+from pathlib import Path
+from typing import Any, NoReturn
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from . import system, wire
+from .limits import Limits
+
+_EXACT_IN_A_FLOAT = 2**53
+
+
+class TableTooLarge(Exception):
+    pass
+
+
+class LargeTable:
+    """Stands in for a table that was not loaded. It knows its size and columns, and never gives a sample."""
+
+    def __init__(self, name: str, file: pq.ParquetFile) -> None:
+        self._name = name
+        self.columns = pd.Index(file.schema_arrow.names)
+        self.shape = (file.metadata.num_rows, len(self.columns))
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def _refuse(self, *_: object) -> NoReturn:
+        query = f"SELECT count(*) AS n FROM {_identifier(self._name)}"
+        raise TableTooLarge(
+            f"This table has {len(self):,} rows, too many for a DataFrame. Filter and aggregate it with "
+            f"sql(), which takes DuckDB SQL and returns a DataFrame: result = sql({query!r})"
+        )
+
+    __getattr__ = __getitem__ = __setitem__ = __iter__ = __repr__ = __array__ = _refuse
+
+
+def load_tables(tables: list[wire.Message]) -> dict[str, pd.DataFrame | LargeTable]:
+    loaded: dict[str, pd.DataFrame | LargeTable] = {}
+    for position, table in enumerate(tables):
+        # Given a path or left to read ahead, Arrow would start threads.
+        with pa.OSFile(wire.table_path(position)) as source:
+            file = pq.ParquetFile(source, pre_buffer=False)
+            if table["preload"]:
+                loaded[table["name"]] = to_frame(file.read(use_threads=False))
+            else:
+                loaded[table["name"]] = LargeTable(table["name"], file)
+    pa.default_memory_pool().release_unused()
+    return loaded
+
+
+def to_frame(table: pa.Table) -> pd.DataFrame:
+    columns = {position: _to_series(column) for position, column in enumerate(table.columns)}
+    frame = pd.DataFrame(columns, copy=False)
+    frame.columns = pd.Index(table.column_names, dtype="str")
+    return frame
+
+
+def _to_series(column: pa.ChunkedArray) -> pd.Series:
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        return _to_series(column.cast(kind.value_type))
+    if pa.types.is_decimal(kind):
+        return _to_series(_from_decimal(column))
+    if pa.types.is_interval(kind):
+        spans = column.to_pylist()
+        nanoseconds = [s and (s.months * 30 + s.days) * 86_400 * 10**9 + s.nanoseconds for s in spans]
+        return _to_series(pa.chunked_array([[n and n // 1000 for n in nanoseconds]], pa.duration("us")))
+    if pa.types.is_date(kind):
+        column = column.cast(pa.timestamp("us"))
+    elif pa.types.is_integer(kind) and kind.bit_width < 64:
+        column = column.cast(pa.int64())  # narrow integers overflow in silence
+    nullable = None
+    if column.null_count and pa.types.is_boolean(kind):
+        nullable = pd.BooleanDtype()
+    elif column.null_count and kind == pa.int64():
+        ends = pc.min_max(column).as_py().values()
+        nullable = pd.Int64Dtype() if any(abs(end or 0) > _EXACT_IN_A_FLOAT for end in ends) else None
+    series = column.to_pandas(use_threads=False, types_mapper=(lambda _: nullable) if nullable else None)
+    # What Arrow lends without a copy is read-only.
+    return series.copy() if series.dtype.kind in "iufMm" else series
+
+
+def _from_decimal(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if column.type.scale == 0 and column.type.precision == 38:  # how DuckDB gives a sum of integers
+        try:
+            return column.cast(pa.int64())
+        except pa.ArrowInvalid:
+            pass
+    # By way of text, because the direct cast can miss the nearest float: 19.99 would not equal 19.99.
+    return column.cast(pa.string()).cast(pa.float64())
+
+
+class Database:
+    """DuckDB over the tables' files, opened on first use since a connection does not survive a fork."""
+
+    def __init__(self, names: list[str], limits: Limits, variables: dict[str, Any]) -> None:
+        self._limits = limits
+        self._variables = variables
+        self._views: dict[str, tuple[str, int]] = {}
+        for position, name in [*enumerate(names), *([(0, "df")] if names else [])]:
+            self._views.setdefault(name.lower(), (name, position))  # SQL ignores case, even in quotes
+        self._connection: duckdb.DuckDBPyConnection | None = None
+
+    def sql(self, query: str, params: Any = None) -> pd.DataFrame:
+        """Run DuckDB SQL over the tables, and over any other DataFrame by its variable's name."""
+        connection = self._connection = self._connection or self._connect()
+        for word in set(re.findall(r"\w+", query)):
+            if word.lower() not in self._views and isinstance(
+                frame := self._variables.get(word), pd.DataFrame
+            ):
+                connection.register(word, frame.reset_index() if any(frame.index.names) else frame)
+        rows = connection.sql(query, params=params)
+        return to_frame(pa.table({}) if rows is None else rows.to_arrow_table())
+
+    def _connect(self) -> duckdb.DuckDBPyConnection:
+        used_mb = (system.field(system.read("/proc/self/status"), "RssAnon:") or 0) // 1024
+        # DuckDB overshoots its limit, and needs about 100 MB for each thread.
+        memory_mb = max(48, int((self._limits.memory_mb - used_mb) * 0.6))
+        connection = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "max_temp_directory_size": f"{self._limits.spill_mb}MB",
+                "memory_limit": f"{memory_mb}MiB",
+                "python_enable_replacements": False,
+                "temp_directory": str(Path(wire.SPILL, "duckdb")),
+                "threads": max(1, min(self._limits.threads, memory_mb // 128)),
+            }
+        )
+        connection.execute("SET enable_progress_bar = false")
+        for name, position in self._views.values():
+            if name:
+                connection.execute(f"CREATE VIEW {_identifier(name)} AS FROM '{wire.table_path(position)}'")
+        return connection
+
+
+def _identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

@@ -1,0 +1,67 @@
+"""Make an axis readable, where the code left it as matplotlib or pandas made it."""
+
+import math
+
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.category import StrCategoryLocator
+from matplotlib.container import BarContainer
+from matplotlib.ticker import FixedLocator, ScalarFormatter
+
+_MIDNIGHT = " 00:00:00"
+_CHARACTERS_AN_INCH = 11
+_SLANTED_LABELS_AN_INCH = 4
+
+
+class _Thousands(ScalarFormatter):
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        text = super().__call__(x, pos)
+        return self.fix_minus(f"{x:,.{len(text.partition('.')[2])}f}") if text else text
+
+
+def tidy(axes: Axes) -> None:
+    if axes.name != "rectilinear":
+        return
+    for axis in (axes.xaxis, axes.yaxis):
+        _separate_thousands(axis)
+    if any(isinstance(bars, BarContainer) and bars.orientation == "horizontal" for bars in axes.containers):
+        axes.grid(False, axis="y")
+        axes.grid(True, axis="x")
+    if axes.images or any(type(collection).__name__ == "QuadMesh" for collection in axes.collections):
+        axes.grid(False)
+    if isinstance(axes.xaxis.get_major_locator(), FixedLocator | StrCategoryLocator):
+        _fit_categories(axes)
+
+
+def _separate_thousands(axis: Axis) -> None:
+    low, high = sorted(axis.get_view_interval())
+    may_be_years = low > 1000 and high < 2500
+    if (
+        type(axis.get_major_formatter()) is ScalarFormatter
+        and 1000 <= max(-low, high) < 1e15
+        and not may_be_years
+    ):
+        formatter = _Thousands(useOffset=False, useMathText=False)
+        formatter.set_scientific(False)
+        axis.set_major_formatter(formatter)
+
+
+def _fit_categories(axes: Axes) -> None:
+    """Level if they fit, else slanted; and of a long run of dates or numbers, only every few."""
+    places = list(axes.xaxis.get_majorticklocs())
+    labels = axes.xaxis.get_major_formatter().format_ticks(places)
+    if not labels or not axes.xaxis.get_major_ticks(1)[0].label1.get_visible():
+        return
+    if all(label.endswith(_MIDNIGHT) for label in labels):
+        labels = [label.removesuffix(_MIDNIGHT) for label in labels]
+    inches = axes.bbox.width / axes.figure.dpi
+    crowding = math.ceil(len(labels) / (inches * _SLANTED_LABELS_AN_INCH))
+    if crowding > 1 and all(label[:1].isdigit() for label in labels):
+        places, labels, crowding = places[::crowding], labels[::crowding], 1
+    widest = max(sum(1 if letter < "\u2e80" else 2 for letter in label) for label in labels)
+    if (widest + 1) * len(labels) <= inches * _CHARACTERS_AN_INCH * 1.15:
+        axes.set_xticks(places, labels, rotation=0, ha="center")
+    elif crowding > 1:
+        axes.set_xticks(places, labels, rotation=90, ha="center")
+    else:
+        axes.set_xticks(places, labels, rotation=40, ha="right", rotation_mode="anchor")

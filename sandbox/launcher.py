@@ -1,0 +1,68 @@
+"""What the two launchers have in common: each starts Python in a sandbox and hands back its streams."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Literal, Protocol
+
+from sandbox.contract import TableFile
+from sandbox.guest.limits import Limits
+
+# The guest comes down standard input, so it is in no image and needs no mount.
+BOOTSTRAP = """
+import os, sys
+def read(size):
+    data = b""
+    while len(data) < size:
+        data += os.read(0, size - len(data)) or sys.exit()
+    return data
+with open("/tmp/guest.zip", "wb") as file:
+    file.write(read(int.from_bytes(read(4), "big")))
+sys.path += ["/tmp/guest.zip", *sys.argv[1:]]
+from guest.main import main
+main()
+os._exit(0)
+"""
+
+
+class Box(Protocol):
+    """One running sandbox."""
+
+    def write(self, data: bytes) -> None: ...
+
+    def read(self, size: int) -> bytes:
+        """Up to `size` bytes of its standard output, and none once it has ended."""
+
+    def last_words(self) -> str:
+        """The end of its standard error, once it has ended."""
+
+    def kill(self) -> None:
+        """Make `read` return. Safe from any thread, at any time."""
+
+    def remove(self) -> None:
+        """End it and free all that it holds. Never raises."""
+
+
+class Launcher(Protocol):
+    kind: Literal["docker", "bubblewrap"]
+    news: str  # what a slow start is busy with, or empty
+    needs_task_limit: bool  # whether the guest should cap its processes itself
+
+    def check(self) -> None:
+        """Raise SandboxError if no sandbox can start."""
+
+    def version(self) -> str: ...
+
+    def launch(self, tables: Sequence[TableFile], limits: Limits, copy_tables: bool) -> Box:
+        """The sandbox may end with the calling thread. `copy_tables` is set when mounting them has failed."""
+
+
+@cache
+def guest_archive() -> bytes:
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        for path in sorted((Path(__file__).parent / "guest").glob("*.py")):
+            files.writestr(zipfile.ZipInfo(f"guest/{path.name}"), path.read_bytes())
+    return archive.getvalue()

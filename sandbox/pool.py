@@ -1,0 +1,187 @@
+"""The sandboxes of one process: one for each conversation, bounded in number, with a queue beyond that."""
+
+import contextlib
+import hashlib
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
+
+from sandbox import output
+from sandbox.contract import Output, Probe, Progress, SandboxConfig, SandboxError, TableFile
+from sandbox.guest import wire
+from sandbox.guest.limits import Limits
+from sandbox.launcher import Launcher, guest_archive
+from sandbox.session import POLL_S, Cancelled, Gone, Overdue, Received, Session
+
+
+class SandboxPool:
+    """Thread-safe. Nothing starts until it is used, and no sandbox outlives the process."""
+
+    def __init__(self, config: SandboxConfig) -> None:
+        self._config = config
+        self._limits = Limits(config.memory_mb, config.cpus, config.timeout_s)
+        self._chosen: Launcher | None = None
+        self._choosing = threading.Lock()
+        self._changed = threading.Condition()
+        self._sessions: dict[str, Session] = {}  # the least recently used first
+        self._busy: set[str] = set()
+        self._probed: Probe | None = None
+
+    def check(self) -> Literal["docker", "bubblewrap"]:
+        """Which launcher is in use. If none can start, SandboxError says what to install."""
+        if self._chosen:
+            self._chosen.check()
+        return self._launcher().kind
+
+    def warm(self, key: str, tables: Sequence[TableFile], progress: Progress | None = None) -> None:
+        """Start the conversation's sandbox in the background, if there is room. A failure waits for `run`."""
+        with self._changed:
+            session = self._place(key, tuple(tables))
+
+        def follow(session: Session) -> None:
+            with contextlib.suppress(Cancelled, SandboxError):
+                session.follow_start(progress)
+
+        if session and progress:
+            threading.Thread(target=follow, args=(session,), name="sandbox-progress", daemon=True).start()
+
+    def run(
+        self,
+        key: str,
+        tables: Sequence[TableFile],
+        code: str,
+        *,
+        cancelled: Callable[[], bool] | None = None,
+        progress: Progress | None = None,
+        rows_of_step: int | None = None,
+    ) -> Output:
+        """Run the code in a fresh process. With `rows_of_step`, the result is the rows that step left."""
+        job = {"type": "run", "code": code, "rows_of_step": rows_of_step}
+        if len(wire.pack(job)) > wire.MAX_JSON_BYTES:
+            raise SandboxError(f"The code is too long: the cap is {wire.MAX_JSON_BYTES // wire.MB} MB.")
+        try:
+            ending, blobs = self._request(key, tuple(tables), job, cancelled or (lambda: False), progress)
+        except Cancelled:
+            return output.stopped("cancelled", self._limits)
+        except Overdue:
+            return output.stopped("timed_out", self._limits, seconds=self._limits.timeout_s)
+        return output.read_output(ending, blobs, self._limits)
+
+    def probe(self, progress: Progress | None = None) -> Probe:
+        """Which caps hold, as seen from inside a sandbox. It is looked at once for each pool."""
+        kind = self.check()
+        if self._probed is None:
+            key = f"probe-{uuid.uuid4()}"
+            try:
+                caps = output.read_caps(self._request(key, (), {"type": "probe"}, lambda: False, progress)[1])
+            except (Cancelled, Overdue, IndexError) as error:
+                raise SandboxError("The sandbox started, but could not examine its caps.") from error
+            finally:
+                self.release(key)
+            version = f"{self._launcher().version()}+{hashlib.sha256(guest_archive()).hexdigest()[:8]}"
+            self._probed = Probe(kind=kind, version=version, caps=caps)
+        return self._probed
+
+    def release(self, key: str) -> None:
+        """End the conversation's sandbox. An attempt that is running in it counts as cancelled."""
+        self._end([key])
+
+    def close(self) -> None:
+        self._end(list(self._sessions))
+
+    def _end(self, keys: list[str]) -> None:
+        with self._changed:
+            sessions = [self._sessions[key] for key in keys if key in self._sessions]
+        for session in sessions:
+            session.close()
+        for session in sessions:
+            session.join()
+        with self._changed:
+            self._sessions = {key: kept for key, kept in self._sessions.items() if kept not in sessions}
+            self._changed.notify_all()
+
+    def _request(
+        self,
+        key: str,
+        tables: tuple[TableFile, ...],
+        job: wire.Message,
+        cancelled: Callable[[], bool],
+        progress: Progress | None,
+    ) -> Received:
+        for _ in range(3):
+            with self._hold(key, tables, cancelled, progress) as session, contextlib.suppress(Gone):
+                return session.request(job, cancelled, progress)
+        raise SandboxError("Each new sandbox ends before it can run any code. See `abacist doctor`.")
+
+    @contextlib.contextmanager
+    def _hold(
+        self,
+        key: str,
+        tables: tuple[TableFile, ...],
+        cancelled: Callable[[], bool],
+        progress: Progress | None,
+    ) -> Iterator[Session]:
+        while True:
+            with self._changed:
+                if session := self._place(key, tables):
+                    self._busy.add(key)
+                    break
+                self._changed.wait(POLL_S)
+            if cancelled():
+                raise Cancelled
+            if progress:
+                progress("Waiting for a free sandbox")
+                progress = None
+        try:
+            yield session
+        finally:
+            with self._changed:
+                self._busy.discard(key)
+                self._changed.notify_all()
+
+    def _place(self, key: str, tables: tuple[TableFile, ...]) -> Session | None:
+        """The key's session, new if need be; or None while it, or every place, is busy."""
+        if key in self._busy:
+            return None
+        session = self._sessions.pop(key, None)
+        if session is None and len(self._sessions) >= self._config.max_sandboxes:
+            idle = [other for other in self._sessions if other not in self._busy]
+            if not idle:
+                return None
+            replaced = self._sessions.pop(min(idle, key=lambda other: self._sessions[other].alive))
+            session = Session(self._launcher, tables, self._limits, replaced)
+        elif session is None or not session.alive or session.tables != tables:
+            session = Session(self._launcher, tables, self._limits, session)
+        self._sessions[key] = session
+        return session
+
+    def _launcher(self) -> Launcher:
+        with self._choosing:
+            self._chosen = self._chosen or _choose(self._config)
+            return self._chosen
+
+
+def _choose(config: SandboxConfig) -> Launcher:
+    kinds = (
+        [config.kind] if config.kind != "auto" else ["docker", "bubblewrap"][: 1 + (sys.platform == "linux")]
+    )
+    problems = []
+    for kind in kinds:
+        launcher: Launcher
+        if kind == "docker":
+            from sandbox.docker import DockerLauncher
+
+            launcher = DockerLauncher(config)
+        else:
+            from sandbox.bubblewrap import BubblewrapLauncher
+
+            launcher = BubblewrapLauncher(config)
+        try:
+            launcher.check()
+        except SandboxError as error:
+            problems.append(str(error))
+        else:
+            return launcher
+    raise SandboxError("Code runs only in a sandbox, and none can start. " + " Or: ".join(problems))
