@@ -25,7 +25,7 @@ class DocumentStore:
     def all(self) -> dict[str, dict[str, Any]]:
         query = select(documents.c.name, documents.c.document).filter_by(owner=self.owner, kind=self.kind)
         with self.engine.connect() as connection:
-            return dict(connection.execute(query.order_by("name")))
+            return dict(connection.execute(query.order_by("name")).all())
 
     def delete(self, name: str) -> bool:
         with self.engine.begin() as connection:

@@ -88,7 +88,7 @@ class RunStore:
     def standings(self, owner: str) -> dict[str, dict[str, Any]]:
         with self.engine.connect() as connection:
             rows = connection.execute(select(runs.c.id, runs.c.standing).filter_by(owner=owner))
-            return dict(rows)
+            return dict(rows.all())
 
     def reopen(self, seen: RunRow, holder: str | None, command: dict[str, Any] | None) -> None:
         """Set a run going again, unless someone else has done so since `seen` was read."""
@@ -139,7 +139,7 @@ class RunStore:
     def replies(self, run_id: str) -> dict[str, dict[str, Any]]:
         with self.engine.connect() as connection:
             rows = connection.execute(select(replies.c.call, replies.c.reply).filter_by(run=run_id))
-            return dict(rows)
+            return dict(rows.all())
 
     def events(self, run_id: str, after: int = 0) -> list[Event]:
         query = select(events.c.number, events.c.event).filter_by(run=run_id).where(events.c.number > after)
