@@ -28,6 +28,9 @@ class Language:
     highest: str
     lowest: str
     first_rows: str
+    partial: str
+    question: str
+    about: str
     doubts: str
     assumptions: str
     notes: str

@@ -1,0 +1,31 @@
+"""The whole result as CSV. Several tables follow one another, each under its title."""
+
+import csv
+import re
+from pathlib import Path
+
+from agent.report.export.contents import Contents
+from agent.report.export.grids import as_text
+
+# A spreadsheet whose separator is the semicolon or the tab starts a cell after those too.
+_FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@＝＋－＠])(?![-+]?\d+(?:[.,]\d+)?%?\Z|-\Z)")
+
+
+def write(contents: Contents, out: Path) -> None:
+    grids = contents.whole_tables()
+    # Without the byte-order mark, Excel reads the file in the system's own encoding.
+    with out.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        for number, grid in enumerate(grids):
+            if number:
+                writer.writerow([])
+            if grid.title and len(grids) > 1:
+                writer.writerow([_cell(grid.title)])
+            writer.writerow(map(_cell, grid.columns))
+            writer.writerows(map(_cell, row) for row in grid.rows)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str | list | dict):
+        return _FORMULA.sub("'", as_text(value))
+    return value if value is None or isinstance(value, int | float) else as_text(value)

@@ -1,0 +1,167 @@
+"""The whole result as an Excel workbook: a sheet for each table, and one that says what it is."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import date, datetime, time
+from decimal import Decimal
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import XlsxFileError
+from xlsxwriter.format import Format
+from xlsxwriter.utility import xl_rowcol_to_cell
+from xlsxwriter.worksheet import Worksheet
+
+from agent.errors import InputError
+from agent.report.export.contents import Contents
+from agent.report.export.grids import Grid, as_text
+from agent.report.shapes import is_identifier
+from agent.report.text import plain
+
+SHEET_ROWS = 1_048_576
+_SHEET_COLUMNS = 16_384
+_CELL_CHARACTERS = 32_767  # counted in UTF-16, where a character may take two
+_EXACT_DIGITS = 15
+_MEASURED_ROWS = 200
+
+
+def write(contents: Contents, out: Path) -> None:
+    grids = contents.whole_tables()
+    try:
+        with Workbook(out, {"constant_memory": True, "tmpdir": out.parent, "use_zip64": True}) as workbook:
+            book = _Book(workbook)
+            for grid in grids:
+                book.add(grid.title or contents.language.result, grid)
+            book.add_overflow()
+            book.add_about(contents)
+    except XlsxFileError as error:
+        raise OSError(str(error)) from error
+
+
+class _Book:
+    def __init__(self, workbook: Workbook) -> None:
+        self._workbook = workbook
+        self._formats: dict[str, Format] = {}
+        self._header = workbook.add_format(
+            {"bold": True, "bottom": 1, "bg_color": "#EEF2F1", "num_format": "@"}
+        )
+        self._overflow: list[list[str]] = []
+
+    def add(self, title: str, grid: Grid) -> None:
+        """Rows past a sheet's last go on in "Title (2)"."""
+        if len(grid.columns) > _SHEET_COLUMNS:
+            raise InputError(
+                f"Excel holds {_SHEET_COLUMNS:,} columns and the result has more. Export to .csv."
+            )
+        rows = iter(grid.rows)
+        first = list(islice(rows, min(_MEASURED_ROWS, SHEET_ROWS - 1)))
+        while True:
+            sheet = self._sheet(title)
+            for column, name in enumerate(grid.columns):
+                sheet.set_column(column, column, _width([name, *(row[column] for row in first)]))
+                self._text(sheet, 0, column, name, self._header)
+            number = 0
+            for number, row in enumerate(islice(chain(first, rows), SHEET_ROWS - 1), 1):
+                for column, value in enumerate(row):
+                    self._cell(sheet, number, column, value, grid.columns[column])
+            sheet.freeze_panes(1, 0)
+            if number > 1:
+                sheet.autofilter(0, 0, number, len(grid.columns) - 1)
+            if not (first := list(islice(rows, 1))):
+                return
+
+    def add_overflow(self) -> None:
+        if self._overflow:
+            self.add("Long text", Grid("", ["cell", "continues"], self._overflow, len(self._overflow)))
+
+    def add_about(self, contents: Contents) -> None:
+        """Figures should not travel without their doubts."""
+        answer, words = contents.answer, contents.language
+        groups = {
+            words.question: [answer.question],
+            words.result: [plain(contents.lead)],
+            f"⚠ {words.doubts}": answer.doubts,
+            words.method: [line.text for line in answer.method],
+            words.assumptions: answer.assumptions,
+            words.notes: answer.notes,
+        }
+        sheet = self._sheet(f"⚠ {words.about}" if answer.doubts else words.about)
+        sheet.set_column(0, 0, 32)
+        sheet.set_column(1, 1, 100)
+        wrapped = self._workbook.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})
+        lines = [(heading, line) for heading, group in groups.items() for line in group]
+        for row, texts in enumerate(lines):
+            for column, text in enumerate(texts):
+                self._text(sheet, row, column, text[: _CELL_CHARACTERS // 2], wrapped)
+
+    def _sheet(self, title: str) -> Worksheet:
+        stem = (
+            re.sub(r"[\[\]:*?/\\\x00-\x1f]|[^\x00-\uffff]", " ", as_text(title))[:25].strip("' ") or "Sheet"
+        )
+        taken = {"history", *(sheet.name.lower() for sheet in self._workbook.worksheets())}
+        names = chain([stem], (f"{stem} ({number})" for number in range(2, len(taken) + 3)))
+        return self._workbook.add_worksheet(next(name for name in names if name.lower() not in taken))
+
+    def _format(self, pattern: str) -> Format:
+        if pattern not in self._formats:
+            self._formats[pattern] = self._workbook.add_format({"num_format": pattern})
+        return self._formats[pattern]
+
+    def _cell(self, sheet: Worksheet, row: int, column: int, value: Any, heading: str) -> None:
+        if isinstance(value, bool):
+            sheet.write_boolean(row, column, value)
+        elif isinstance(value, int | float | Decimal) and _fits_a_cell(value):
+            sheet.write_number(row, column, float(value), self._format(_number_pattern(value, heading)))
+        elif isinstance(value, date) and (value.year, value.month) >= (
+            1900,
+            3,
+        ):  # Excel's calendar errs before
+            local = value.replace(tzinfo=None) if isinstance(value, datetime) else value
+            sheet.write_datetime(row, column, local, self._format(_date_pattern(value)))
+        elif value is not None:
+            self._text(sheet, row, column, as_text(value), self._format("@"))
+
+    def _text(self, sheet: Worksheet, row: int, column: int, text: str, style: Format) -> None:
+        half = _CELL_CHARACTERS // 2
+        if len(text) > half and len(text.encode("utf-16-le")) > 2 * _CELL_CHARACTERS:
+            place = f"{sheet.name}!{xl_rowcol_to_cell(row, column)}"
+            self._overflow += [
+                [place, text[start : start + half]] for start in range(half - 50, len(text), half)
+            ]
+            text = f'{text[: half - 50]} [continues on the sheet "Long text"]'
+        if text.startswith("<r>") and text.endswith("</r>"):
+            # XlsxWriter would take this for its own markup, and copy it into the sheet unescaped.
+            sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
+        else:
+            sheet.write_string(row, column, text, style)
+
+
+def _fits_a_cell(number: int | float | Decimal) -> bool:
+    if isinstance(number, float):
+        return math.isfinite(number)
+    return len(Decimal(number).as_tuple().digits) <= _EXACT_DIGITS
+
+
+def _number_pattern(number: int | float | Decimal, heading: str) -> str:
+    if isinstance(number, int):
+        return "0" if number >= 1000 and is_identifier(number, heading) else "#,##0"
+    if number % 1 == 0 and is_identifier(int(number), heading):
+        return "0"
+    return "General" if 0 < abs(number) < 1 else "#,##0.00"
+
+
+def _date_pattern(value: date) -> str:
+    if not isinstance(value, datetime) or (value.time() == time() and not value.tzinfo):
+        return "yyyy-mm-dd"
+    # Excel knows no time zones: the cell holds the local time, and shows the offset.
+    return "yyyy-mm-dd hh:mm:ss" + (f' "{value:%z}"' if value.tzinfo else "")
+
+
+def _width(values: Iterable[Any]) -> int:
+    texts = [f"{value:,.2f}" if isinstance(value, int | float) else as_text(value)[:60] for value in values]
+    widths = [sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in text) for text in texts]
+    return min(max(*widths, 8) + 3, 60)

@@ -1,0 +1,30 @@
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from agent.records import Answer
+from agent.report.export import export
+
+
+@pytest.fixture
+def parquet(tmp_path):
+    def write(columns, name="result"):
+        path = tmp_path / f"{name}.parquet"
+        pq.write_table(pa.table(columns), path, store_schema=False)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def exported(tmp_path):
+    """Exports an answer into a folder of its own, and gives the file."""
+
+    def write(suffix, *, prose="", table=None, tables=None, **fields):
+        basics = {"id": "r1", "conversation": "c1", "question": "What sold?", "status": "answered"}
+        out = tmp_path / "out" / f"my report{suffix}"
+        out.parent.mkdir(exist_ok=True)
+        export(Answer(**basics | fields), out, prose=prose, table=table, tables=tables or {})
+        return out
+
+    return write
