@@ -1,0 +1,145 @@
+"""A run as a person reads it, and as JSON."""
+
+import difflib
+from typing import TYPE_CHECKING
+
+from agent.cli.terminal import (
+    BOLD,
+    DIM,
+    RED,
+    YELLOW,
+    err,
+    out,
+    print_block,
+    print_json,
+    print_list,
+    print_table,
+)
+from agent.records import Answer
+
+if TYPE_CHECKING:
+    from agent.analyst import Run, Section
+
+SHOWN_ROWS = 40
+
+
+def print_problem(problem: str, status: str, *, as_json: bool) -> None:
+    """For a command that stopped before it had a run to show. The JSON has an answer's keys even so."""
+    err(problem, RED)
+    if as_json:
+        blank = Answer(id="", conversation="", question="", status="failed", error=problem)
+        print_json(blank.model_dump(mode="json") | {"id": None, "conversation": None, "status": status})
+
+
+class AnswerPrinter:
+    """Prints each part of a run once, as soon as it is there: result, doubts, prose, and then the rest."""
+
+    def __init__(self) -> None:
+        self.prose = ""  # as printed so far
+        self._doubts: list[str] | None = None  # None until the result is printed
+
+    def print_result(self, run: "Run") -> None:
+        from agent.analyst import language_of, sections
+
+        answer = run.answer
+        if self._doubts is None:
+            self._doubts = []
+            parts = [] if answer.result is None and answer.charts else sections(answer.result)
+            for place, part in enumerate(parts):
+                if place and (part.is_table or parts[place - 1].is_table):
+                    out()
+                _print_section(part, run, alone=len(parts) == 1)
+            if answer.truncated and not (len(parts) == 1 and parts[0].is_table):
+                out(f"This is only the start. For all of it: abacist export {answer.id} result.csv", DIM)
+        new = [doubt for doubt in answer.doubts if doubt not in self._doubts]
+        print_list(f"! {language_of(answer.question).doubts}", new, YELLOW)
+        self._doubts += new
+
+    def print_prose(self, markdown: str) -> None:
+        """Takes all of the prose so far, and prints what is new."""
+        from agent.analyst import plain
+
+        words = plain(markdown)
+        if not words.startswith(self.prose):
+            out()
+            self.prose = ""
+        if words:
+            out(("" if self.prose else "\n") + words[len(self.prose) :], end="")
+        self.prose = words
+
+    def print_rest(self, run: "Run") -> None:
+        from agent.analyst import language_of
+
+        answer, language = run.answer, language_of(run.answer.question)
+        if run.settled:
+            if not self.prose:
+                self.print_result(run)
+            # With no model, the prose only says the result again.
+            if answer.usage.model_calls:
+                self.print_prose(run.prose)
+            if self.prose:
+                out()
+            self.print_result(run)
+            print_list(language.chart, answer.charts)
+            print_list(language.assumptions, answer.assumptions)
+            print_list(language.method, (line.text for line in answer.method))
+            if run.kind != "exec":
+                print_block(language.code_heading, answer.code)
+        elif answer.pending and answer.pending.kind == "review":
+            print_attempts(answer)
+            print_block("This code waits for your review", answer.pending.text)
+        elif answer.pending:
+            out(answer.pending.text, BOLD)
+        if run.settled or not run.resumable:
+            print_list(language.notes, answer.notes)
+
+
+def print_ending(run: "Run") -> None:
+    """On standard error: why there is no answer, the run's name, and what can be done next."""
+    answer = run.answer
+    if answer.error:
+        err(answer.error, RED)
+    tokens = answer.usage.prompt_tokens + answer.usage.completion_tokens
+    facts = [answer.status.replace("_", " "), f"{run.seconds:.1f} s"]
+    facts += [f"{len(answer.attempts)} attempts"] * (len(answer.attempts) > 1) + [
+        f"{tokens:,} tokens"
+    ] * bool(tokens)
+    err(f"\nRun {answer.id}: {', '.join(facts)}", DIM)
+    if answer.pending:
+        choices = "--approve | --code FILE | " if answer.pending.kind == "review" else ""
+        err(f"Go on with: abacist resume {answer.id} {choices}--reply TEXT")
+    elif run.resumable:
+        err(f"Go on with: abacist resume {answer.id}")
+    elif answer.error and run.kind != "exec":
+        err(f"See what was tried: abacist show {answer.id}")
+
+
+def print_attempts(answer: Answer) -> None:
+    """The first in full, and each retry as its changes."""
+    before: list[str] = []
+    for number, attempt in enumerate(answer.attempts, 1):
+        lines = attempt.code.splitlines()
+        changes = list(difflib.unified_diff(before, lines, lineterm="", n=len(lines)))[3:]
+        print_block(f"Attempt {number}", "\n".join(changes if before and changes else lines))
+        for problem in filter(None, [attempt.error, *(finding.message for finding in attempt.findings)]):
+            out(f"  ! {problem}", YELLOW)
+        before = lines
+
+
+def _print_section(part: "Section", run: "Run", *, alone: bool) -> None:
+    from agent.analyst import format_value, language_of
+
+    comma = language_of(run.answer.question).decimal_comma
+    if not part.is_table:
+        value = format_value(part.value, part.title, decimal_comma=comma)
+        out(f"{part.title}: {value}" if part.title else value, BOLD)
+        return
+    if part.title:
+        out(part.title, BOLD)
+    numeric = [place for place in range(len(part.columns)) if part.is_numeric(place)]
+    shown = part.formatted(decimal_comma=comma)[:SHOWN_ROWS]
+    print_table(part.columns, shown, numeric)
+    total = max(len(part.rows), (run.result_rows or 0) if alone and run.answer.truncated else 0)
+    if total > len(shown):
+        export = f"abacist export {run.answer.id} result.xlsx"
+        out(f"The first {len(shown)} of {total:,} rows. For all of them: {export}", DIM)
