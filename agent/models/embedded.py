@@ -69,7 +69,7 @@ def _start(engine: ModuleType, name: str, title: str, path: Path) -> _Running:
     params.model.path = str(path)
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
     params.ui = params.endpoint_slots = params.warmup = False
-    params.verbosity = 1  # errors only
+    params.verbosity = 0  # its errors reach us as replies
     params.n_ctx, params.n_parallel = CONTEXT_TOKENS, 1
     params.cache_ram_mib = min(4096, weights.memory_bytes() // PROMPT_CACHE_SHARE // 2**20)
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
