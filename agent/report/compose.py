@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from agent.report.language import Language, language_of
-from agent.report.shapes import Section, format_value, is_number, sections
+from agent.report.shapes import Section, format_value, is_cut, is_number, sections
 from agent.report.text import escape
 
 _LISTED_ROWS = 6
@@ -26,7 +26,9 @@ def assemble(question: str, result: JsonValue, truncated: bool, rows: int | None
     if len(parts) == 1 and parts[0].is_table:
         return _table(parts[0], language, truncated, rows)
     blocks = [
-        _table(part, language, truncated, None) if part.is_table else f"- {_titled_scalar(part, language)}"
+        _table(part, language, is_cut(part, parts, truncated), None)
+        if part.is_table
+        else f"- {_titled_scalar(part, language)}"
         for part in parts[:_LISTED_SECTIONS]
     ]
     if len(parts) > _LISTED_SECTIONS:
@@ -99,11 +101,13 @@ def _bullets(lines: list[str], total: int, language: Language) -> str:
 
 def _table(table: Section, language: Language, truncated: bool, rows: int | None) -> str:
     total = max(rows or 0, len(table.rows))
-    title = f"**{_name(table.title)}**\n\n" if table.title else ""
+    title = f"**{_name(table.title[0].upper() + table.title[1:])}**\n\n" if table.title else ""
     if len(table.columns) == 1:
         names = [_shown(row[0], table.columns[0], language) for row in table.rows[:_LISTED_NAMES]]
         if total > len(names):
-            return title + _bullets(names, total, language)
+            unknown = truncated and rows is None
+            listed = _bullets(names, 0 if unknown else total, language)
+            return title + listed + (f"\n\n{language.partial}" if unknown else "")
         listed = ("; " if table.is_numeric(0) else language.comma).join(f"**{name}**" for name in names)
         return title + language.answer.format(value=listed)
     listing = _Listing(table, language)
@@ -114,10 +118,12 @@ def _table(table: Section, language: Language, truncated: bool, rows: int | None
         return title + _bullets(lines, total, language)
     # The extremes of the first rows are not the extremes of the whole.
     extremes = [] if truncated else listing.extremes()
-    count = "" if truncated and rows is None else language.rows.format(count=_shown(total, "rows", language))
+    if truncated and rows is None:
+        return f"{title}{_bullets(lines, 0, language)}\n\n{language.partial}"
+    count = language.rows.format(count=_shown(total, "rows", language))
     if extremes:
         return f"{title}{_bullets(extremes, 0, language)}\n\n{count}"
-    return title + "\n\n".join(filter(None, [count, _bullets(lines, total if count else 0, language)]))
+    return f"{title}{count}\n\n{_bullets(lines, total, language)}"
 
 
 class _Listing:
@@ -142,7 +148,7 @@ class _Listing:
         lines = []
         # Named values may be a mean, a count and a sum, among which "highest" means nothing.
         measures = [column for column in self.others if self.table.is_measure(column)]
-        for column in [] if self.table.columns[0] == "name" and not self.table.title else measures[:2]:
+        for column in [] if self.table.is_named_values and not self.table.title else measures[:2]:
             values = {
                 row: value for row, cells in enumerate(self.table.rows) if is_number(value := cells[column])
             }

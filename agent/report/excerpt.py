@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import JsonValue
 
-from agent.report.shapes import Section, format_value, is_number, sections
+from agent.report.shapes import Section, format_value, is_cut, is_number, sections
 
 _CHARACTERS = 1200  # for the first rows of all the tables together
 _SECTIONS = 12
@@ -16,7 +16,7 @@ _CELL = 80
 @dataclass(frozen=True)
 class Excerpt:
     parts: list[Section]
-    row_counts: list[int]  # of each whole table
+    row_counts: list[int]  # of each whole table, where known
     complete: bool  # no row that is left out could be a column's highest or lowest
     text: str
 
@@ -28,9 +28,11 @@ def excerpt(result: JsonValue, truncated: bool, rows: int | None) -> Excerpt:
     parts, counts, blocks = [], [], []
     for part in kept:
         if part.is_table:
-            counts.append(max(len(part.rows), rows or 0) if len(whole) == 1 else len(part.rows))
-            parts.append(_fewer_rows(part, budget, truncated))
-            blocks.append(_table_text(parts[-1], part, counts[-1], truncated))
+            cut = is_cut(part, whole, truncated)
+            count = (rows if len(whole) == 1 else None) if cut else len(part.rows)
+            counts += [count] if count else []
+            parts.append(_fewer_rows(part, budget, cut))
+            blocks.append(_table_text(parts[-1], part, count, cut))
         else:
             value = _clip(part.value, _CHARACTERS if len(whole) == 1 else 2 * _CELL)
             parts.append(Section(_short(part.title), value))
@@ -72,16 +74,30 @@ def _fewer_rows(table: Section, budget: int, truncated: bool) -> Section:
     return replace(narrow, rows=[rows[number] for number in sorted(chosen)])
 
 
-def _table_text(shown: Section, whole: Section, count: int, truncated: bool) -> str:
+def _table_text(shown: Section, whole: Section, count: int | None, truncated: bool) -> str:
     lines = [f"{shown.title}:"] if shown.title else []
     if shown.columns not in (["name", "value"], ["value"], [shown.title]):
         lines.append(" | ".join(shown.columns))
     lines += [" | ".join(" ".join(cell.split()) for cell in row) for row in shown.formatted()]
-    if count > len(shown.rows):
+    if not truncated:
+        lines += _highest(shown)
+    if count is None:
+        lines.append("(only the first rows are shown)")
+    elif count > len(shown.rows):
         which = "the first ones" if truncated else "the first ones, the highest, the lowest and the last"
         lines.append(f"({len(shown.rows)} of {count:,} rows are shown: {which})")
-    elif truncated:
-        lines.append("(later rows may be cut)")
     if len(whole.columns) > len(shown.columns):
         lines.append(f"({len(whole.columns) - len(shown.columns)} more columns are not shown)")
     return "\n".join(lines)
+
+
+def _highest(table: Section) -> list[str]:
+    """Small models misjudge which of two long numbers is larger."""
+    measures = list(filter(table.is_measure, range(len(table.columns))))
+    if len(table.rows) < 2 or table.is_named_values or measures != [1]:
+        return []
+    values = {row: value for row, cells in enumerate(table.rows) if is_number(value := cells[1])}
+    if len(set(values.values())) < len(table.rows):
+        return []
+    highest = table.rows[max(values, key=values.__getitem__)][0]
+    return [f"(highest: {_short(format_value(highest, table.columns[0]))})"]

@@ -74,10 +74,12 @@ def recognise(text: str) -> Language | None:
         for code, language in languages.items()
     }
     best = max(scores, key=scores.__getitem__)
-    # "What is the total 销售额?" is English, and "revenue 的总和" is Chinese.
-    if scores[best] < 2 and script_of(text) == "CJK":
+    # "What is the total 销售额?" is English, and "total 的平均值" is Chinese.
+    asks_in_chinese = re.search("[的是哪吗请每各按？\u3040-\u309f]|多少|什么", text)
+    if (asks_in_chinese and scores[best] < 3) or (not scores[best] and script_of(text) == "CJK"):
         return languages["ja" if re.search("[\u3040-\u30ff]", text) else "zh"]
-    return languages[best] if scores[best] else None
+    # One foreign word may be part of a name, as in "Los Angeles".
+    return languages[best] if scores[best] > (best != "en") else None
 
 
 def is_in_language_of(question: str, sentence: str, *, quoting: Iterable[str]) -> bool:
@@ -91,4 +93,7 @@ def is_in_language_of(question: str, sentence: str, *, quoting: Iterable[str]) -
     asked, written = recognise(question), recognise(sentence)
     if asked and asked.code != "en" and written and written.code == "en":
         return not re.search(r"\b(?:the|is|are|with)\b", sentence)
-    return (asked is not None and asked == written) or script_of(question) == script_of(sentence)
+    if asked and asked == written:
+        return True
+    expected = ("CJK" if asked.code in ("zh", "ja") else "LATIN") if asked else script_of(question)
+    return script_of(sentence) == expected

@@ -14,6 +14,7 @@ _IDENTIFIER = re.compile(
 )
 _YEAR = re.compile(r"\b(?:year|yr|fy|jahr|año|ano|année)\b|年")
 _MIDNIGHT = re.compile(r"(\d{4}-\d\d-\d\d)[T ]00:00:00(?:\.0+)?")
+_DURATION = re.compile(r"P(-?\d+)DT(\d+)H(\d+)M(\d+(?:\.\d+)?)S")
 _TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d[\d:.+Z-]*)")
 
 
@@ -30,6 +31,11 @@ class Section:
     def is_table(self) -> bool:
         return bool(self.columns)
 
+    @property
+    def is_named_values(self) -> bool:
+        """Made from a dict, whose values may be of different kinds: a mean, a count, a name."""
+        return self.columns == ["name", "value"]
+
     def is_numeric(self, column: int) -> bool:
         values = [row[column] for row in self.rows if row[column] is not None]
         return bool(values) and all(map(is_number, values))
@@ -42,12 +48,11 @@ class Section:
         )
 
     def formatted(self, *, decimal_comma: bool = False) -> list[list[str]]:
-        """The rows as text. Amounts in one column get the same decimals, unless they are counts by name."""
+        """The rows as text. Amounts of one kind get the same decimals."""
         columns = []
         for index, name in enumerate(self.columns):
             values = [row[index] for row in self.rows]
-            # A name-and-value table mixes kinds of number, and each row's name says which.
-            keyed = index == 1 and self.columns == ["name", "value"]
+            keyed = index == 1 and self.is_named_values
             fractional = not keyed and any(isinstance(value, float) and value % 1 for value in values)
             labels = [str(row[0]) if keyed else name for row in self.rows]
             columns.append(
@@ -81,6 +86,11 @@ def sections(result: JsonValue, title: str = "") -> list[Section]:
     ]
 
 
+def is_cut(part: Section, parts: list[Section], truncated: bool) -> bool:
+    """Tables are all cut at one length, so in a truncated result the shorter ones are whole."""
+    return truncated and len(part.rows) == max(len(other.rows) for other in parts)
+
+
 def format_value(
     value: JsonValue, label: str = "", *, decimal_comma: bool = False, decimals: int | None = None
 ) -> str:
@@ -92,7 +102,8 @@ def format_value(
     if isinstance(value, str):
         if moment := _MIDNIGHT.fullmatch(value) or _TIMESTAMP.fullmatch(value):
             return " ".join(moment.groups())
-        return value
+        duration = _DURATION.fullmatch(value)
+        return _duration(*map(float, duration.groups())) if duration else value
     if isinstance(value, list):
         return "; ".join(format_value(item, label, decimal_comma=decimal_comma) for item in value)
     if isinstance(value, dict):
@@ -117,12 +128,14 @@ def is_identifier(value: JsonValue, label: str) -> bool:
 
 
 def _amount(value: int | float, decimals: int | None) -> str:
-    exact = Decimal(value) if isinstance(value, int) else Decimal(f"{value:.15g}") + 0
+    exact = Decimal(repr(value + 0))  # adding 0 takes the sign off -0.0
     if not exact.is_finite():
         return str(value)
-    if exact and not -7 < exact.adjusted() < 18:
+    if isinstance(value, int) and not decimals:
+        return f"{value:,}"
+    if exact and not -7 < exact.adjusted() < 15:
         return f"{exact:.3e}"
-    own = max(0, -int(exact.normalize().as_tuple().exponent))
+    own = max(0, -int(exact.normalize(Context(prec=15)).as_tuple().exponent))
     if 0 < abs(exact) < 1:
         places = max(min(own, 3 - exact.adjusted()), decimals or 0)
     elif decimals is not None:
@@ -132,6 +145,17 @@ def _amount(value: int | float, decimals: int | None) -> str:
     else:
         places = own if own <= 4 else 2  # few decimals are the code's own rounding, perhaps asked for
     return f"{exact.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, Context(prec=40)):,f}"
+
+
+def _duration(days: float, hours: float, minutes: float, seconds: float) -> str:
+    total = ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+    left = abs(total) if abs(total) < 60 else round(abs(total))
+    parts = []
+    for unit, length in (("d", 86_400), ("h", 3600), ("min", 60)):
+        count, left = divmod(left, length)
+        parts += [f"{count:.0f} {unit}"] if count else []
+    parts += [f"{left:g} s"] if left or not parts else []
+    return "-" * (total < 0) + " ".join(parts)
 
 
 def _is_flat(mapping: dict[str, JsonValue]) -> bool:

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from agent.models.types import ModelError
 from agent.records import Privacy, Worded
 from agent.report.compose import assemble
-from agent.report.currency import without_invented_currency
 from agent.report.excerpt import excerpt
-from agent.report.figures import FigureCheck
+from agent.report.figures import FigureCheck, without_invented_currency
 from agent.report.language import is_in_language_of, recognise
 from agent.report.sentences import Sentences
 from agent.report.text import plain, sanitize
@@ -23,8 +22,8 @@ _LOCAL_TOKENS = 160
 _MOST_SENTENCES = 12
 _NOTE_CHARACTERS = 400
 # The table stands beside the prose already, and a heading or an echo of the prompt says nothing.
-_NOT_PROSE = re.compile(r"#{1,6} |.*\|.*\||(?:Result|Question|Note):|\W*$")
-_LEAD_IN = re.compile(r"^(?:Answer|答案|回答|答)[:：]\s*")
+_NOT_PROSE = re.compile(r"#{1,6} |.*\|.*\||(?:Question|Note):|\W*$")
+_LEAD_IN = re.compile(r"^(?:Answer|Result|答案|回答|答)[:：]\s*")
 
 
 @dataclass(frozen=True)

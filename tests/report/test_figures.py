@@ -1,8 +1,9 @@
+import random
+
 import pytest
 
-from agent.report.currency import without_invented_currency
-from agent.report.figures import FigureCheck
-from agent.report.shapes import sections
+from agent.report.figures import FigureCheck, without_invented_currency
+from agent.report.shapes import format_value, sections
 
 PRODUCTS = [
     {"product": "Widget", "revenue": 1234567.891, "units": 412, "share": 0.6172},
@@ -68,6 +69,12 @@ def verdict(result, sentence, question="What is the revenue?", notes=(), **optio
         (PRODUCTS, "2. PS4: 977 units"),
         (MONTHS, "Revenue fell from 9,100 in October to 7,300 in December 2024."),
         (MONTHS, "Revenue rose to 9,800 in November."),
+        (MONTHS, "Revenue rose in November before falling in December."),
+        (MONTHS, "December's 7,300 was down from 9,800 in November."),
+        ({"product": "Widget", "revenue": 500}, "The top product is Widget with 500."),
+        ({"revenue": 500, "n_orders": 20}, "Across 20 orders revenue was 500."),
+        (-0.4512, "There is a negative correlation of 0.45."),
+        ("P3DT4H0M0S", "It took 3 days and 4 hours."),
         (MONTHS, "In the fourth quarter of 2024 it rose to 9,800 in Nov, then fell to 7,300."),
         (MONTHS, "November was the highest month, at 9,800."),
     ],
@@ -110,7 +117,16 @@ def test_a_true_sentence_passes_and_states_the_result(result, sentence):
         (PRODUCTS, "Widget earned 1.23M, on 977 units.", "own line"),
         (PRODUCTS, "PS4 has the highest revenue.", "highest"),
         (PRODUCTS, "SKU-12 is the best seller.", "highest"),
-        (PRODUCTS, "Widget has the lowest share.", "lowest"),
+        (PRODUCTS, "Widget has the lowest share.", "Rank"),
+        (PRODUCTS, "Widget (977) beat PS4 (412).", "own line"),
+        (PRODUCTS, "Widget had a revenue of 412.", "own column"),
+        (PRODUCTS, "PS4 had higher revenue than Widget.", "Rank"),
+        (PRODUCTS, "The products are Widget and Gizmo.", "Gizmo"),
+        ({"top": PRODUCTS, "trend": MONTHS}, "Widget made 9,800.", "own line"),
+        ({"mean": 5.5, "median": 4}, "The mean is 4 and the median is 5.5.", "own line"),
+        ("North", "North has the most orders, with 1,234.", "1,234"),
+        (MONTHS, "Revenue fell from October to November, then rose in December.", "rose or fell"),
+        (MONTHS, "Revenue rose to 9,800 in November and to 7,300 in December.", "rose or fell"),
         (MONTHS, "October had 9,800.", "own line"),
         (MONTHS, "Revenue went from 9,800 in October to 9,100 in November.", "own line"),
         (MONTHS, "Revenue peaked in December.", "highest"),
@@ -120,7 +136,9 @@ def test_a_true_sentence_passes_and_states_the_result(result, sentence):
     ],
 )
 def test_a_wrong_sentence_is_stopped(result, sentence, cure):
-    assert cure in (verdict(result, sentence).cure or "")
+    found = verdict(result, sentence)
+    assert found.cure
+    assert cure == found.untraced or cure in found.cure
 
 
 @pytest.mark.parametrize(
@@ -183,3 +201,10 @@ def test_the_first_rows_of_a_longer_table_prove_no_extreme_unless_sorted():
 )
 def test_a_currency_stays_only_if_it_was_given(text, sources, expected):
     assert without_invented_currency(text, sources) == expected
+
+
+def test_a_number_copied_as_the_model_sees_it_always_traces():
+    chance = random.Random(3)
+    for _ in range(300):
+        value = round(chance.uniform(-1, 1) * 10 ** chance.randint(-9, 20), chance.randint(0, 14))
+        assert verdict(value, f"It is {format_value(value)}.").states_result, value

@@ -1,27 +1,27 @@
-"""Traces every figure of a sentence to the result, the question or the notes.
-
-This shows that a figure came from the code. It does not show that the code is right.
-"""
+"""Traces every number, date and name of a sentence to its source."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agent.report.claims import FALLS, Mention, wrong_claim
-from agent.report.evidence import CODE, Cell, Evidence, Fact
+from agent.report.figures.claims import wrong_claim
+from agent.report.figures.clauses import Mention
+from agent.report.figures.evidence import CODE, Cell, Evidence, Fact
+from agent.report.figures.numbers import Figure, blank, read_figures
+from agent.report.figures.periods import Period, read_periods
+from agent.report.figures.trend import FALLS
 from agent.report.language import recognise
-from agent.report.numbers import Figure, blank, read_figures
-from agent.report.periods import Period, read_periods
 from agent.report.shapes import Section
 
-_LIST_NUMBER = re.compile(r"^\s*\d{1,3}(?:[.)] |、)")
+_LIST_NUMBER = re.compile(r"^\s*\d{1,2}(?:[.)] |、)")
 _BELOW_ZERO = re.compile(
-    r"\b(?:loss\w*|lost|deficit|less|lower|fewer|below|short\w*|behind)\b|亏|少|低", re.I
+    r"\b(?:loss\w*|lost|deficit|less|lower|fewer|below|short\w*|behind|negative\w*)\b|亏|负|少|低", re.I
 )
 _RANK_BEFORE = re.compile(
     r"(?:\b(?:top|bottom|first|last|next|other|no\.|rank\w*)[ -]|[#第前后]|其[他余]|另外) ?$", re.I
 )
 _RANK_AFTER = re.compile(r"(?:st|nd|rd|th)\b| (?:best|worst|top|most|least|\w+est)\b", re.I)
+_NAME = re.compile(r"(?<=[a-z,] )(?!Pearson|Spearman|Welch|Shapiro|Student)[A-Z][a-z]{2,}")
 _ALREADY_PERCENT = re.compile(r"%|percent|百分", re.I)
 
 
@@ -29,6 +29,7 @@ _ALREADY_PERCENT = re.compile(r"%|percent|百分", re.I)
 class Verdict:
     cure: str | None = None  # what to do differently; None where the sentence holds
     states_result: bool = False
+    untraced: str = ""
 
 
 @dataclass
@@ -37,8 +38,7 @@ class _Sentence:
 
     rest: str
     mentions: list[Mention] = field(default_factory=list)
-    names_result: bool = False
-    quotes_result: bool = False
+    states_result: bool = False
 
     def take(self, start: int, end: int, cells: Sequence[Cell] = ()) -> None:
         self.rest = blank(self.rest, start, end)
@@ -54,13 +54,16 @@ class FigureCheck:
         parts: Sequence[Section],
         notes: Sequence[str] = (),
         *,
-        row_counts: Sequence[int] = (),
+        row_counts: Sequence[int] | None = None,
         complete: bool = True,
     ) -> None:
         self.evidence = Evidence(question, parts, notes)
-        self._row_counts = list(row_counts) or [len(part.rows) for part in parts if part.is_table]
+        shown = [len(part.rows) for part in parts if part.is_table]
+        self._row_counts = shown if row_counts is None else list(row_counts)
+        self._last_rank = max([0, *shown, *self._row_counts])
         self._complete = complete
         language = recognise(question)
+        self._is_english = language is not None and language.code == "en"
         # A model that writes German may still copy "1,234" from the result.
         self._decimal_comma = False if language and not language.decimal_comma else None
 
@@ -68,49 +71,30 @@ class FigureCheck:
         """`text` is one sentence or list item, as plain text."""
         sentence = _Sentence(_LIST_NUMBER.sub("", text))
         self._read_labels(sentence)
-        if (
-            untraced := self._read_periods(sentence)
-            or self._read_codes(sentence)
-            or self._read_figures(sentence)
-        ):
-            return Verdict(f'Use only figures that the result shows: "{untraced}" is not one.')
+        for read in (self._read_periods, self._read_codes, self._read_names, self._read_figures):
+            if untraced := read(sentence):
+                return Verdict(
+                    "Write only names, dates and numbers that the result shows.", untraced=untraced
+                )
         cure = wrong_claim(sentence.rest, sentence.mentions, self.evidence, self._complete)
-        only_numbers = not self.evidence.labels and not self.evidence.result_periods
-        is_scalar = not self.evidence.tables
-        named = sentence.names_result and not only_numbers and (is_scalar or not self._is_named_values())
-        return Verdict(cure, states_result=not cure and (sentence.quotes_result or named))
-
-    def _is_named_values(self) -> bool:
-        """The keys of {"mean": 5, "median": 4} repeat the question, and answer nothing."""
-        tables = self.evidence.tables
-        return all(table.columns == ["name", "value"] and table.is_numeric(1) for table in tables)
+        return Verdict(cure, states_result=not cure and sentence.states_result)
 
     def _read_labels(self, sentence: _Sentence) -> None:
         for label in sorted(self.evidence.labels, key=len, reverse=True):
             cells = self.evidence.labels[label]
-            if not re.search(r"[^\d\s.,%$€£¥-]|\d-\d", label) and not (cells and self._is_key(cells[0])):
-                continue  # a number kept as text is checked as a figure
-            # A grade "A" is not the article, and a state "IN" is not the preposition.
-            spelling = (
-                re.escape(label)
-                if len(label) > 2
-                else f"(?-i:{re.escape(label.upper())}|{re.escape(label.title())})"
-            )
-            plural = "(?:e?s)?" if len(label) > 2 and label[-1].isalpha() else ""
-            pattern = rf"(?<![a-z0-9])(?<!\d[.,]){spelling}{plural}(?![a-z0-9%]|[.,]\d)"
-            for match in list(re.finditer(pattern, sentence.rest, re.IGNORECASE)):
-                if label.isdigit() and len(label) < 4:
-                    continue  # too like a count to tell
-                sentence.take(*match.span(), cells)
-                sentence.names_result = True
-                # Text in the last column, as in {"best": "Widget"}, is the finding itself.
-                sentence.quotes_result |= any(cell.column and self._is_last(cell) for cell in cells)
+            if label not in sentence.rest.lower() or _is_amount(label):
+                continue
+            for match in list(re.finditer(_label_pattern(label), sentence.rest, re.IGNORECASE)):
+                sentence.take(*match.span(), list(filter(self.evidence.identifies_row, cells)))
+                sentence.states_result |= not cells or any(map(self._is_finding, cells))
 
-    def _is_key(self, cell: Cell) -> bool:
-        return not self._is_last(cell)
-
-    def _is_last(self, cell: Cell) -> bool:
-        return cell.column == len(self.evidence.tables[cell.table].columns) - 1
+    def _is_finding(self, cell: Cell) -> bool:
+        """The keys of {"mean": 5, "median": 4} repeat the question. Those of {"Oslo": 5} may answer it."""
+        table = self.evidence.tables[cell.table]
+        if not table.is_named_values or cell.column:
+            return True
+        words = re.findall(r"[^\W_]+", str(table.rows[cell.row][0]).casefold())
+        return table.is_numeric(1) and not any(word in self.evidence.question.casefold() for word in words)
 
     def _read_periods(self, sentence: _Sentence) -> str | None:
         for written in read_periods(sentence.rest):
@@ -132,11 +116,11 @@ class FigureCheck:
         cells = [cell for cell, period in rows.items() if any(reading.names(period) for reading in readings)]
         # "In Q4" or "in 2024" over all the rows picks none of them.
         picks = len(cells) < len(rows) or len(rows) == 1
-        sentence.take(start, end, cells if picks else ())
+        sentence.take(start, end, list(filter(self.evidence.identifies_row, cells)) if picks else ())
         in_result = any(
             reading.names(period) for reading in readings for period in self.evidence.result_periods
         )
-        sentence.names_result |= in_result and (picks or not rows)
+        sentence.states_result |= in_result and (picks or not rows)
 
     def _read_codes(self, sentence: _Sentence) -> str | None:
         for match in list(CODE.finditer(sentence.rest)):
@@ -147,6 +131,11 @@ class FigureCheck:
             sentence.take(*match.span())
         return None
 
+    def _read_names(self, sentence: _Sentence) -> str | None:
+        """In English a capital inside a sentence marks a name, and a name needs a source as a figure does."""
+        names = _NAME.findall(sentence.rest) if self._is_english and self.evidence.labels else []
+        return next((name for name in names if name.casefold()[:-1] not in self.evidence.text), None)
+
     def _read_figures(self, sentence: _Sentence) -> str | None:
         text = sentence.rest
         below_zero = bool(FALLS.search(text) or _BELOW_ZERO.search(text))
@@ -154,7 +143,7 @@ class FigureCheck:
             written = text[figure.start : figure.end]
             if len(written) == 4 and figure.whole and self._is_known(Period(figure.whole)):
                 self._take_period(sentence, figure.start, figure.end, [Period(figure.whole)])
-                sentence.quotes_result |= not self.evidence.tables and self._is_result(figure)
+                sentence.states_result |= not self.evidence.tables and self._is_result(figure)
                 continue
             if self._is_rank(figure, text):
                 continue
@@ -162,7 +151,7 @@ class FigureCheck:
             counts_rows = figure.whole in self._row_counts
             if not facts and not counts_rows:
                 return written
-            sentence.quotes_result |= any(fact.in_result for fact in facts)
+            sentence.states_result |= any(fact.in_result for fact in facts)
             cells = [fact.cell for fact in facts if fact.cell]
             if len(cells) == len(facts) and not counts_rows:
                 sentence.mentions.append(Mention(figure.start, frozenset(cells), is_figure=True))
@@ -173,7 +162,7 @@ class FigureCheck:
 
     def _is_rank(self, figure: Figure, text: str) -> bool:
         ranks = _RANK_BEFORE.search(text[: figure.start]) or _RANK_AFTER.match(text[figure.end :])
-        return bool(ranks and figure.whole and figure.whole <= max(self._row_counts, default=0))
+        return bool(ranks and figure.whole and figure.whole <= self._last_rank)
 
     def _traces(self, figure: Figure, fact: Fact, below_zero: bool) -> bool:
         if figure.negative != (fact.value < 0) and (figure.negative or not below_zero):
@@ -189,8 +178,23 @@ class FigureCheck:
         """Its column has amounts too large for shares or, `loosely`, some text speaks of percentages."""
         if loosely and (_ALREADY_PERCENT.search(self.evidence.text) or "pct" in self.evidence.text):
             return True
-        if not fact.cell or self.evidence.tables[fact.cell.table].columns == ["name", "value"]:
+        if not fact.cell or self.evidence.tables[fact.cell.table].is_named_values:
             return False
         column = (fact.cell.table, fact.cell.column)
         others = (f.value for f in self.evidence.facts if f.cell and (f.cell.table, f.cell.column) == column)
         return any(abs(value) >= 10 for value in others)
+
+
+def _is_amount(label: str) -> bool:
+    """Checked as a figure, though the result holds it as text. A long run of digits is an identifier."""
+    return bool(re.fullmatch(r"-?[\d\s.,%$€£¥]+", label)) and not (label.isdigit() and len(label) >= 4)
+
+
+def _label_pattern(label: str) -> str:
+    if len(label) <= 2:  # the grade "A" is not the article, nor the state "IN" the preposition
+        spelling = f"(?-i:{re.escape(label.upper())}|{re.escape(label.title())})"
+    else:
+        spelling = re.escape(label) + ("(?:e?s)?" if label[-1].isalpha() else "")
+    before = r"(?<![a-z0-9])(?<!\d[.,])" if label[0].isascii() else ""
+    after = r"(?![a-z0-9%]|[.,]\d)" if label[-1].isascii() else ""
+    return before + spelling + after

@@ -5,7 +5,7 @@ import re
 _AMOUNT_END = r"(?:(?<=[\d万亿千kKM])|(?<=illion)|(?<=thousand))"
 # For each currency: what stands before an amount, and what stands after one.
 _CURRENCIES = [
-    (r"(?:US)?\$|USD ?", r"\$|USD|(?:US )?[Dd]ollars?|dólares|美元|美金|ドル"),
+    (r"(?:US)?\\?\$|USD ?", r"\$|USD|(?:US )?[Dd]ollars?|dólares|美元|美金|ドル"),
     (r"€|EUR ?", r"€|EUR|[Ee]uros?|欧元"),
     (r"£|GBP ?", r"£|GBP|英镑"),
     (r"[¥￥]|RMB ?|CNY ?|JPY ?|人民币", r"元?人民币|(?<![美欧日港])元|RMB|CNY|yuan|JPY|yen|日元|円"),

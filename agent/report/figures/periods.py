@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from agent.report.numbers import blank, han_integer
+from agent.report.figures.numbers import blank, han_integer
 
 _MONTH_NAMES = [
     "January Jan Januar janvier enero janeiro",

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from agent.report.numbers import blank, read_figures
-from agent.report.periods import Period, as_period, read_periods
+from agent.report.figures.numbers import blank, read_figures
+from agent.report.figures.periods import Period, as_period, read_periods
 from agent.report.shapes import Section, format_value, is_number
 
 # Letters, then digits: PS4, SKU-12. "top-3" and "FY2024" hold a figure.
@@ -42,7 +42,7 @@ class Evidence:
         self.question = question
         self.tables = [part for part in parts if part.is_table]
         self.facts: list[Fact] = []
-        self.labels: dict[str, list[Cell]] = {}  # casefolded; a scalar's text has no cell
+        self.labels: dict[str, list[Cell]] = {}  # in lower case; a scalar's text has no cell
         self.row_periods: dict[Cell, Period] = {}
         self.result_periods: list[Period] = []
         self.periods: list[Period] = []
@@ -59,6 +59,7 @@ class Evidence:
         headings = [name.replace("_", " ") for part in parts for name in (part.title, *part.columns)]
         for text in (question, *notes, *(name for name in headings if not name.isdigit())):
             self._add_text(text, in_result=False)
+        self.periods += [period for written in read_periods(question.title()) for period in written.readings]
         self.periods += self.result_periods
         self.names = {*self.labels, *(name.casefold() for name in headings if name)}
 
@@ -66,6 +67,11 @@ class Evidence:
     def has_findings(self) -> bool:
         """False for a bare yes or no, which has nothing that a sentence could be held to."""
         return any(fact.in_result for fact in self.facts) or bool(self.labels or self.result_periods)
+
+    def identifies_row(self, cell: Cell) -> bool:
+        """In {"product": "Widget", "revenue": 5} the first pair describes the second: it is no rival row."""
+        table = self.tables[cell.table]
+        return not table.is_named_values or is_number(table.rows[cell.row][1])
 
     def _add_table(self, number: int, table: Section) -> None:
         measures = [table.is_measure(column) for column in range(len(table.columns))]
@@ -87,17 +93,17 @@ class Evidence:
             self.facts.append(Fact(value, True, cell))
         elif isinstance(value, list | dict):
             self._add_text(format_value(value), in_result=True, cell=cell)
-        elif isinstance(value, str) and (text := " ".join(value.split())):
+        elif isinstance(value, str) and (text := " ".join(format_value(value).split())):
             period = as_period(text)
             has_words = re.search(r"[^\W\d]{2}|^[^\W\d]", text)
             if period and cell:
                 self.row_periods[cell] = period
             elif not period and len(text) <= _LONGEST_LABEL and re.search(r"\w", text):
-                for spelling in {text.casefold(), text.casefold().replace("_", " ")}:
+                for spelling in {text.lower(), text.lower().replace("_", " ")}:
                     self.labels.setdefault(spelling, []).extend([cell] if cell else [])
             # The 15 of "iPhone 15" is no finding, but "18-25", "12.5%" and printed lines hold numbers.
             if period or not has_words or not cell or len(text) > _LONGEST_LABEL or text[0].isdigit():
-                self._add_text(value, in_result=True, cell=cell)
+                self._add_text(text, in_result=True, cell=cell)
             else:
                 self.text += f"{text.casefold()}\n"
                 self.periods += [period for written in read_periods(text) for period in written.readings]

@@ -1,0 +1,9 @@
+"""Holds each sentence of the prose against the result, the question and the notes.
+
+This shows that a figure came from the code. It does not show that the code is right.
+"""
+
+from agent.report.figures.currency import without_invented_currency
+from agent.report.figures.trace import FigureCheck
+
+__all__ = ["FigureCheck", "without_invented_currency"]

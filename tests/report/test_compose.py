@@ -1,0 +1,100 @@
+import pytest
+
+from agent.report.compose import assemble, compose
+from agent.report.language import language_of
+from agent.report.shapes import format_value, sections
+
+SALES = [{"city": f"c{n}", "sales": amount} for n, amount in enumerate([5, 9000, 1, 7, 7, 7, 1, 8])]
+
+
+@pytest.mark.parametrize(
+    ("value", "label", "text"),
+    [
+        (1234567, "", "1,234,567"),
+        (1234567.0, "revenue", "1,234,567"),
+        (1234.5, "", "1,234.50"),
+        (0.1 + 0.2, "", "0.3"),
+        (12.3456, "", "12.3456"),
+        (12.345678, "", "12.35"),
+        (0.000012345, "", "0.00001235"),
+        (0.99996, "", "1.0000"),
+        (1.5e-12, "", "1.500e-12"),
+        (-0.0, "", "0"),
+        (2024, "", "2024"),
+        (2024.0, "fiscal_year", "2024"),
+        (2024, "orders", "2,024"),
+        (52000, "income per year", "52,000"),
+        (100234, "customerId", "100234"),
+        (100234, "订单编号", "100234"),
+        (1234567890123456789, "", "1234567890123456789"),
+        ("2024-03-05T00:00:00", "", "2024-03-05"),
+        ("P3DT4H0M0.4S", "", "3 d 4 h"),
+        ("P-1DT23H0M0S", "", "-1 h"),
+        (None, "", "–"),
+    ],
+)
+def test_values_are_written_as_people_read_them(value, label, text):
+    assert format_value(value, label) == text
+
+
+def test_a_nested_result_is_split_into_scalars_and_tables():
+    parts = sections({"n": 3, "by": {"x": {"a": 1}, "y": {"a": 2}}, "more": {"list": [1], "none": []}})
+    assert [(part.title, part.value, part.columns, part.rows) for part in parts] == [
+        ("n", 3, [], []),
+        ("by", None, ["name", "a"], [["x", 1], ["y", 2]]),
+        ("more › list", None, ["more › list"], [[1]]),
+        ("more › none", None, [], []),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("question", "result", "lead"),
+    [
+        ("What is the total?", 1234.5, "The answer is **1,234.50**."),
+        ("Which order is the largest?", 100234, "The answer is **100234**."),
+        ("总销售额是多少？", 1234.5, "答案是 **1,234.50**。"),
+        ("Wie hoch ist der Umsatz?", 1234.5, "Die Antwort lautet **1.234,50**."),
+        ("Who?", ["Ann", "$Bo$"], r"The answer is **Ann**, **\$Bo\$**."),
+        ("Who?", [], "The result is empty."),
+        ("Stats?", {"mean_age": 41.25, "n": 1200}, "- mean age: **41.25**\n- n: **1,200**"),
+        ("Best?", [{"city": "Oslo", "sales": 5}], "- city: **Oslo**\n- sales: **5**"),
+        (
+            "Sales by city?",
+            SALES,
+            "- Highest sales: **c1** (9,000)\n- Lowest sales: **c2**; **c6** (1)\n\nThe result has 8 rows.",
+        ),
+    ],
+)
+def test_the_lead_answers_first(question, result, lead):
+    assert assemble(question, result, False, None) == lead
+
+
+def test_the_first_rows_of_a_longer_result_are_not_ranked():
+    lead = assemble("Sales by city?", SALES, True, 5000)
+    assert lead.startswith("The result has 5,000 rows.")
+    assert lead.endswith("… and 4,994 more.")
+    assert "Highest" not in lead
+
+
+def test_doubts_follow_the_prose_and_every_input_is_escaped():
+    report = compose("哪个？", "**A**。", doubts=["<b>"], assumptions=[], notes=["# $5", "# $5"])
+    assert report == "**A**。\n\n> **⚠ 使用前请核实**\n>\n> - &lt;b>\n\n### 文件读取方式\n\n- \\# \\$5"
+
+
+@pytest.mark.parametrize(
+    ("question", "code"),
+    [
+        ("What is the total 销售额 by 城市?", "en"),
+        ("total 销售额", "en"),
+        ("unit_price 的平均值", "zh"),
+        ("Espresso Beans 的销量", "zh"),
+        ("売上の合計は？", "ja"),
+        ("¿Cuál es el total de ventas?", "es"),
+        ("Quel est le total des ventes ?", "fr"),
+        ("Qual é o total de vendas?", "pt"),
+        ("revenue Los Angeles", "en"),
+        ("Какова выручка?", "en"),
+    ],
+)
+def test_the_language_is_that_of_the_question_not_of_its_column_names(question, code):
+    assert language_of(question).code == code
