@@ -120,6 +120,7 @@ class BubblewrapLauncher:
             )
         self._checked = True
 
+    @cached_property
     def version(self) -> str:
         versions = [sys.version, *map(importlib.metadata.version, _LIBRARIES)]
         return f"bubblewrap:{hashlib.sha256(repr(versions).encode()).hexdigest()[:12]}"

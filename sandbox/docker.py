@@ -125,6 +125,7 @@ class DockerLauncher:
         if system != "linux":
             raise SandboxError("Docker is set to Windows containers. Switch it to Linux containers.")
 
+    @cached_property
     def version(self) -> str:
         return image.tag(self._config)
 

@@ -53,6 +53,7 @@ class Launcher(Protocol):
     def check(self) -> None:
         """Raise SandboxError if no sandbox can start."""
 
+    @property
     def version(self) -> str: ...
 
     def launch(self, tables: Sequence[TableFile], limits: Limits, copy_tables: bool) -> Box:

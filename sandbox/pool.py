@@ -31,9 +31,13 @@ class SandboxPool:
 
     def check(self) -> Literal["docker", "bubblewrap"]:
         """Which launcher is in use. If none can start, SandboxError says what to install."""
-        if self._chosen:
+        if self._chosen and not any(session.running for session in list(self._sessions.values())):
             self._chosen.check()
         return self._launcher().kind
+
+    def version(self) -> str:
+        """Names the launcher, its libraries and the guest. No sandbox is started for it."""
+        return f"{self._launcher().version}+{hashlib.sha256(guest_archive()).hexdigest()[:8]}"
 
     def warm(self, key: str, tables: Sequence[TableFile], progress: Progress | None = None) -> None:
         """Start the conversation's sandbox in the background, if there is room. A failure waits for `run`."""
@@ -80,8 +84,7 @@ class SandboxPool:
                 raise SandboxError("The sandbox started, but could not examine its caps.") from error
             finally:
                 self.release(key)
-            version = f"{self._launcher().version()}+{hashlib.sha256(guest_archive()).hexdigest()[:8]}"
-            self._probed = Probe(kind=kind, version=version, caps=caps)
+            self._probed = Probe(kind=kind, version=self.version(), caps=caps)
         return self._probed
 
     def release(self, key: str) -> None:

@@ -64,6 +64,10 @@ class Session:
     def alive(self) -> bool:
         return not self._ended.is_set() and not self._closing.is_set()
 
+    @property
+    def running(self) -> bool:
+        return self.alive and self._up.is_set()
+
     def follow_start(self, progress: Progress | None, cancelled: Callable[[], bool] = lambda: False) -> None:
         """Wait until the sandbox is up or has failed. The latest `progress` hears what takes the time."""
         self._listener = progress or self._listener

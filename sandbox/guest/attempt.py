@@ -3,6 +3,7 @@
 import ast
 import builtins
 import contextlib
+import copy
 import errno
 import gc
 import io
@@ -60,7 +61,7 @@ class Stage:
         return packed
 
     def _run(self, code: str, rows_of_step: int | None) -> tuple[wire.Message, list[bytes]]:
-        printed: list[tuple[Any, ...]] = []
+        printed: list[Any] = []
         names = self._names(printed)
         self._observer.begin(code, rows_of_step)
         np.random.seed()
@@ -89,10 +90,10 @@ class Stage:
                 files.append(results.to_parquet(whole, wire.MAX_UNPACKED_BYTES, wire.MAX_PARQUET_BYTES))
         return report, files
 
-    def _names(self, printed: list[tuple[Any, ...]]) -> dict[str, Any]:
+    def _names(self, printed: list[Any]) -> dict[str, Any]:
         def noting_print(*values: Any, **options: Any) -> None:
             if len(printed) < 2:
-                printed.append(values)
+                printed.append(_snapshot(values[0]) if len(values) == 1 and "file" not in options else None)
             print(*values, **options)
 
         tables = {
@@ -128,14 +129,25 @@ def _execute(code: str, names: dict[str, Any]) -> Any:
     return eval(compile(ast.Expression(last.value), wire.CODE_FILE, "eval"), names)
 
 
-def _answer(names: dict[str, Any], last: Any, printed: list[tuple[Any, ...]]) -> tuple[str, Any]:
+def _snapshot(value: Any) -> Any:
+    """A printed value as it is now, if it is data. The code may change it afterwards."""
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return value.copy(deep=False)
+    if isinstance(
+        value, list | tuple | dict | set | np.ndarray | pd.Index | pd.api.extensions.ExtensionArray
+    ):
+        return copy.copy(value)
+    return value if pd.api.types.is_scalar(value) and not isinstance(value, str | bytes) else None
+
+
+def _answer(names: dict[str, Any], last: Any, printed: list[Any]) -> tuple[str, Any]:
     """Printed text is left to the host, which has all of it. One printed value keeps its type."""
     if names.get("result") is not None:
         return "variable", names["result"]
     if last is not None and not charts.is_drawing(last):
         return "expression", last
-    if len(printed) == 1 and len(printed[0]) == 1 and not isinstance(printed[0][0], str):
-        return "printed", printed[0][0]
+    if len(printed) == 1 and printed[0] is not None:
+        return "printed", printed[0]
     return "variable", None if "result" in names and not printed else _UNSET
 
 

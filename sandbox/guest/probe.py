@@ -63,11 +63,12 @@ def _privileges() -> Verdict:
 
 
 def _memory(limits: Limits) -> Verdict:
-    cap = system.cgroup("memory.max", "memory/memory.limit_in_bytes")
-    if not cap.isdigit() or int(cap) > limits.memory_mb * wire.MB:
+    if not system.kernel_holds_memory_to(limits.memory_mb):
         return False, f"No cgroup holds memory to {limits.memory_mb} MB; {_WATCHED}."
     swap = system.cgroup("memory.swap.max", "memory/memory.memsw.limit_in_bytes")
-    if swap not in ("0", cap) and system.field(system.read("/proc/meminfo"), "SwapTotal:"):
+    if swap not in ("0", str(limits.memory_mb * wire.MB)) and system.field(
+        system.read("/proc/meminfo"), "SwapTotal:"
+    ):
         return False, f"Memory is held to {limits.memory_mb} MB, but swap is not."
     return True, f"{limits.memory_mb} MB, with no swap."
 

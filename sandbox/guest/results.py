@@ -49,7 +49,8 @@ def describe(value: Any, labels: Sequence[pd.Index] = ()) -> tuple[dict[str, Any
 def flatten(table: pd.DataFrame | pd.Series, labels: Sequence[pd.Index] = ()) -> pd.DataFrame:
     """Labels in the index become columns, row numbers go, and each column gets its own name in text."""
     if isinstance(table, pd.Series):
-        columns = [("value" if table.name is None else _name(table.name), table.array)]
+        one_row = isinstance(table.name, int | np.integer) and table.index.name is None  # as from df.loc[7]
+        columns = [("value" if table.name is None or one_row else _name(table.name), table.array)]
     else:
         columns = [(_name(name), column.array) for name, column in table.items()]
     keys = []
@@ -229,6 +230,8 @@ def _as_table(value: Any, labels: Sequence[pd.Index]) -> pd.DataFrame:
     items = list(value.values() if isinstance(value, Mapping) else value)
     if len(items) <= SHOWN_ROWS and (keys or any(isinstance(i, pd.DataFrame | pd.Series) for i in items)):
         parts = [_as_table(_plain(item), labels) for item in items]
+        # The gaps would turn integers into floats, and round the long ones.
+        parts = [part.astype(dict.fromkeys(part.select_dtypes("integer"), object)) for part in parts]
         stacked = pd.concat(parts, keys=keys or range(len(parts)), names=["part", None])
         return flatten(stacked)
     index = pd.Index(keys, name="key") if keys else None

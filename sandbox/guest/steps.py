@@ -6,11 +6,10 @@ pandas detects chained assignment by counting references.
 
 import contextlib
 import functools
-import itertools
 import sys
 from collections import Counter
 from collections.abc import Callable
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 import numpy as np
@@ -27,6 +26,7 @@ _MAX_EXPRESSION_CHARS = 300
 
 # What a step did, and a way to get the rows that it left.
 Seen = tuple[wire.Message, Callable[[], Any]]
+Place = tuple[int | None, ...]  # first and last line, first and last column
 
 
 class StepReached(BaseException):
@@ -38,7 +38,7 @@ class Observer:
         self.steps: list[wire.Message] = []
         self._labels = labels
         self._lines: list[bytes] = []
-        self._places: Counter[tuple[Any, int]] = Counter()
+        self._places: Counter[Place] = Counter()
         self._wanted: int | None = None
         self._rows: Any = None
         self._joining = False
@@ -116,7 +116,7 @@ class Observer:
         return (
             caller.f_code.co_filename == wire.CODE_FILE
             and len(self.steps) < _MAX_STEPS
-            and self._places[caller.f_code, caller.f_lasti] < _MAX_PER_PLACE
+            and self._places[_place(caller)] < _MAX_PER_PLACE
         )
 
     def _record(self, caller: FrameType, see: Callable[[], Seen | None]) -> None:
@@ -126,16 +126,14 @@ class Observer:
             step = {**seen[0], "line": caller.f_lineno, "expression": self._source(caller)}
         except Exception:
             return
-        self._places[caller.f_code, caller.f_lasti] += 1
+        self._places[_place(caller)] += 1
         self.steps.append(step)
         if len(self.steps) - 1 == self._wanted:
             self._rows = seen[1]().copy(deep=False)
             raise StepReached
 
     def _source(self, caller: FrameType) -> str:
-        first, last, start, end = next(
-            itertools.islice(caller.f_code.co_positions(), caller.f_lasti // 2, None)
-        )
+        first, last, start, end = _place(caller)
         if first is None:
             return ""
         lines = self._lines[first - 1 : last]
@@ -158,6 +156,15 @@ class Observer:
                 self._labels.note(grouper.result_index)
         step = {"kind": "group", "keys": _names(grouper.names), "rows_in": rows_in, "rows_out": int(count)}
         return {**step, "rows_lost": int(np.count_nonzero(lost))}, lambda: table[~lost]
+
+
+def _place(caller: FrameType) -> Place:
+    return _places_in(caller.f_code)[caller.f_lasti // 2]
+
+
+@functools.lru_cache(maxsize=64)
+def _places_in(code: CodeType) -> list[Place]:
+    return list(code.co_positions())
 
 
 def _shrunk(kind: str, table: Any, rows_in: int, made: Any, options: wire.Message) -> Seen | None:
@@ -204,4 +211,6 @@ def _pairing(merge: Any, left_rows: np.ndarray | None, right_rows: np.ndarray | 
 
 
 def _names(keys: Any) -> list[str]:
-    return [results.clean_text(str(key)) for key in keys or () if isinstance(key, str | int)]
+    return [
+        results.clean_text(str(key)) for key in (() if keys is None else keys) if isinstance(key, str | int)
+    ]

@@ -23,6 +23,7 @@ _ON_DEMAND = {
     "statsmodels": "statsmodels.api",
     "sklearn": "sklearn.linear_model",
 }
+_ON_DEMAND_FROM_MB = 512
 _LINE = re.compile(rf'File "{wire.CODE_FILE}", line (\d{{1,9}})')
 
 
@@ -45,7 +46,8 @@ def serve(setup: wire.Message, limits: Limits, requests: int, send: Callable[[by
             system.end_others()
             child.close()
             system.wipe()
-            _import_for_later(job.get("code", ""))
+            if limits.memory_mb >= _ON_DEMAND_FROM_MB:
+                _import_for_later(job.get("code", ""))
     except EOFError:
         pass
     finally:

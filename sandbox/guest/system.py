@@ -50,6 +50,11 @@ def cgroup(new: str, old: str) -> str:
     return (read(f"/sys/fs/cgroup/{new}") or read(f"/sys/fs/cgroup/{old}")).strip()
 
 
+def kernel_holds_memory_to(memory_mb: int) -> bool:
+    cap = cgroup("memory.max", "memory/memory.limit_in_bytes")
+    return cap.isdigit() and int(cap) <= memory_mb * wire.MB
+
+
 def oom_kills() -> int:
     return field(cgroup("memory.events", "memory/memory.oom_control"), "oom_kill") or 0
 

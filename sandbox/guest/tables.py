@@ -1,7 +1,6 @@
 """The tables as the code sees them: DataFrames where they fit in memory, and `sql()` over the files."""
 
 import re
-from pathlib import Path
 from typing import Any, NoReturn
 
 import duckdb
@@ -12,6 +11,7 @@ import pyarrow.parquet as pq
 
 from . import system, wire
 from .limits import Limits
+from .quantiles import Rewriter
 
 _EXACT_IN_A_FLOAT = 2**53
 
@@ -117,7 +117,14 @@ class Database:
             ):
                 connection.register(word, frame.reset_index() if any(frame.index.names) else frame)
         rows = connection.sql(query, params=params)
-        return to_frame(pa.table({}) if rows is None else rows.to_arrow_table())
+        if rows is None:
+            return pd.DataFrame()
+        try:
+            return to_frame(rows.to_arrow_table())
+        except duckdb.OutOfMemoryException:
+            if (slower := Rewriter(connection).spilling(query)) is None:
+                raise
+            return to_frame(slower.to_arrow_table().rename_columns(rows.columns))
 
     def _connect(self) -> duckdb.DuckDBPyConnection:
         used_mb = (system.field(system.read("/proc/self/status"), "RssAnon:") or 0) // 1024
@@ -130,7 +137,7 @@ class Database:
                 "max_temp_directory_size": f"{self._limits.spill_mb}MB",
                 "memory_limit": f"{memory_mb}MiB",
                 "python_enable_replacements": False,
-                "temp_directory": str(Path(wire.SPILL, "duckdb")),
+                "temp_directory": f"{wire.SPILL}/duckdb",
                 "threads": max(1, min(self._limits.threads, memory_mb // 128)),
             }
         )

@@ -27,7 +27,7 @@ class Watch:
         processes = system.others()
         if sum(process.threads for process in processes) >= wire.MAX_TASKS - 1:
             return "too_many_processes"
-        if self._out_of_memory(processes):
+        if not system.kernel_holds_memory_to(self._limits.memory_mb) and self._out_of_memory(processes):
             return "out_of_memory"
         if self._spill_is_full(processes):
             return "scratch_full"

@@ -1,0 +1,67 @@
+import io
+
+import pytest
+from PIL import Image
+
+LINE = "plt.plot([1, 2])\nplt.title('A')\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "titles"),
+    [
+        (LINE, ["A"]),
+        (LINE + "plt.show()\n" + LINE, ["A", "A"]),
+        (LINE + "plt.savefig('/mnt/data/a.png')\nplt.close()", ["A"]),
+        (LINE + "plt.savefig('a.png')\nplt.clf()\nplt.bar(['x'], [1])", ["A", ""]),
+        ("plt.figure()\ndf.plot(x='product', y='amount', kind='bar', title='B')", ["B"]),
+        ("from matplotlib.figure import Figure\nresult = Figure()\nresult.subplots().plot([1, 2])", [""]),
+    ],
+)
+def test_figures_are_collected(run, code, titles):
+    output = run(code)
+    assert [(chart.title, chart.blank) for chart in output.execution.charts] == [(t, False) for t in titles]
+    assert [Image.open(io.BytesIO(image)).size for image in output.images] == [(960, 540)] * len(titles)
+    assert output.execution.warnings == []
+
+
+def test_axes_as_the_result_give_the_title(value):
+    assert value("result = df['amount'].plot(title='Amounts')") == "Amounts"
+
+
+def test_a_chart_with_no_data_is_blank(run):
+    code = """
+plt.rcParams["figure.figsize"] = (2, 2)
+for draw in (
+    lambda: plt.title("Nothing"),
+    lambda: plt.plot([np.nan, np.nan]),
+    lambda: plt.scatter([], []),
+    lambda: pd.Series([np.nan]).plot.bar(),
+    lambda: plt.scatter([1], [1]),
+    lambda: plt.pie([1, 2]),
+    lambda: plt.imshow([[1]]),
+    lambda: plt.fill_between([1, 2], [3, 4]),
+):
+    draw()
+    plt.show()
+"""
+    assert [chart.blank for chart in run(code).execution.charts] == [True] * 4 + [False] * 4
+
+
+def test_chinese_is_drawn_whatever_font_the_code_asks_for(run, pool):
+    if not next(cap.holds for cap in pool.probe().caps if cap.name == "chinese font"):
+        pytest.skip("this host has no Chinese font to lend to bubblewrap")
+    code = "plt.rcParams['font.sans-serif'] = ['SimHei']\nplt.bar(['绿茶'], [1])\nplt.title('销售额')"
+    execution = run(code).execution
+    assert (execution.charts[0].title, execution.warnings) == ("销售额", [])  # a missing glyph would warn
+
+
+def test_large_numbers_get_separators_and_years_do_not(value):
+    code = """
+plt.plot([2020, 2024], [0, 2_000_000])
+plt.xticks([2020, 2024])
+axes = plt.gca()
+from guest import ticks
+ticks.tidy(axes)
+result = [axes.get_xticklabels()[0].get_text(), axes.yaxis.get_major_formatter().format_ticks([0, 2e6])[1]]
+"""
+    assert value(code) == ["2020", "2,000,000"]

@@ -1,0 +1,95 @@
+"""How tables arrive, and `sql()` over them, in memory or not."""
+
+import datetime
+from decimal import Decimal
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from sandbox.contract import TableFile, fits_in_memory
+
+ROWS = 12_000_000
+
+
+def test_types_and_names_arrive_as_pandas_users_expect(pool, tmp_path):
+    columns = {
+        "day": [datetime.date(2024, 2, 29), None],
+        "price": [Decimal("19.99"), None],
+        "text": pa.array(["007", None]).dictionary_encode(),
+        "small": pa.array([100, 100], pa.int8()),
+        "id": [2**60 + 1, None],
+        "flag": [True, None],
+    }
+    pq.write_table(pa.table(columns), tmp_path / "t.parquet")
+    name = '../销售 "2024"; DROP'
+    code = f"""
+assert df is tables[{name!r}] and df["day"].dt.day[0] == 29 and df["price"][0] == 19.99
+assert len(df[df["flag"]]) == 1 and (df["small"] * df["small"])[0] == 10_000
+same = sql('FROM "../销售 ""2024""; DROP"')
+pd.testing.assert_frame_equal(same, df)
+df.loc[0, ["day", "price", "small"]] = [pd.Timestamp("2020-01-01"), 1.0, 1]
+result = df.dtypes.astype(str).tolist()
+"""
+    execution = pool.run("types", [TableFile(name, tmp_path / "t.parquet")], code).execution
+    assert execution.outcome == "ok", execution.failure
+    assert execution.result.value == ["datetime64[us]", "float64", "str", "int64", "Int64", "boolean"]
+    pool.release("types")
+
+
+@pytest.mark.parametrize(
+    ("code", "row"),
+    [
+        ("sql('SELECT sum(amount) AS n FROM df')", {"n": 210}),
+        ("sql('SELECT count(*) AS n FROM sales JOIN prices USING (product)')", {"n": 6}),
+        ("sql('SELECT max(day) - min(day) AS span FROM df')", {"span": "P64DT0H0M0S"}),
+        ("sql('SELECT count(*) AS n FROM df WHERE product = ?', ['tea'])", {"n": 2}),
+        (
+            "top = df.groupby('product').size().to_frame('n')\nsql('SELECT max(product) p FROM top')",
+            {"p": "tea"},
+        ),
+        ("sql(\"SELECT current_setting('autoinstall_known_extensions') AS a\")", {"a": False}),
+    ],
+)
+def test_sql(value, code, row):
+    assert value(code) == [row]
+
+
+@pytest.fixture(scope="session")
+def large(tmp_path_factory):
+    """Over five times 256 MB as a DataFrame, though small on disk."""
+    path = tmp_path_factory.mktemp("large") / "large.parquet"
+    note = "'" + "a note that takes up room. " * 4 + "' || i % 3"
+    rows = f"SELECT i AS id, i % 4 AS shop, i * 7 % 100000 AS cents, {note} AS note FROM range({ROWS}) r(i)"
+    duckdb.sql(f"COPY ({rows}) TO '{path}'")
+    return path
+
+
+def test_tables_share_the_memory_budget(tables, large):
+    small = tables[0].path
+    assert fits_in_memory([large, small], 2048) == [False, True]
+    assert fits_in_memory([large, large, small], 8192) == [True, False, True]
+
+
+def test_a_table_far_past_memory_is_answered_exactly(make_pool, config, large):
+    pool = make_pool(config, memory_mb=256, timeout_s=300)
+
+    def attempt(code):
+        return pool.run("large", [TableFile("large", large)], code).execution
+
+    for code in ("df['cents'].sum()", "df.groupby('shop')", "result = df", "pd.DataFrame(df)"):
+        failure = attempt(code).failure
+        assert failure.type == "TableTooLarge"
+        assert "sql(" in failure.message
+    execution = attempt("""
+queries = [
+    "SELECT sum(cents) FROM large GROUP BY shop ORDER BY shop LIMIT 1",
+    "SELECT count(DISTINCT id) FROM df",
+    "SELECT median(cents) FROM large",
+    "SELECT id FROM large ORDER BY cents, id LIMIT 1 OFFSET 6000000",
+]
+result = [len(df), *(sql(query).iloc[0, 0] for query in queries)]
+""")
+    assert execution.outcome == "ok", execution.failure
+    assert execution.result.value == [ROWS, 49_998 * ROWS // 4, ROWS, 49_999.5, 50_000]
