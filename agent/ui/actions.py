@@ -1,0 +1,130 @@
+"""What can be done with a finished run: revise, export, save and branch."""
+
+import re
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import streamlit as st
+
+from agent.analyst import Desk, Run, escape
+from agent.ui.consent import start_with_model
+from agent.ui.steps import step_name
+from agent.ui.text import clipped, counted
+from agent.ui.visitor import desk, preferences, settings
+
+FORMATS = {
+    ".html": ("Web page", "One file that opens offline and prints well"),
+    ".xlsx": ("Excel", "The whole result, with every row"),
+    ".csv": ("CSV", "The whole result, with every row"),
+    ".ipynb": ("Notebook", "Runs by itself and gives the same result"),
+    ".md": ("Markdown", "The report as text, zipped with its charts if it has any"),
+}
+
+
+def show_revise(run: Run) -> None:
+    answer = run.answer
+    if "strict" in (run.privacy, settings().privacy):
+        st.caption("Under strict privacy no model sees the result, so none can revise the report.")
+        return
+    if not run.revisions_left:
+        st.caption("This report has been revised as often as it can be. Ask a follow-up instead.")
+        return
+    with (
+        st.form(f"revise-{answer.id}", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        comment = st.text_input("How should the report change?", placeholder="Shorter, for the board")
+        submitted = st.form_submit_button("Revise the report", type="primary")
+    st.caption(
+        f"The result stays, and each figure is checked again. {counted(run.revisions_left, 'revision')} left."
+    )
+    if submitted:
+        start_with_model(
+            answer.conversation, answer.question, lambda d: d.runs.resume(answer.id, reply=comment)
+        )
+        st.rerun()
+
+
+def show_export(run: Run) -> None:
+    run_id = run.answer.id
+    stem = "-".join(re.findall(r"\w+", run.answer.question.lower()))[:60] or "answer"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        suffix = st.segmented_control(
+            "Format",
+            FORMATS,
+            default=".html",
+            required=True,
+            format_func=lambda suffix: FORMATS[suffix][0],
+            label_visibility="collapsed",
+            key=f"format-{run_id}",
+        )
+        place = st.empty()
+    st.caption(FORMATS[suffix][1])
+    with st.spinner("Preparing the file"):
+        name, content = _exported(desk(), run_id, stem + suffix, run.prose)
+    place.download_button(
+        f"Download {Path(name).suffix}",
+        content,
+        name,
+        type="primary",
+        icon=":material/download:",
+        on_click="ignore",
+        key=f"export-{run_id}",
+    )
+
+
+@st.cache_resource(max_entries=2, ttl=300, show_spinner=False)
+def _exported(_desk: Desk, run_id: str, name: str, prose: str) -> tuple[str, bytes]:
+    """The prose is there for the cache: it is all that can change in a finished run."""
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary, "export")
+        folder.mkdir()
+        out = folder / name
+        _desk.runs.export(run_id, out)
+        if len(list(folder.iterdir())) > 1:  # charts or tables came in a folder beside it
+            out = Path(shutil.make_archive(str(Path(temporary, out.stem)), "zip", folder))
+        return out.name, out.read_bytes()
+
+
+def show_save(run: Run) -> None:
+    answer, analyses = run.answer, desk().analyses
+    with st.form(f"save-{answer.id}", border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.text_input("Name of the analysis", clipped(answer.question, 60)).strip()
+            submitted = st.form_submit_button("Save analysis", type="primary")
+        st.caption("A saved analysis runs the same code on a new file, with no model.")
+    taken = any(saved.name == name and saved.code != answer.code for saved in analyses.all())
+    replace_key = f"replace-{answer.id}"
+    if submitted and taken:
+        st.warning(f"Another analysis is saved as “{escape(name)}”. Choose a new name, or replace it.")
+        st.button("Replace it", key=replace_key)
+    elif submitted or st.session_state.get(replace_key):
+        analyses.save(answer.id, name)
+        st.success(f"Saved as “{escape(name)}”. You will find it under Saved analyses.")
+
+
+def show_branch(run: Run) -> None:
+    answer = run.answer
+    points = {point.number: step_name(point.after) for point in desk().runs.branch_points(answer.id)}
+    if not points:
+        st.caption("This run finished no step that a branch could start from.")
+        return
+    with st.form(f"branch-{answer.id}", border=False):
+        number = st.selectbox("Keep the steps up to", points, format_func=lambda n: f"{n}. {points[n]}")
+        comment = st.text_input(
+            "What should be different? (optional)",
+            placeholder="Leave out the online orders",
+            help="With a comment, the code is written afresh.",
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            submitted = st.form_submit_button("Start a branch", type="primary")
+            st.caption("The branch is a new run. This one stays as it is.")
+    if submitted:
+        review = preferences().review
+        start_with_model(
+            answer.conversation,
+            answer.question,
+            lambda d: d.runs.branch(answer.id, number, comment=comment.strip() or None, review=review),
+        )
+        st.rerun()

@@ -1,0 +1,65 @@
+"""The answer first, then its doubts, its result and charts, and the grounds that it stands on."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from agent.analyst import Run, escape, language_of
+from agent.records import MethodLine
+from agent.ui.problems import guarded
+from agent.ui.results import show_result
+from agent.ui.text import bullets, counted
+from agent.ui.visitor import desk
+
+CHART_WIDTH = 640
+
+
+def show_answer(run: Run) -> None:
+    answer, words = run.answer, language_of(run.answer.question)
+    with st.container(key=f"prose-{answer.id}"):
+        if run.prose:
+            st.markdown(run.prose)
+    if answer.doubts:
+        with st.container(key=f"doubts-{answer.id}"):
+            st.warning(f"**{words.doubts}**\n\n{bullets(answer.doubts)}", icon=":material/warning:")
+    # The prose of a lone value says it already.
+    if isinstance(answer.result, list | dict) or (answer.result is not None and not run.prose):
+        show_result(answer.result)
+    if answer.truncated:
+        whole = f" of {counted(run.result_rows, 'row')}" if run.result_rows else ""
+        st.caption(f"Only the first part{whole} is shown, and sorted. Export to Excel or CSV for all of it.")
+    for chart in map(Path, answer.charts):
+        if chart.exists():
+            st.image(chart, width=CHART_WIDTH, alt=f"Chart for: {answer.question}")
+    if answer.assumptions:
+        with st.container(key=f"small-assumptions-{answer.id}"):
+            st.markdown(f"**{words.assumptions}**\n\n{bullets(answer.assumptions)}")
+
+
+def show_grounds(run: Run, expanded: bool) -> None:
+    answer, words = run.answer, language_of(run.answer.question)
+    with st.container(key=f"small-grounds-{answer.id}", gap="xsmall"):
+        if answer.method:
+            with st.expander(words.method, expanded, type="compact"), st.container(gap="xxsmall"):
+                for place, line in enumerate(answer.method):
+                    _show_method_line(answer.id, place, line)
+        if answer.notes:
+            with st.expander(f"{words.notes} ({len(answer.notes)})", type="compact"):
+                st.markdown(bullets(answer.notes))
+
+
+def _show_method_line(run_id: str, place: int, line: MethodLine) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(escape(line.text), width="content")
+        if line.step is None or not st.toggle("See these rows", key=f"rows-{run_id}-{place}"):
+            return
+    with guarded():
+        key = f"rows-after-{run_id}-{line.step}"
+        if key not in st.session_state:
+            with st.spinner("Running the code up to this step"):
+                st.session_state[key] = desk().runs.rows_after(run_id, line.step)
+        rows = st.session_state[key]
+        if rows.value:
+            show_result(rows.value)
+        count = counted(rows.rows or 0, "row")
+        st.caption(f"The first {len(rows.value):,} of {count}." if rows.truncated else f"{count}.")

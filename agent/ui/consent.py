@@ -1,0 +1,56 @@
+"""Nothing is downloaded unasked: work that needs the embedded model waits here for a yes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import streamlit as st
+
+from agent.analyst import Desk, escape, pending_download
+from agent.ui.place import go_to
+from agent.ui.problems import guarded
+from agent.ui.visitor import desk, preferences, settings
+
+
+@dataclass(frozen=True)
+class Held:
+    question: str
+    start: Callable[[Desk], object]
+
+
+def start_with_model(conversation_id: str, question: str, start: Callable[[Desk], object]) -> None:
+    if _unagreed_download():
+        st.session_state[f"held-{conversation_id}"] = Held(question, start)
+    else:
+        start(desk())
+        st.session_state.started = st.session_state.get("started", 0) + 1
+
+
+def show_held_request(conversation_id: str) -> bool:
+    key = f"held-{conversation_id}"
+    if key not in st.session_state:
+        return False
+    download = _unagreed_download()
+    if download is None:
+        with guarded():
+            st.session_state.pop(key).start(desk())
+            st.rerun()
+        return False
+    with st.container(border=True):
+        st.subheader("Download a model to answer with?", anchor=False)
+        st.caption(f"Waiting: {escape(st.session_state[key].question)}")
+        st.markdown(f"{escape(download)} It then runs on this computer, and your data goes nowhere.")
+        with st.container(horizontal=True):
+            if st.button("Download and answer", type="primary", icon=":material/download:"):
+                preferences().agreed_download = download
+                st.rerun()
+            if st.button("Use another model"):
+                go_to(view="settings", conversation=conversation_id)
+            if st.button("Not now", type="tertiary"):
+                del st.session_state[key]
+                st.rerun()
+    return True
+
+
+def _unagreed_download() -> str | None:
+    download = pending_download(settings())
+    return None if download == preferences().agreed_download else download

@@ -1,0 +1,81 @@
+"""One conversation: its data, its runs in order, and the box to ask in."""
+
+import streamlit as st
+
+from agent.analyst import Conversation, escape
+from agent.errors import NotFoundError
+from agent.records import RunSummary
+from agent.ui.composer import show_composer, show_suggestions
+from agent.ui.consent import show_held_request
+from agent.ui.data import show_data
+from agent.ui.place import go_to
+from agent.ui.problems import guarded
+from agent.ui.text import clipped, counted
+from agent.ui.turn import show_turn
+from agent.ui.visitor import desk
+
+RECENT_RUNS = 8
+WATCH_S = 2
+
+
+def show_conversation(conversation_id: str) -> None:
+    try:
+        conversation = desk().conversations.get(conversation_id)
+    except NotFoundError:
+        st.info("This conversation is not here. It may have been deleted.", icon=":material/search_off:")
+        if st.button("Start a new one", type="primary"):
+            go_to()
+        return
+    runs = desk().runs.summaries(conversation_id)
+    _show_heading(conversation)
+    show_data(conversation, expanded=not runs)
+    with st.container():
+        _show_turns(conversation, runs)
+    with st.container():
+        if not show_held_request(conversation_id) and not runs:
+            show_suggestions(conversation)
+    with st.bottom:
+        show_composer(conversation, runs)
+    _watch(conversation, runs)
+    if st.session_state.get("warmed") != conversation.dataset:
+        st.session_state.warmed = conversation.dataset
+        desk().conversations.warm(conversation)
+
+
+def _show_heading(conversation: Conversation) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.header(escape(clipped(conversation.title, 120)), anchor=False, wrap=False)
+        renaming = st.popover("Rename", type="tertiary", key=f"rename-{conversation.id}-{conversation.title}")
+        with renaming, st.form(f"title-{conversation.id}", border=False), guarded():
+            title = st.text_input("Title", conversation.title)
+            if st.form_submit_button("Save title", type="primary"):
+                desk().conversations.rename(conversation.id, title)
+                st.rerun()
+        with st.popover("Delete", type="tertiary", key=f"delete-{conversation.id}"), guarded():
+            st.markdown("This deletes its questions, answers and uploads for good. Saved analyses stay.")
+            if st.button("Delete conversation", type="primary"):
+                desk().conversations.delete(conversation.id)
+                go_to()
+
+
+def _show_turns(conversation: Conversation, runs: list[RunSummary]) -> None:
+    numbers = {run.id: number for number, run in enumerate(runs, 1)}
+    older = [run for run in runs[:-RECENT_RUNS] if run.status != "running"]
+    if older and st.toggle(f"Show {counted(len(older), 'earlier question')}", key=f"all-{conversation.id}"):
+        older = []
+    for run in runs:
+        if run not in older:
+            with st.container(key=f"turn-{run.id}"):
+                show_turn(run, numbers)
+
+
+@st.fragment(run_every=WATCH_S)
+@guarded()
+def _watch(conversation: Conversation, runs: list[RunSummary]) -> None:
+    """Keeps up with another tab, or with the command line."""
+    try:
+        now = desk().conversations.get(conversation.id), desk().runs.summaries(conversation.id)
+    except NotFoundError:
+        st.rerun()
+    if now != (conversation, runs):
+        st.rerun()

@@ -1,0 +1,43 @@
+"""The page: the sidebar, and the view that the URL names."""
+
+import streamlit as st
+
+from agent.ui.conversation import show_conversation
+from agent.ui.place import open_conversation_id, open_view
+from agent.ui.problems import guarded
+from agent.ui.reading import show_reading
+from agent.ui.sandbox_status import show_sandbox_problem
+from agent.ui.saved import show_saved
+from agent.ui.settings import show_settings
+from agent.ui.sidebar import show_sidebar
+from agent.ui.start import show_start
+from agent.ui.summary import show_summary
+from agent.ui.theme import STYLE
+from agent.ui.visitor import owner
+
+VIEWS = {"saved": show_saved, "summary": show_summary, "settings": show_settings}
+# Drawn here because Streamlit would fetch a Material or emoji icon from another host.
+ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="7" '
+    'fill="#0f766e"/><path d="M6 11h20M6 21h20" stroke="#fff" stroke-width="1.5"/><g fill="#fff">'
+    '<circle cx="11" cy="11" r="3.4"/><circle cx="21" cy="21" r="3.4"/></g></svg>'
+)
+
+
+def draw() -> None:
+    st.set_page_config(page_title="Abacist", page_icon=ICON, layout="wide")
+    st.html(STYLE)
+    with guarded():
+        owner()
+        with st.sidebar, guarded():
+            show_sidebar()
+        with st.container():
+            show_sandbox_problem()
+            if show_reading():
+                return
+        if view := VIEWS.get(open_view() or ""):
+            view()
+        elif conversation_id := open_conversation_id():
+            show_conversation(conversation_id)
+        else:
+            show_start()

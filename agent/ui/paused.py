@@ -1,0 +1,61 @@
+"""A run that waits for its user: code to review, or a question back."""
+
+import streamlit as st
+
+from agent.analyst import Answer, escape
+from agent.records import Pending
+from agent.ui.attempts import code_editor, diff
+from agent.ui.consent import start_with_model
+from agent.ui.problems import guarded
+from agent.ui.steps import troubles
+from agent.ui.text import bullets
+from agent.ui.visitor import desk
+
+
+def show_pause(answer: Answer, pending: Pending) -> None:
+    # A new pause gets new widgets, so that a late second click cannot approve code that nobody has seen.
+    key = f"{answer.id}-{len(desk().runs.events(answer.id))}"
+    with guarded():
+        if pending.kind == "question":
+            st.info(escape(pending.text), icon=":material/help:", title="A question for you")
+            _ask_for_reply(answer, key, "Your reply", "Reply")
+        else:
+            _show_review(answer, pending.text, key)
+    if st.button("Drop this question", type="tertiary", icon=":material/close:", key=f"drop-{key}"):
+        desk().runs.cancel(answer.id)
+        st.rerun()
+
+
+def _show_review(answer: Answer, code: str, key: str) -> None:
+    st.info("This code has not run. Approve it, edit it, or say what should change.", icon=":material/rule:")
+    if len(answer.attempts) > 1:
+        earlier = answer.attempts[-2]
+        st.caption(f"The attempt before it was not good enough:\n\n{bullets(troubles(earlier))}")
+        with st.expander("What changed", type="compact"):
+            st.code(diff(earlier.code, code), "diff", wrap_lines=True)
+    approve, edit, reject = st.tabs(["Code", "Edit", "Reject"], key=f"review-{key}")
+    with approve:
+        st.code(code, line_numbers=True, wrap_lines=True)
+        if st.button("Approve and run", type="primary", icon=":material/check:", key=f"approve-{key}"):
+            start_with_model(
+                answer.conversation, answer.question, lambda d: d.runs.resume(answer.id, approve=True)
+            )
+            st.rerun()
+    with edit:
+        if (edited := code_editor(code, key)) is not None:
+            start_with_model(
+                answer.conversation, answer.question, lambda d: d.runs.resume(answer.id, code=edited)
+            )
+            st.rerun()
+    with reject:
+        _ask_for_reply(answer, key, "What should change?", "Reject and rewrite")
+
+
+def _ask_for_reply(answer: Answer, key: str, label: str, action: str) -> None:
+    with st.form(f"reply-{key}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        reply = st.text_input(label, key=f"words-{key}")
+        if st.form_submit_button(action, type="primary"):
+            start_with_model(
+                answer.conversation, answer.question, lambda d: d.runs.resume(answer.id, reply=reply)
+            )
+            st.rerun()

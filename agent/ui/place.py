@@ -1,0 +1,19 @@
+"""What the page shows is in its URL, so a reload, a bookmark or a second tab shows the same."""
+
+from typing import NoReturn
+
+import streamlit as st
+
+
+def open_conversation_id() -> str | None:
+    return st.query_params.get("conversation")
+
+
+def open_view() -> str | None:
+    return st.query_params.get("view")
+
+
+def go_to(*, conversation: str | None = None, view: str | None = None) -> NoReturn:
+    place = {"conversation": conversation, "view": view}
+    st.query_params.from_dict({name: value for name, value in place.items() if value})
+    st.rerun()

@@ -1,0 +1,29 @@
+"""Errors as a sentence in place, never a traceback."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from agent.errors import AbacistError
+from agent.ui.text import paragraphs
+from agent.ui.visitor import workbench
+
+
+def show_problem(message: str) -> None:
+    st.error(paragraphs(message), icon=":material/error:")
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """Also a decorator, for fragments: they run outside the page's own guard."""
+    try:
+        yield
+    except AbacistError as error:
+        show_problem(str(error))
+    except Exception as error:
+        workbench().log_error("page_failed")
+        show_problem(
+            f"Abacist met an error of its own ({type(error).__name__}). Your conversations are kept. "
+            "Reload the page to try again; abacist.log tells where it happened."
+        )

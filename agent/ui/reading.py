@@ -1,0 +1,114 @@
+"""Choosing files and reading them, with a progress bar, and another try when the reading fails."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import wait
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import streamlit as st
+
+from agent.analyst import ReadOptions, Source, Upload, escape
+from agent.errors import Cancelled
+from agent.ui.job import Job, Progress
+from agent.ui.overrides import layout_fields
+from agent.ui.place import go_to
+from agent.ui.problems import guarded
+from agent.ui.visitor import is_shared
+
+File = Source | Upload
+Read = Callable[[Sequence[File], Progress], str]  # gives the conversation to open afterwards
+
+QUICK_READ_S = 0.4  # a reading that ends this soon shows no bar
+
+
+@dataclass(frozen=True)
+class Reading:
+    files: Sequence[File]
+    read: Read
+    job: Job[str]
+    place: dict[str, str]  # where it began: a user who has gone elsewhere is not pulled back
+
+
+def choose_files(key: str, read: Read) -> None:
+    # A new key is the only way to empty an uploader, which also frees the upload's memory.
+    key = f"{key}-{st.session_state.get('readings', 0)}"
+    uploads = st.file_uploader(
+        "CSV, Excel, Parquet, JSON or SQLite files", accept_multiple_files=True, key=f"upload-{key}"
+    )
+    if uploads:
+        start_reading([Upload(upload.name, upload) for upload in uploads], read)
+    if is_shared():
+        return
+    with (
+        st.expander("Open a large file by its path", type="compact"),
+        st.form(f"path-{key}", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        typed = st.text_input("Path of a file on this computer", placeholder="~/exports/orders.csv")
+        # "Copy as path" on Windows adds the quotes.
+        if st.form_submit_button("Open") and (path := typed.strip().strip('"')):
+            start_reading([Source(path=Path(path), name=Path(path).name)], read)
+
+
+def start_reading(files: Sequence[File], read: Read) -> None:
+    for file in files:
+        if isinstance(file, Upload):
+            file.content.seek(0)
+    st.session_state.readings = st.session_state.get("readings", 0) + 1
+    job = Job("Reading", lambda progress: read(files, progress))
+    st.session_state.reading = Reading(files, read, job, st.query_params.to_dict())
+    wait([job.outcome], QUICK_READ_S)
+    st.rerun()
+
+
+def show_reading() -> bool:
+    """True while a reading has the page to itself."""
+    reading: Reading | None = st.session_state.get("reading")
+    if reading is None:
+        return False
+    outcome, here = reading.job.outcome, reading.place == st.query_params.to_dict()
+    if not outcome.done():
+        _show_progress(reading)
+        return here
+    if outcome.exception() is None:
+        del st.session_state.reading
+        if here:
+            go_to(conversation=outcome.result())
+    elif isinstance(outcome.exception(), Cancelled):
+        del st.session_state.reading
+    else:
+        _show_failure(reading)
+    return False
+
+
+@st.fragment(run_every=0.3)
+def _show_progress(reading: Reading) -> None:
+    job = reading.job
+    if job.outcome.done():
+        st.rerun()
+    with st.container(border=True):
+        st.subheader(escape(", ".join(file.name for file in reading.files) or "Reading again"), anchor=False)
+        st.progress(min(job.fraction or 0.0, 1.0), escape(job.text))
+        st.button("Stop reading", icon=":material/stop_circle:", on_click=job.stop)
+
+
+def _show_failure(reading: Reading) -> None:
+    with guarded():
+        reading.job.outcome.result()
+    if reading.files:
+        with st.expander("Say how to read it, and try again"), st.form("read-again", border=False):
+            files = []
+            for place, file in enumerate(reading.files):
+                st.markdown(f"**File:** {escape(file.name)}")
+                files.append(_with_options(file, layout_fields(f"retry-{place}", file.options)))
+            if st.form_submit_button("Try again", type="primary"):
+                start_reading(files, reading.read)
+    if st.button("Dismiss", type="tertiary", icon=":material/close:"):
+        del st.session_state.reading
+        st.rerun()
+
+
+def _with_options(file: File, options: ReadOptions) -> File:
+    if isinstance(file, Upload):
+        return replace(file, options=options)
+    return file.model_copy(update={"options": options})

@@ -1,0 +1,88 @@
+"""A result as figures and sortable tables."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from pydantic import JsonValue
+
+from agent.analyst import Section, escape, format_value, sections
+
+LONGEST_FIGURE = 28
+MOST_SECTIONS = 30
+NARROW_TABLE = 3  # columns; stretched across the page, a name would stand far from its number
+EXACT_IN_A_BROWSER = 2**53
+
+
+def show_result(result: JsonValue) -> None:
+    parts = sections(result)
+    figures = [part for part in parts[:MOST_SECTIONS] if _is_figure(part)]
+    if figures:
+        with st.container(horizontal=True):
+            for part in figures:
+                st.metric(
+                    _title(part) or "Result",
+                    escape(format_value(part.value, part.title)),
+                    border=True,
+                    width="content",
+                )
+    for part in parts[:MOST_SECTIONS]:
+        if _is_figure(part):
+            continue
+        if part.title:
+            st.caption(_title(part))
+        if part.is_table:
+            show_table(part)
+        else:
+            st.code(format_value(part.value), language=None, wrap_lines=True)
+    if len(parts) > MOST_SECTIONS:
+        st.caption(f"{len(parts) - MOST_SECTIONS:,} more parts are not shown. The export holds them.")
+
+
+def show_table(table: Section) -> None:
+    frame, config = table_frame(table)
+    width = 180 * len(table.columns) + 60 if len(table.columns) <= NARROW_TABLE else "stretch"
+    st.dataframe(frame, hide_index=True, column_config=config, width=width, placeholder="–")
+
+
+def table_frame(table: Section) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Numbers stay numbers, so that they sort as numbers, and get the decimals that the report gives them."""
+    texts, columns, config = table.formatted(), {}, {}
+    for place, name in enumerate(table.columns):
+        key, shown = f"column {place}", [row[place] for row in texts]
+        values = [row[place] for row in table.rows]
+        if table.is_numeric(place) and (pattern := _number_format(table, place, shown)):
+            columns[key] = pd.Series(values, dtype="float64")
+            config[key] = st.column_config.NumberColumn(name or " ", format=pattern)
+        else:
+            columns[key] = pd.Series(shown, dtype="str")
+            alignment = "right" if table.is_numeric(place) else None
+            config[key] = st.column_config.TextColumn(name or " ", alignment=alignment)
+    return pd.DataFrame(columns), config
+
+
+def _number_format(table: Section, place: int, shown: list[str]) -> str | None:
+    """None where one format would misstate some value, and the column is better shown as text."""
+    values = [row[place] for row in table.rows]
+    if any(isinstance(value, int | float) and abs(value) >= EXACT_IN_A_BROWSER for value in values):
+        return None
+    if not table.is_measure(place):
+        return "%d"
+    if any("e" in text for text in shown):
+        return "%.3e" if all("e" in text or text == "–" for text in shown) else None
+    decimals = {len(text.partition(".")[2]) for text in shown if text != "–"}
+    if table.columns == ["name", "value"] and shown != [_grouped(value, max(decimals)) for value in values]:
+        return None
+    return f"%,.{max(decimals)}f"
+
+
+def _grouped(value: JsonValue, decimals: int) -> str:
+    return f"{value:,.{decimals}f}" if value is not None else "–"
+
+
+def _is_figure(part: Section) -> bool:
+    return not part.is_table and len(format_value(part.value, part.title)) <= LONGEST_FIGURE
+
+
+def _title(part: Section) -> str:
+    return escape(part.title.replace("_", " "))

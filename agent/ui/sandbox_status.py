@@ -1,0 +1,55 @@
+"""Which sandbox runs the code and which of its caps hold. The probe runs once, off the page's thread."""
+
+import streamlit as st
+
+from agent.analyst import Probe, escape
+from agent.ui.job import Job
+from agent.ui.problems import guarded
+from agent.ui.text import bullets, clipped, counted
+from agent.ui.visitor import workbench
+
+NAMES = {"docker": "Docker", "bubblewrap": "bubblewrap"}
+
+
+@st.cache_resource(show_spinner=False)
+def _probing() -> Job[Probe]:
+    bench = workbench()
+    return Job("Checking the sandbox", lambda progress: bench.probe(lambda text: progress(text, None)))
+
+
+def show_sandbox_status() -> None:
+    outcome = _probing().outcome
+    if not outcome.done():
+        _await_probe()
+    elif outcome.exception():
+        st.caption(":material/gpp_bad: No sandbox: code cannot run")
+    else:
+        show_caps(outcome.result())
+
+
+def show_caps(probe: Probe) -> None:
+    loose = [cap for cap in probe.caps if not cap.holds]
+    if not loose:
+        st.caption(f":material/verified_user: {NAMES[probe.kind]} sandbox: every cap holds")
+        return
+    st.caption(f":material/gpp_maybe: {NAMES[probe.kind]} sandbox")
+    label = f":orange[{counted(len(loose), 'cap')} not enforced: {escape(', '.join(c.name for c in loose))}]"
+    with st.expander(label, type="compact"):
+        st.caption(bullets(f"{cap.name}: {cap.detail}" for cap in loose))
+
+
+def show_sandbox_problem() -> None:
+    outcome = _probing().outcome
+    if outcome.done() and outcome.exception():
+        with guarded():
+            outcome.result()
+        if st.button("Check the sandbox again", icon=":material/refresh:"):
+            _probing.clear()
+            st.rerun()
+
+
+@st.fragment(run_every=1)
+def _await_probe() -> None:
+    if _probing().outcome.done():
+        st.rerun()
+    st.caption(f":material/hourglass_top: {escape(clipped(_probing().text, 120))}")

@@ -1,0 +1,39 @@
+"""Saved analyses, and running one on new files."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from agent.analyst import escape
+from agent.ui.job import Progress
+from agent.ui.reading import File, choose_files
+from agent.ui.visitor import desk
+
+
+def show_saved() -> None:
+    st.title("Saved analyses", anchor=False)
+    own = desk()
+    saved = {analysis.name: analysis for analysis in own.analyses.all()}
+    if not saved:
+        st.info(
+            "Nothing is saved yet. Choose **Save** under an answer, then run it here on next week's file.",
+            icon=":material/bookmark:",
+        )
+        return
+    st.markdown("Run the same code on new files. No model is asked, and the checks run again.")
+    analysis = saved[st.selectbox("Analysis", saved)]
+
+    def replay(files: Sequence[File], progress: Progress) -> str:
+        return own.runs.get(own.analyses.replay(analysis.name, files, progress)).answer.conversation
+
+    with st.container(border=True):
+        st.subheader(escape(analysis.question), anchor=False)
+        st.caption(f"Made on {escape(', '.join(analysis.files))}. Bring files with the same columns.")
+        choose_files("replay", replay)
+        with st.expander("Code", type="compact"):
+            st.code(analysis.code, line_numbers=True, wrap_lines=True)
+    with st.popover("Delete", type="tertiary", key=f"delete-{analysis.name}"):
+        st.markdown("Scheduled jobs that use this name will stop working.")
+        if st.button("Delete analysis", type="primary"):
+            own.analyses.delete(analysis.name)
+            st.rerun()

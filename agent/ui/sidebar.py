@@ -1,0 +1,66 @@
+"""The way to every view and conversation, and what is in force: model, privacy and sandbox."""
+
+import streamlit as st
+
+from agent.analyst import describe_model, escape
+from agent.ui.place import go_to, open_conversation_id, open_view
+from agent.ui.problems import guarded
+from agent.ui.sandbox_status import show_sandbox_status
+from agent.ui.text import clipped
+from agent.ui.visitor import desk, settings
+
+LISTED = 12
+LINKS = {
+    "saved": ("Saved analyses", ":material/bookmark:"),
+    "summary": ("Summary", ":material/monitoring:"),
+    "settings": ("Settings", ":material/tune:"),
+}
+
+
+def show_sidebar() -> None:
+    st.title("Abacist", anchor=False)
+    if st.button("New conversation", icon=":material/add:", type="primary", width="stretch"):
+        go_to()
+    with st.container(key="menu-views", gap=None):
+        for view, (label, icon) in LINKS.items():
+            if _entry(label, view, view == open_view(), icon):
+                go_to(view=view, conversation=open_conversation_id())
+    _conversations()
+    with st.container(gap="xsmall"):
+        with guarded():
+            st.caption(f":material/neurology: {escape(describe_model(settings()))}")
+        if settings().privacy == "strict":
+            st.caption(":material/lock: Strict privacy: the model sees no value from your data")
+        else:
+            st.caption(":material/visibility: The model sees a few sample values and the result")
+        show_sandbox_status()
+
+
+def _conversations() -> None:
+    wanted = st.text_input(
+        "Search conversations",
+        placeholder="Search conversations",
+        icon=":material/search:",
+        label_visibility="collapsed",
+        live=True,
+    )
+    found = desk().conversations.search(wanted)
+    listed = st.session_state.get("listed", LISTED)
+    if not found:
+        st.caption("No title, file or question holds that." if wanted else "Your conversations will be here.")
+    with st.container(key="menu-conversations", gap=None):
+        for each in found[:listed]:
+            is_open = each.id == open_conversation_id() and not open_view()
+            if _entry(escape(clipped(each.title, 120)), each.id, is_open):
+                go_to(conversation=each.id)
+        if len(found) > listed and _entry(
+            f"{len(found) - listed} older", "older", False, ":material/more_horiz:"
+        ):
+            st.session_state.listed = listed + 4 * LISTED
+            st.rerun()
+    st.divider()
+
+
+def _entry(label: str, key: str, is_open: bool, icon: str | None = None) -> bool:
+    kind = "secondary" if is_open else "tertiary"
+    return st.button(label, key=f"open-{key}", icon=icon, type=kind, width="stretch", wrap=False)

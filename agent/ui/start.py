@@ -1,0 +1,32 @@
+"""The first view: bring files, or take a sample."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from agent.analyst import escape, samples, sources_at
+from agent.ui.job import Progress
+from agent.ui.reading import File, choose_files, start_reading
+from agent.ui.visitor import desk
+
+
+def show_start() -> None:
+    st.space("medium")
+    st.title("What do you want to know from your data?", anchor=False)
+    st.markdown(
+        "Bring a file and ask in your own words. You will see how the file was read, "
+        "how the answer was computed, and any doubt."
+    )
+    conversations = desk().conversations
+
+    def create(files: Sequence[File], progress: Progress) -> str:
+        return conversations.create(files, progress).id
+
+    choose_files("new", create)
+    st.subheader("Or try a sample", anchor=False)
+    with st.grid(3):
+        for sample in samples():
+            with st.container(border=True, height="stretch", gap="xsmall"):
+                if st.button(escape(sample.title), icon=":material/table:", width="stretch"):
+                    start_reading(sources_at(sample.paths), create)
+                st.caption(f"“{escape(sample.questions[0])}”")

@@ -1,0 +1,85 @@
+"""A run's steps in plain words, as they happen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import streamlit as st
+
+from agent.analyst import Event, escape
+from agent.records import Attempt
+from agent.ui.text import clipped
+
+STEPS = {
+    "understand": "Matching your words to the data",
+    "plan": "Making a plan",
+    "ask_back": "Asking you back",
+    "look": "Taking a look at the data",
+    "part": "Answering a part of the question",
+    "merge": "Putting the parts together",
+    "generate": "Writing the code",
+    "review": "Your review of the code",
+    "execute": "Running the code in the sandbox",
+    "validate": "Checking the result",
+    "critique": "Getting a second opinion",
+    "settle": "Choosing the answer",
+    "report": "Writing the report",
+}
+
+
+@dataclass
+class _Line:
+    step: str
+    seconds: float | None = None  # None while it goes on
+    progress: Event | None = None
+    troubles: list[str] = field(default_factory=list)
+
+
+def step_name(step: str) -> str:
+    return STEPS.get(step, step)
+
+
+def troubles(attempt: Attempt) -> list[str]:
+    return list(dict.fromkeys(filter(None, [attempt.error, *(found.message for found in attempt.findings)])))
+
+
+def show_steps(events: Sequence[Event], latest_only: bool) -> None:
+    lines = _lines(events) or [_Line("Starting")]
+    done = [] if latest_only else [line for line in lines[:-1] if line.seconds is not None]
+    with st.container(gap="xsmall"):
+        if done:
+            st.caption("  \n".join(map(_finished, done)))
+        current = lines[-1]
+        again = current.step == "generate" and any(line.troubles for line in lines)
+        st.status("Trying another way" if again else step_name(current.step), type="compact")
+        if progress := current.progress:
+            text, fraction = escape(clipped(progress.text, 300)), progress.data.get("fraction")
+            if isinstance(fraction, int | float):
+                st.progress(min(float(fraction), 1.0), text)
+            else:
+                st.caption(text)
+
+
+def _finished(line: _Line) -> str:
+    if line.troubles:
+        return f":orange[:material/warning:] {step_name(line.step)}: {escape(clipped(line.troubles[0], 200))}"
+    return f":green[:material/check:] {step_name(line.step)} · {line.seconds:.1f} s"
+
+
+def _lines(events: Sequence[Event]) -> list[_Line]:
+    lines: list[_Line] = []
+    for event in events:
+        # Parts run side by side, so an event's line is not always the last.
+        line = next((each for each in lines[::-1] if each.step == event.step and each.seconds is None), None)
+        if event.kind == "step":
+            lines.append(_Line(event.step))
+        elif line is None:
+            continue
+        elif event.kind == "step_done":
+            line.seconds, line.progress = float(str(event.data["seconds"])), None
+        elif event.kind == "progress":
+            line.progress = event
+        elif event.kind == "request":
+            line.progress = None
+        elif event.kind == "attempt":
+            line.troubles = troubles(Attempt.model_validate(event.data))
+    return lines

@@ -1,0 +1,55 @@
+"""Colours and type, light and dark. Fonts are Streamlit's own or the system's: none is fetched."""
+
+_CJK = "'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC'"
+_SHARED = {
+    "font": f"Source Sans, {_CJK}, sans-serif",
+    "baseRadius": "0.5rem",
+    "headingFontSizes": ["2rem", "1.4rem", "1.1rem", "1rem", "1rem", "1rem"],
+    "headingFontWeights": [700, 600, 600, 600, 600, 600],
+    "codeFontSize": "0.82rem",
+    "metricValueFontSize": "1.9rem",
+    "showSidebarBorder": True,
+}
+_COLOURS = {  # light, dark
+    "primaryColor": ("#0f766e", "#14968a"),
+    "backgroundColor": ("#ffffff", "#12171c"),
+    "secondaryBackgroundColor": ("#f1f4f5", "#1f272f"),
+    "textColor": ("#1b252c", "#e4e9ed"),
+    "borderColor": ("#dbe1e4", "#323d47"),
+    "yellowTextColor": ("#713f12", "#fde68a"),
+    "yellowBackgroundColor": ("#fef3c7", "#42330f"),
+    "sidebar.backgroundColor": ("#f6f8f8", "#171e24"),
+    "sidebar.secondaryBackgroundColor": ("#ffffff", "#12171c"),
+}
+
+STYLE = """<style>
+[data-testid=stMainBlockContainer], [data-testid=stBottomBlockContainer] { max-width: 60rem; }
+[data-testid=stMainBlockContainer] { padding: 3.5rem 2rem 1.5rem; }
+[data-testid=stBottomBlockContainer] { padding: .5rem 2rem 1.25rem; }
+[data-testid=stSidebarHeader] { height: 2rem; margin-bottom: 0; }
+[data-testid=stSidebarUserContent] { padding-bottom: 1rem; }
+[data-testid=stCaptionContainer] { opacity: .78; }
+[data-testid=stChatMessage] { padding: .6rem .75rem; }
+[data-testid=stChatMessageAvatarCustom] { color: #14968a; }
+[data-testid=stImage] img { border-radius: .5rem; background: white; }
+[data-testid=stSidebar] hr { margin: .25rem 0; }
+[data-testid=stStatusWidget] { display: none; }
+/* The grid's own download holds only the rows shown, and does not guard against formulas. Export does. */
+[data-testid=stElementToolbarButton]:has([aria-label="Download as CSV"]) { display: none; }
+[class*=st-key-menu] button { border: 0; padding: .2rem .6rem; min-height: 2.1rem; }
+[class*=st-key-menu] button > div { justify-content: flex-start; text-align: left; }
+[class*=st-key-menu] button[kind=secondary] { background: #14968a26; }
+[class*=st-key-editor] textarea { font: .85rem/1.5 "Source Code Pro", monospace; }
+[class*=st-key-prose] :is(p, li) { font-size: 1.08rem; }
+[class*=st-key-doubts] [data-testid=stAlertContainer] { border-left: .3rem solid #d97706; }
+[class*=st-key-small] :is(p, li) { font-size: .9rem; }
+[class*=st-key-small] :is(p, ul) { margin-bottom: .1rem; }
+[class*=st-key-small] [data-testid=stMarkdownContainer] { margin-bottom: 0; }
+</style>"""
+
+
+def theme_options() -> dict[str, object]:
+    options: dict[str, object] = {f"theme.{name}": value for name, value in _SHARED.items()}
+    for name, (light, dark) in _COLOURS.items():
+        options |= {f"theme.light.{name}": light, f"theme.dark.{name}": dark}
+    return options

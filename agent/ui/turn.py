@@ -1,0 +1,102 @@
+"""One run in the chat: the question, and whatever its state calls for."""
+
+import streamlit as st
+
+from agent.analyst import Run
+from agent.records import RunSummary
+from agent.ui.answer import show_answer, show_grounds
+from agent.ui.consent import start_with_model
+from agent.ui.details import show_details
+from agent.ui.paused import show_pause
+from agent.ui.place import go_to
+from agent.ui.problems import guarded, show_problem
+from agent.ui.steps import show_steps
+from agent.ui.text import paragraphs
+from agent.ui.visitor import desk
+
+POLL_S = 0.4
+ORIGINS = {"edit": "your edit of the code of #{}", "branch": "a branch of #{}"}
+KINDS = {"replay": "a saved analysis, run with no model", "exec": "your own code"}
+STOPPED = {
+    "cancelled": "Stopped. Resuming keeps the steps that were finished.",
+    "interrupted": "This run was interrupted. Resuming keeps the steps that were finished.",
+}
+
+
+def show_turn(summary: RunSummary, numbers: dict[str, int]) -> None:
+    with st.chat_message("user", avatar=":material/person:"), st.container(horizontal=True, wrap=False):
+        st.markdown(paragraphs(summary.question), width="stretch")
+        with guarded():
+            st.caption(_lineage(desk().runs.get(summary.id), numbers), width="content")
+    with st.chat_message("assistant", avatar=":material/calculate:"):
+        if summary.status == "running":
+            _show_running(summary.id)
+        else:
+            _show_ended(summary.id, is_latest=numbers[summary.id] == len(numbers))
+
+
+def _lineage(run: Run, numbers: dict[str, int]) -> str:
+    if run.origin in numbers and run.kind in ORIGINS:
+        told = ORIGINS[run.kind].format(numbers[run.origin])
+    elif run.follows in numbers:
+        told = f"follows #{numbers[run.follows]}"
+    else:
+        told = KINDS.get(run.kind, "")
+    return " · ".join(filter(None, [f"\\#{numbers[run.answer.id]}", told]))
+
+
+@st.fragment(run_every=POLL_S)
+@guarded()
+def _show_running(run_id: str) -> None:
+    runs = desk().runs
+    run = runs.get(run_id)
+    if run.answer.status != "running":
+        st.rerun()
+    with st.container():
+        if run.settled:
+            show_answer(run)
+    show_steps(runs.events(run_id), latest_only=run.settled)
+    st.button("Stop", icon=":material/stop_circle:", key=f"stop-{run_id}", on_click=_stop, args=(run_id,))
+
+
+@guarded()
+def _stop(run_id: str) -> None:
+    desk().runs.cancel(run_id)
+
+
+@st.fragment
+@guarded()
+def _show_ended(run_id: str, is_latest: bool) -> None:
+    run = desk().runs.get(run_id)
+    answer = run.answer
+    with st.container():
+        if run.settled:
+            show_answer(run)
+            show_grounds(run, expanded=is_latest)
+    with st.container():
+        if answer.pending:
+            show_pause(answer, answer.pending)
+        elif answer.error:
+            show_problem(answer.error)
+            if not run.resumable:
+                st.caption(
+                    "Name the columns as the file does, ask for one thing at a time, or edit the code."
+                )
+        elif answer.status in STOPPED:
+            st.info(STOPPED[answer.status], icon=":material/pause_circle:")
+        if run.resumable:
+            _offer_resume(run)
+    show_details(run)
+
+
+def _offer_resume(run: Run) -> None:
+    answer = run.answer
+    with st.container(horizontal=True):
+        label = "Try again" if answer.error else "Resume"
+        resume = st.button(label, icon=":material/play_arrow:", type="primary", key=f"resume-{answer.id}")
+        if answer.error and st.button("Open settings", key=f"settings-{answer.id}"):
+            go_to(view="settings", conversation=answer.conversation)
+    if resume:
+        with guarded():
+            start_with_model(answer.conversation, answer.question, lambda desk: desk.runs.resume(answer.id))
+            st.rerun()
