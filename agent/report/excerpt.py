@@ -6,8 +6,9 @@ from pydantic import JsonValue
 
 from agent.report.shapes import Section, format_value, is_cut, is_number, sections
 
-_CHARACTERS = 1200  # for the first rows of all the tables together
-_SECTIONS = 12
+_CHARACTERS = 800  # for the first rows of all the tables together
+_MOST_CHARACTERS = 3000  # no further part is begun after this
+_SECTIONS = 20
 _COLUMNS = 10
 _ROWS = 30
 _CELL = 80
@@ -25,8 +26,12 @@ def excerpt(result: JsonValue, truncated: bool, rows: int | None) -> Excerpt:
     whole = sections(result)
     kept = whole[:_SECTIONS]
     budget = _CHARACTERS // max(1, sum(part.is_table for part in kept))
-    parts, counts, blocks = [], [], []
+    parts: list[Section] = []
+    counts: list[int] = []
+    blocks: list[str] = []
     for part in kept:
+        if sum(map(len, blocks)) > _MOST_CHARACTERS:
+            break
         if part.is_table:
             cut = is_cut(part, whole, truncated)
             count = (rows if len(whole) == 1 else None) if cut else len(part.rows)
@@ -38,8 +43,8 @@ def excerpt(result: JsonValue, truncated: bool, rows: int | None) -> Excerpt:
             parts.append(Section(_short(part.title), value))
             text = "no value" if value is None else format_value(value, part.title)
             blocks.append(f"{parts[-1].title}: {text}" if part.title else text)
-    if len(whole) > len(kept):
-        blocks.append(f"({len(whole) - len(kept)} more parts are not shown)")
+    if len(whole) > len(parts):
+        blocks.append(f"({len(whole) - len(parts)} more parts are not shown)")
     return Excerpt(parts, counts, not truncated, "\n".join(blocks))
 
 

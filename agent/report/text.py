@@ -17,7 +17,7 @@ _NEEDS_CODE_SPAN = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _NEEDS_BACKSLASH = re.compile(
-    r"[\\`\[\]$~|]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|:(?=[A-Za-z])|(?<=:):"
+    r"[\\`\[\]$~|]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|:(?=[A-Za-z]|\w+\{)|(?<=:):"
 )
 _OPENS_TAG = re.compile(r"<(?![\s=\d])")
 _OPENS_BLOCK = re.compile(r"^(?:\d{1,9}(?=[.)](?: |$))|(?=>|#{1,6}(?: |$)|[-+](?: |$)|[-=][-= ]*$))")

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from agent.errors import Cancelled
@@ -132,6 +134,85 @@ def test_a_long_result_is_bounded_rounded_and_keeps_its_extremes():
     assert "of 80,000 rows" in ResultPart(frame(rows, rows=80000, truncated=True)).render("default")
 
 
+def test_a_result_of_many_wide_tables_is_bounded_too():
+    table = [{f"column {n}": "x" * 500 if n % 2 else row * n for n in range(50)} for row in range(50)]
+    text = ResultPart(frame({f"table {n}": table for n in range(30)})).render("default")
+    assert len(text) < 8000
+    assert text.endswith("more parts are not shown)")
+
+
 @pytest.mark.parametrize("value", ["MARKER", {"MARKER": 1}, [{"MARKER": "MARKER"}], 987654])
 def test_under_strict_privacy_a_result_is_only_its_kind_and_size(value):
     assert ResultPart(frame(value)).render("strict") in ("a single value", "a DataFrame of length 1")
+
+
+VALUES = [
+    None,
+    True,
+    0,
+    -3,
+    2024,
+    10**18,
+    0.5,
+    1e300,
+    "",
+    "A",
+    "上海",
+    "2024-03",
+    "May",
+    "12%",
+    "a\nb",
+    "(",
+    "PS4",
+]
+KEYS = ["", "name", "value", "year", "month", "id", "A", "2024-01", "2024-02", "销售额", "(", "1"]
+WORDS = [
+    *map(str, VALUES + KEYS),
+    *[
+        "rose",
+        "fell",
+        "from",
+        "to",
+        "and",
+        ",",
+        ".",
+        "。",
+        "\n",
+        "highest",
+        "lowest",
+        "higher than",
+        "**",
+        "$",
+    ],
+    *[
+        "respectively",
+        "about",
+        "Q1",
+        "十月",
+        "三万五",
+        "百分之十",
+        "two hundred",
+        "1,2,3",
+        "9" * 400,
+        "steadily",
+    ],
+]
+
+
+def any_result(chance, depth=0):
+    kind, size = chance.randrange(4 if depth < 2 else 1), chance.choice([0, 1, 2, 3, 8])
+    keys = chance.sample(KEYS, size)
+    if kind == 1:
+        return {key: any_result(chance, depth + 1) for key in keys}
+    if kind == 2:
+        return [any_result(chance, depth + 1) for _ in keys]
+    if kind == 3:
+        return [{keys[0]: f"2024-0{n}", keys[-1]: chance.choice([None, n, -n / 2])} for n in range(1, size)]
+    return chance.choice(VALUES)
+
+
+def test_any_reply_to_any_result_ends_in_a_report():
+    chance = random.Random(5)
+    for _ in range(150):
+        replies = [" ".join(chance.choices(WORDS, k=chance.randint(1, 8))) for _ in range(2)]
+        assert "".join(write(Writer(*replies), any_result(chance))).strip()

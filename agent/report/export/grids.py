@@ -37,6 +37,8 @@ def grids(result: JsonValue, table: Path | None) -> list[Grid]:
 def as_text(value: object) -> str:
     if isinstance(value, list | dict):
         value = json.dumps(value, ensure_ascii=False)
+    elif isinstance(value, bytes):
+        return value.decode(errors="replace")
     elif isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
     return str(value).encode(errors="replace").decode()

@@ -151,7 +151,7 @@ def _number_pattern(number: int | float | Decimal, heading: str) -> str:
         return "0" if number >= 1000 and is_identifier(number, heading) else "#,##0"
     if number % 1 == 0 and is_identifier(int(number), heading):
         return "0"
-    return "General" if 0 < abs(number) < 1 else "#,##0.00"
+    return "General" if 0 < abs(float(number)) < 1 else "#,##0.00"
 
 
 def _date_pattern(value: date) -> str:
