@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from sqlalchemy import Connection, Engine, func, insert, select, update
@@ -64,7 +64,7 @@ class RunStore:
             row = connection.execute(select(runs).filter_by(id=run_id)).first()
         if row is None or owner not in (None, row.owner):
             raise NotFoundError(f"There is no run {run_id!r}.")
-        return RunRow(**row._asdict() | {"status": _true_status(row.status, row.holder, row.heartbeat)})
+        return replace(RunRow(*row), status=_true_status(row.status, row.holder, row.heartbeat))
 
     def status(self, run_id: str) -> Status:
         query = select(runs.c.status, runs.c.holder, runs.c.heartbeat).filter_by(id=run_id)

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, cast
 
@@ -47,14 +46,14 @@ class Driver:
         self._writing = threading.Lock()
         self._step = ""
         thorough = self._request.state["options"]["effort"] == "thorough"
-        revising = bool(row.command and "comment" in row.command)
+        self._revising = bool(row.command and "comment" in row.command)
         self._model = JournalledModel(
             connect=lambda: model or connect(settings, self._progress),
             replies=services.runs.replies(row.id),
             keep=lambda call, reply: services.runs.keep_reply(row.id, self._holder, call, reply),
             emit=self._emit,
             seconds=self._seconds,
-            budget=Budget() if thorough and not revising else None,
+            budget=Budget() if thorough and not self._revising else None,
         )
         self._usage_told = self._model.usage
         privacy = "strict" if settings.privacy == "strict" else self._request.privacy
@@ -66,13 +65,13 @@ class Driver:
         threading.Thread(target=self._watch, daemon=True).start()
         try:
             with suppress(LostRun):
-                self._finish(self._attend(self._advance))
+                self._finish(self._outcome())
         finally:
             self._finished.set()
 
-    def _attend(self, advance: Callable[[], Status]) -> Status:
+    def _outcome(self) -> Status:
         try:
-            return advance()
+            return self._advance()
         except LostRun:
             raise
         except Cancelled:
@@ -87,7 +86,8 @@ class Driver:
 
     def _advance(self) -> Status:
         services, config = self._services, thread_of(self._row.id)
-        services.sandboxes.check()
+        if not self._revising:
+            services.sandboxes.check()  # before a model call is spent
         context = Context(
             asked=self._request.task.model_copy(update={"dataset": self._dataset}),
             gateway=self._gateway,

@@ -29,8 +29,8 @@ class Launcher:
         services, task, run_id = self.services, request.task, secrets.token_hex(6)
         task.dataset = with_paths(task.dataset, services.files.relative)
         task.memory_mb = services.settings.memory_mb
-        known = {"id": run_id, "conversation": conversation_id, "question": task.question}
-        standing = Standing(answer=Answer(**known, status="running", notes=[*task.dataset_notes(), *notes]))
+        answer = Answer(id=run_id, conversation=conversation_id, question=task.question, status="running")
+        answer.notes = [*task.dataset_notes(), *notes]
         title = services.conversations.get(self.owner, conversation_id).title
         row = RunRow(
             run_id,
@@ -40,7 +40,7 @@ class Launcher:
             "running",
             time.time(),
             request.model_dump(mode="json"),
-            standing.model_dump(mode="json"),
+            Standing(answer=answer).model_dump(mode="json"),
             holder=self._holder(),
         )
         if request.after_step and request.origin:

@@ -112,7 +112,7 @@ class Runs(RunReader):
             )
             state["options"] |= {"uses_model": True, "checks": True, "max_attempts": Options().max_attempts}
         changes = {"kind": "branch", "state": state, "after_step": step, "origin": run_id}
-        return self._launcher.start(row.conversation, Request(**row.request | changes))
+        return self._launcher.start(row.conversation, Request.model_validate(row.request | changes))
 
     @property
     def _privacy(self) -> Privacy:

@@ -27,7 +27,7 @@ class Request(BaseModel):
 
     @property
     def privacy(self) -> Privacy:
-        return self.state["options"]["privacy"]  # type: ignore[no-any-return]
+        return self.state["options"]["privacy"]
 
 
 class Standing(BaseModel):

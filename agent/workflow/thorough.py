@@ -40,7 +40,7 @@ def plan(state: State, context: Context) -> State:
     may_look = not options.review and context.gateway.privacy != "strict" and len(looks) < MAX_LOOKS
     may_split = not options.review
     may_ask = len(state.get("guidance", [])) < MAX_QUESTIONS_BACK
-    parts = _setting(context, context.task(state)) | {
+    parts: dict[str, Parts] = _setting(context, context.task(state)) | {
         "looks": [Worded(**seen) for seen in looks],
         "may_look": may_look,
         "may_split": may_split,

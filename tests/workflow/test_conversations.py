@@ -1,0 +1,113 @@
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from agent import InputError, ReadOptions
+from agent.analyst import BusyError, Definitions, NotFoundError, Upload, sources_at, suggest
+from tests.scripted_model import Hang
+from tests.workflow.script import ORDERS, QUESTION, RIGHT, fenced, sent
+
+
+def upload(name, text=ORDERS):
+    return Upload(name, io.BytesIO(text.encode()))
+
+
+def test_conversations_are_searched_and_renamed(desk, model, conversation):
+    other = desk.conversations.create([upload("../../Größe 100%.csv")]).id
+    model.reply(fenced(RIGHT))
+    desk.runs.wait(desk.runs.ask(conversation, QUESTION, report=False))
+    assert desk.conversations.get(conversation).title == QUESTION
+
+    desk.conversations.rename(conversation, "For the board")
+
+    def found(text):
+        return [summary.id for summary in desk.conversations.search(text)]
+
+    assert found("") == [conversation, other]
+    assert found("BOARD") == found("total amount") == [conversation]
+    assert found("%") == found("grösse") == [other]
+
+
+def test_deleting_leaves_no_trace_but_spares_what_another_conversation_holds(desk, model, tmp_path):
+    first, second = (desk.conversations.create([upload("orders.csv")]).id for _ in range(2))
+    model.reply(fenced("result = df.groupby('product')['amount'].sum()\nresult.plot.bar()"), Hang())
+    run = desk.runs.ask(first, "Chart the amount by product")
+    assert model.hanging.wait(60)
+
+    desk.conversations.delete(first)
+    assert desk.runs.wait(desk.runs.execute(second, "df['product'][5]")).result == "Blender"
+    desk.conversations.delete(second)
+
+    with pytest.raises(NotFoundError):
+        desk.runs.get(run)
+    files = [path for path in (tmp_path / "home").rglob("*") if path.is_file()]
+    assert [path for path in files if path.suffix in (".png", ".parquet")] == []
+    assert [path for path in files if b"Blender" in path.read_bytes()] == []
+
+
+def test_a_bad_file_leaves_the_conversation_as_it_was(desk, conversation, tmp_path):
+    before = desk.conversations.get(conversation)
+
+    with pytest.raises(InputError, match="empty"):
+        desk.conversations.add_files(conversation, [upload("more.csv", "")])
+
+    assert desk.conversations.get(conversation) == before
+    assert len(list((tmp_path / "home" / "uploads").iterdir())) == 1
+
+
+def test_the_original_is_kept_and_can_be_read_another_way(desk, conversation, orders):
+    orders.unlink()
+
+    reread = desk.conversations.set_options(conversation, 0, ReadOptions(column_types={"amount": "text"}))
+
+    assert reread.dataset.tables[0].columns[3].type == "text"
+
+
+def test_two_tabs_adding_files_lose_none_silently(desk, conversation):
+    def add(number):
+        try:
+            desk.conversations.add_files(conversation, [upload(f"{number}.csv", f"a,b{number}\nx,1\n")])
+        except BusyError:
+            return None
+        return f"{number}.csv"
+
+    with ThreadPoolExecutor(4) as tabs:
+        accepted = set(tabs.map(add, range(4))) - {None}
+
+    assert accepted
+    assert set(desk.conversations.get(conversation).files) == {"orders.csv", *accepted}
+
+
+def test_definitions_are_remembered_for_tables_with_the_same_columns(desk, model, conversation):
+    table = desk.conversations.get(conversation).dataset.tables[0]
+    desk.glossary.set(table, Definitions(terms=["Our year starts in April"], columns={"amount": "in euros"}))
+    later = desk.conversations.create([upload("next week.csv", ORDERS + "2025-04-01,West,Kettle,1\n")])
+    model.reply(fenced(RIGHT))
+
+    answer = desk.runs.wait(desk.runs.ask(later.id, QUESTION, report=False))
+
+    assert "Our year starts in April" in sent(model.requests[0])
+    assert "in euros" in sent(model.requests[0])
+    assert "Our year starts in April" in answer.assumptions
+
+
+def test_suggestions_come_from_the_profile(desk, orders):
+    assert suggest(desk.conversations.inspect(sources_at(orders))) == [
+        "Show the total amount by month as a chart",
+        "Which region has the highest total amount?",
+        "What is the total amount for each product?",
+    ]
+
+
+def test_another_users_work_is_not_found(workbench, desk, conversation):
+    run = desk.runs.execute(conversation, RIGHT)
+    desk.runs.wait(run)
+    other = workbench.desk("someone else")
+
+    assert other.conversations.search() == other.runs.summaries() == []
+    for reach in (other.runs.get, other.runs.events, other.runs.cancel, other.runs.branch_points):
+        with pytest.raises(NotFoundError):
+            reach(run)
+    with pytest.raises(NotFoundError):
+        other.conversations.delete(conversation)

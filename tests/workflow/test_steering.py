@@ -1,0 +1,96 @@
+"""Review, editing, revising and branching."""
+
+import pytest
+
+from agent import Analyst, InputError
+from tests.workflow.script import BROKEN, PROSE, QUESTION, RIGHT, fenced, sent
+
+NORTH = "result = df[df['region'] == 'North']['amount'].sum()"
+
+
+def test_a_review_survives_a_restart_and_every_attempt_pauses(model, orders):
+    model.reply(fenced(BROKEN), fenced(RIGHT))
+    events = []
+    with Analyst() as analyst:
+        paused = analyst.ask(QUESTION, orders, review=True, report=False, on_event=events.append)
+    assert (paused.status, paused.pending.kind, paused.pending.text) == ("needs_input", "review", BROKEN)
+    assert "execute" not in {event.step for event in events}
+
+    with Analyst() as analyst:
+        assert analyst.resume(paused.id).pending.text == BROKEN
+        assert analyst.resume(paused.id, approve=True).pending.text == RIGHT
+        answer = analyst.resume(paused.id, approve=True)
+
+    assert (answer.status, answer.result, answer.pending, len(model.requests)) == ("answered", 815, None, 2)
+
+
+def test_edited_code_is_warned_about_but_not_overruled(analyst, model, orders):
+    model.reply(fenced(RIGHT))
+    paused = analyst.ask(QUESTION, orders, review=True, report=False)
+
+    answer = analyst.resume(paused.id, code=NORTH)
+
+    assert (answer.status, answer.result, len(model.requests)) == ("doubtful", 475, 1)
+
+
+def test_a_rejection_sends_the_comment_and_costs_no_attempt(analyst, model, orders):
+    model.reply(fenced(RIGHT), fenced(NORTH))
+    paused = analyst.ask(QUESTION, orders, review=True, report=False, max_attempts=1)
+
+    assert analyst.resume(paused.id, reply="Only the North region").pending.text == NORTH
+    answer = analyst.resume(paused.id, approve=True)
+
+    assert (answer.status, answer.result) == ("answered", 475)
+    assert "Only the North region" in sent(model.requests[1])
+
+
+def test_a_finished_answer_is_rerun_as_a_new_run(analyst, model, orders):
+    model.reply(fenced(RIGHT))
+    first = analyst.ask(QUESTION, orders, report=False)
+
+    edited = analyst.resume(first.id, code="result = df['amount'].sum() / 1000")
+    broken = analyst.resume(first.id, code=BROKEN)
+
+    assert (edited.result, broken.status, len(model.requests)) == (0.815, "failed", 1)
+    assert analyst.resume(first.id) == first
+
+
+def test_a_report_is_revised_five_times_with_its_figures_checked(analyst, model, orders):
+    model.reply(fenced(RIGHT), PROSE, "Total: 999.", "Total: 815.", *["In all, 815."] * 4)
+    first = analyst.ask(QUESTION, orders)
+
+    revised = analyst.resume(first.id, reply="shorter, for the board")
+    assert (revised.id, revised.result) == (first.id, 815)
+    assert revised.report.startswith("Total: 815.")
+    assert "shorter, for the board" in sent(model.requests[2])
+
+    for _ in range(4):
+        assert analyst.resume(first.id, reply="again").report.startswith("In all, 815.")
+    with pytest.raises(InputError, match="5 times"):
+        analyst.resume(first.id, reply="once more")
+
+
+def test_a_branch_can_start_after_every_step_and_the_old_run_stays(desk, model, conversation):
+    model.respond = lambda messages: PROSE if "from the result" in messages[0]["content"] else fenced(RIGHT)
+    run = desk.runs.ask(conversation, QUESTION)
+    original = desk.runs.wait(run)
+    points = desk.runs.branch_points(run)
+    assert [point.after for point in points] == ["understand", "generate", "execute", "validate", "settle"]
+
+    for point in points:
+        branch = desk.runs.wait(desk.runs.branch(run, point.number))
+        assert (branch.result, branch.report) == (815, original.report)
+        assert branch.usage.model_calls == (2 if point.after == "understand" else 1)
+
+    assert desk.runs.get(run).answer == original
+
+
+def test_a_branch_takes_a_comment_or_a_review(desk, model, conversation):
+    model.reply(fenced(RIGHT), fenced(NORTH))
+    run = desk.runs.ask(conversation, QUESTION, report=False)
+    desk.runs.wait(run)
+
+    assert desk.runs.wait(desk.runs.branch(run, 1, comment="Only the North region")).result == 475
+    assert desk.runs.wait(desk.runs.branch(run, 2, review=True)).pending.text == RIGHT
+    with pytest.raises(InputError, match="no 9"):
+        desk.runs.branch(run, 9)
