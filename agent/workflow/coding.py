@@ -96,7 +96,7 @@ def _ask(
     parts: dict[str, Parts] = {
         "schema": Schema(task, understanding, budget, terse=local),
         "definitions": [Worded.public(line) for line in task.definitions],
-        "history": [_Earlier(turn) for turn in task.history],
+        "history": [_Earlier(turn) for turn in task.history if understanding.follows or not local],
         "question": Worded.public(task.question),
         "guidance": [Worded.public(line) for line in task.guidance],
         "briefing": task.briefing,

@@ -1,6 +1,6 @@
 """Conditions and statistics in plain words, English or Chinese."""
 
-from agent.workflow.understanding.types import Condition, DatePart, Value
+from agent.workflow.meaning import Condition, DatePart, Value
 from agent.workflow.wording import clipped
 
 STATISTICS = {

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from agent.records import Privacy
 from agent.tables.types import Column, Table
 from agent.workflow.task import Task
 from agent.workflow.understanding import Understanding
-from agent.workflow.wording import clipped, frame_name, needs_sql
+from agent.workflow.wording import clipped, frame_name, too_large
 
 BUDGET = 3000  # tokens
 _TYPES = {"integer": "int", "number": "float", "date": "datetime", "boolean": "bool"}
@@ -40,6 +41,10 @@ class Schema:
         if len(chosen) < len(tables):
             text += f"\n{len(tables) - len(chosen)} more tables are not shown: see list(tables)."
         return text
+
+    @cached_property
+    def _large(self) -> set[str]:
+        return too_large(self.task)
 
     def _choose(self, privacy: Privacy) -> list[tuple[Table, list[Column]]]:
         """The columns that the question concerns, then join keys, then the rest of their tables."""
@@ -90,7 +95,7 @@ class Schema:
         return "\n".join(lines)
 
     def _heading(self, table: Table) -> str:
-        if needs_sql(self.task, table):
+        if table.name in self._large:
             return (
                 f"Table {_name(table.name)}: {table.rows} rows, too large for pandas. "
                 "Filter and aggregate it with sql(), in DuckDB's dialect."

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import cast
 
 from agent.tables.types import Dataset
-from agent.workflow.understanding.types import DatePart, Value
+from agent.workflow.meaning import DatePart, Value
 
 _PARTS = {
     **{name: name for name in ("year", "quarter", "month", "date", "hour", "weekday")},

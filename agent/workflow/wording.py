@@ -1,20 +1,15 @@
 """Small pieces of wording that prompts, checks and the account of the method share."""
 
-import re
 from collections.abc import Iterable
 
-from agent.tables.types import Dataset, Table
+from agent.report.language import language_of
+from agent.tables.types import Dataset
 from agent.workflow.task import Task
 from sandbox.contract import fits_in_memory
 
-_QUOTED = re.compile(r"""(["'`“「]).*?(["'`”」])""")
-
 
 def is_chinese(question: str) -> bool:
-    """A Chinese name inside an English question does not make it Chinese, nor the reverse."""
-    text = _QUOTED.sub("", question) or question
-    characters = len(re.findall(r"[\u4e00-\u9fff]", text))
-    return characters > 1.5 * len(re.findall(r"[A-Za-z]{2,}\w*", text, re.ASCII))
+    return language_of(question).code == "zh"
 
 
 def clipped(text: str, length: int) -> str:
@@ -30,5 +25,8 @@ def frame_name(dataset: Dataset, table: str) -> str:
     return "df" if table == dataset.tables[0].name else f"tables[{table!r}]"
 
 
-def needs_sql(task: Task, table: Table) -> bool:
-    return not fits_in_memory(table.path, task.memory_mb)
+def too_large(task: Task) -> set[str]:
+    """The tables that code reaches through `sql()` alone."""
+    tables = task.dataset.tables
+    fits = fits_in_memory([table.path for table in tables], task.memory_mb)
+    return {table.name for table, is_loaded in zip(tables, fits, strict=True) if not is_loaded}

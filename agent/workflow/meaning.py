@@ -9,6 +9,7 @@ from agent.records import Worded
 Value = bool | int | float | str
 Operator = Literal["==", "!=", ">", ">=", "<", "<=", "between", "contains", "missing", "present"]
 DatePart = Literal["", "year", "quarter", "month", "week", "date", "weekday", "hour"]
+Shape = Literal["", "number", "percentage", "label"]
 Kind = Literal[
     "aggregate",  # statistics of a measure
     "count",  # of rows
@@ -80,15 +81,22 @@ class Request(BaseModel):
     relation: Literal["minus", "percent", "ratio"] = "minus"
     percent: bool = True  # a share is out of 100
 
+    @property
+    def columns(self) -> list[str]:
+        tested = [*self.conditions, *self.subsets]
+        names = [each.column for each in tested] + [each.other for each in tested if each.other]
+        return names + [key.column for key in self.keys] + (self.measure.columns if self.measure else [])
+
 
 class Understanding(BaseModel):
     chinese: bool = False
     table: str = ""  # the one that the question is mainly about
+    follows: bool = False  # it may build on the earlier turns
     concerned: list[Ref] = []  # every column that its words may mean, the surest first
     conditions: list[Condition] = []  # those that are sure
     requests: list[Request] = []  # empty when the question is beyond these patterns
     numbers: list[float] = []  # stated in the question, and neither a condition nor a count of rows to show
-    shape: Literal["", "number", "percentage", "label"] = ""
+    shape: Shape = ""
     chart: bool = False
     plain: bool = False  # short, and not qualified by definitions or replies: its words are all there is
     unknown: list[str] = []  # things it asks about that the data does not name

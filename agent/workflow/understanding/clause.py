@@ -1,0 +1,259 @@
+"""One part of a question, with a tally of which of its items a reading has accounted for."""
+
+from agent.workflow.meaning import Condition, Key, Measure
+from agent.workflow.understanding.columns import PARTIAL
+from agent.workflow.understanding.conditions import STATISTICS, label_field
+from agent.workflow.understanding.fields import Field
+from agent.workflow.understanding.lexicon import among, lexicon
+from agent.workflow.understanding.sentence import EDGE, Item, Sentence
+from agent.workflow.understanding.words import singular
+
+CHARTS = ("chart", "bar", "line", "pie", "histogram", "scatter")
+SUPERLATIVES = ("highest", "most", "commonest", "lowest", "least", "rarest")
+_OPTIONAL_CUES = ("what", "how_much", "among", "rate", *CHARTS)
+
+
+class Clause:
+    def __init__(self, sentence: Sentence, items: list[Item]) -> None:
+        self.whole = sentence
+        self.line = Sentence(sentence.text, list(items), sentence.fields)
+        self.used: set[Item] = set()
+
+    def use(self, *items: Item) -> None:
+        self.used.update(items)
+
+    def assume(self, english: str, chinese: str) -> None:
+        self.line.assumptions.append((english, chinese))
+
+    def free(self, kind: str) -> list[Item]:
+        return [item for item in self.line.each(kind) if item not in self.used]
+
+    def take(self, *cues: str) -> Item:
+        """The first of these cues, or EDGE."""
+        item = next((item for item in self.line.cues(*cues) if item not in self.used), EDGE)
+        self.use(item)
+        return item
+
+    def precedes(self, first: Item, second: Item) -> bool:
+        return self.line.items.index(first) < self.line.items.index(second)
+
+    def take_conditions(self) -> list[Condition]:
+        items = self.free("condition")
+        self.use(*items)
+        return [item.condition for item in items if item.condition]
+
+    def take_statistics(self) -> list[str]:
+        names = []
+        for item in (item for item in self.line.cues(*STATISTICS) if item not in self.used):
+            rank = self.line.beside(item, -1)
+            if item.cue != "percentile":
+                names.append(item.cue)
+                self.use(item)
+            elif rank.kind == "number" and 0 < rank.number < 100:
+                names.append(f"p{rank.number:g}")
+                self.use(item, rank)
+        return list(dict.fromkeys(names))
+
+    def measures(self) -> list[Item]:
+        """A loose match counts only where there is no better one."""
+        items = [item for item in self.free("column") if item.is_measure]
+        firm = [item for item in items if item.quality > 0.8 or self._follows_cue(item)]
+        if firm and all(self.line.beside(item, -1) in firm for item in items if item not in firm):
+            self.use(*(item for item in items if item not in firm))
+            return firm
+        return items
+
+    def _follows_cue(self, item: Item) -> bool:
+        return self.line.near(item, -1).kind == "cue" or item.implied
+
+    def take_measure(self) -> Measure | None:
+        """One column, or "a per b", or "the gap between a and b"."""
+        items = self.measures()
+        if len(items) == 2 and self.line.beside(items[0], -1).text in ("best", "top", "worst"):
+            self.use(items.pop(0))  # "best-selling by quantity"
+        if not items or not all(item.is_sure_column for item in items):
+            return None
+        first, last = items[0], items[-1]
+        if all(item.field is first.field for item in items):
+            self.use(*items)
+            for item in items:
+                if (before := self.line.near(item, -1)).is_cue("count"):  # "the number of visits"
+                    self.use(before)
+            return Measure(column=first.field.name)
+        joint = self.line.near(first, 1)
+        if len(items) != 2 or self.line.near(last, -1) is not joint:
+            return None
+        if joint.is_word("and") and self.line.cues("between") and self.take("difference") is not EDGE:
+            self.use(first, last, self.take("between"))
+            return Measure(column=first.field.name, operator="-", second=last.field.name)
+        if joint.is_cue("per") or joint.is_word("times", "minus", "plus"):
+            self.use(first, joint, last)
+            operator = {"per": "/", "times": "*", "minus": "-", "plus": "+"}[joint.text]
+            return Measure.model_validate(
+                {"column": first.field.name, "operator": operator, "second": last.field.name}
+            )
+        return None
+
+    def field(self, name: str) -> Field:
+        return next(field for field in self.line.fields if field.name == name)
+
+    def take_groups(self) -> list[Item]:
+        """The columns after "by", "each" or "per", and "monthly" and its like."""
+        groups: list[Item] = []
+        for item in self.free("column"):
+            before = self.line.near(item, -1)
+            is_listed = before.is_word("and", ",") and self.line.near(before, -1) in groups
+            has_levels = not item.is_measure or (
+                item.field.column.type == "integer" and item.field.column.distinct <= 31
+            )
+            is_ranking = item.is_measure and before.text == "by" and bool(self.line.cues(*SUPERLATIVES))
+            if item.part and (item.text.endswith("ly") or item.text == "annual"):
+                groups.append(item)
+            elif (
+                (before.is_cue("by", "per") or is_listed)
+                and item.is_sure_column
+                and has_levels
+                and not is_ranking
+            ):
+                if not (is_listed and item.is_measure):
+                    groups.append(item)
+                    self.use(before)
+        self.use(*groups)
+        return groups
+
+    def take_subject(self, superlative: Item) -> Item:
+        """The column whose value is the answer to "which ...", or EDGE."""
+        for item in self.free("column"):
+            before, just_before = self.line.near(item, -1), self.line.beside(item, -1)
+            lead = self.line.near(before, -1) if before.kind == "number" else before
+            is_direct = lead.is_cue("which") or (just_before.is_cue("what") and not just_before.implied)
+            is_modifier = self.line.beside(item, 1).is_measure
+            is_aside = just_before.is_filler and just_before.text != "s" and self.precedes(superlative, item)
+            is_counted = (
+                before is superlative and superlative.cue in ("most", "least") and just_before is before
+            )
+            is_common = before is superlative and superlative.cue in ("commonest", "rarest")
+            if item.is_sure_column and (
+                is_direct or is_common or not (item.is_measure or is_modifier or is_aside or is_counted)
+            ):
+                self.use(item, self.take("which"))
+                return item
+        return self._implied_subject()
+
+    def _implied_subject(self) -> Item:
+        """ "Who", "when", or "which" with a word for a row."""
+        field = None
+        asker = self.take("who", "when", "which")
+        noun = self.line.near(asker, 1)
+        noun = self.line.near(noun, 1) if noun.kind == "number" else noun
+        if asker.cue == "when":
+            field = next((field for field in self.line.fields if field.is_date), None)
+        elif asker.cue == "who" or (asker.cue == "which" and noun.kind == "word" and not is_dimension(noun)):
+            field = label_field(self.line)
+        elif asker is EDGE and (numbers := self.free("number")):
+            noun = self.line.near(numbers[0], 1)
+            field = label_field(self.line) if not is_dimension(noun) else None
+        if field is None:
+            self.used.discard(asker)
+            return EDGE
+        if asker.cue != "when" and noun.kind == "word":
+            self.use(noun)
+        return Item(
+            "column", asker.text, asker.start, asker.end, fields=[field], part="date" if field.is_date else ""
+        )
+
+    def take_count(self) -> int:
+        """How many to show: the three of "top three"."""
+        for item in self.free("number"):
+            sides = (self.line.near(item, -1), self.line.near(item, 1))
+            is_placed = (
+                any(side.is_cue("which", *SUPERLATIVES) for side in sides) or sides[1].kind == "column"
+            )
+            if is_placed and not item.ordinal and item.number in range(1, 1001):
+                self.use(item)
+                return int(item.number)
+        return 0
+
+    def is_accounted_for(self) -> bool:
+        return all(len(item.fields) == 1 for item in self.line.each("condition")) and all(
+            item in self.used or self._is_harmless(item) for item in self.line.items
+        )
+
+    def _is_harmless(self, item: Item) -> bool:
+        if item.kind == "word":
+            word = singular(item.text)
+            is_quantity = among(word, "quantities") and not self._is_beside_a_column(item)
+            is_unread = (
+                is_quantity
+                or among(word, "complex")
+                or is_vague(self.line, item)
+                or word in ("or", "than")
+                or _is_time(item)
+            )
+            return item.is_filler or not (is_unread or names_something(self.line, item) or item.implied)
+        if item.kind == "cue":
+            is_relative = (
+                item.is_cue("which", "who", "where", "when") and self.line.near(item, 1).kind == "condition"
+            )
+            return item.cue in _OPTIONAL_CUES or is_relative or (item.cue == "by" and item.text == "by")
+        if item.kind == "column":  # what a row is, as in "the average rating of hotels"
+            is_named_aside = not self.line.near(item, -1).is_cue("which", "by", "per", "distinct")
+            return is_named_aside and (not item.is_measure or item.quality <= PARTIAL)
+        return False
+
+    def _is_beside_a_column(self, item: Item) -> bool:
+        return any(self.line.beside(item, step).kind in ("column", "condition") for step in (-1, 1))
+
+
+def key_of(item: Item) -> Key:
+    return Key(column=item.field.name, part=item.part or ("date" if item.field.is_date else ""))
+
+
+def _is_time(item: Item) -> bool:
+    word = singular(item.text)
+    is_name = among(word, "weekdays") or among(word, "months") or word == "weekend"
+    return is_name or (item.text,) in lexicon().time or word[:1].isdigit()
+
+
+def is_vague(sentence: Sentence, item: Item) -> bool:
+    """A word that narrows the rows in a way that no column or value spells out: "loyal customers"."""
+    if (
+        item.kind != "word"
+        or item.is_row_word
+        or item.text in lexicon().structural
+        or not item.text.isalpha()
+    ):
+        return False
+    after = sentence.beside(item, 1)
+    is_row = after.is_row_word or (after.is_sure_column and not after.is_measure and after.field.names_rows)
+    is_qualifier = (
+        is_row
+        and after.text.endswith("s")
+        and sentence.near(item, -1).is_cue("count") | (sentence.beside(item, -1).is_word("of", "for"))
+    )
+    is_table = any(singular(item.text) in field.table.name.casefold() for field in sentence.fields[:1])
+    return not is_table and (among(singular(item.text), "vague") or (is_qualifier and item.text.isascii()))
+
+
+def is_dimension(item: Item) -> bool:
+    """A word such as "store", which would have a column of its own."""
+    word = singular(item.text)
+    return item.kind == "word" and word in lexicon().known - lexicon().structural and not item.is_row_word
+
+
+def names_something(sentence: Sentence, item: Item) -> bool:
+    """A proper name or a quoted word, as in "sales in Atlantis"."""
+    written = sentence.written(item)
+    if item.kind != "word" or item.implied or item.text in lexicon().structural or not written[:1].isalpha():
+        return False
+    before = sentence.text[: item.start]
+    is_proper = written[0].isupper() and sentence.beside(item, -1).is_word(
+        "in", "for", "from", "at", "of", "to"
+    )
+    is_table = any(item.text in field.table.name.casefold() for field in sentence.fields[:1])
+    return (
+        not _is_time(item)
+        and (is_proper or before[-1:] in tuple("\"'“‘"))
+        and not is_table
+        and not item.is_row_word
+    )

@@ -1,0 +1,202 @@
+"""Which words of a question may name which column."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from rapidfuzz.distance import OSA
+
+from agent.workflow.understanding.fields import Field, name_words
+from agent.workflow.understanding.lexicon import among, lexicon
+from agent.workflow.understanding.sentence import Match
+from agent.workflow.understanding.words import Token, singular, squashed, stem
+
+LITERAL = 0.85  # from here up, the question has the column's own words
+PARTIAL = 0.5  # a telling word of the name is absent
+_JOINTS = frozenset(["s", "of", "the", "a", "in", "to", "for", "and", "or", ",", ".", "%"])
+
+
+@dataclass(frozen=True)
+class _Hit:
+    places: range
+    quality: float
+
+
+class ColumnFinder:
+    def __init__(self, text: str, tokens: list[Token]) -> None:
+        self.words = [token.text for token in tokens]
+        self._hits: dict[str, list[_Hit]] = {}
+        self._spans: dict[str, list[range]] = {}
+        for first, opening in enumerate(tokens):
+            for last in range(first, min(first + 16, len(tokens))):
+                if self.words[first] not in ",.?;" and self.words[last] not in ",.?;":
+                    written = squashed(text[opening.start : tokens[last].end])
+                    self._spans.setdefault(written, []).append(range(first, last + 1))
+        self._quoted = {
+            place for place, token in enumerate(tokens) if text[: token.start][-1:] in tuple("\"'`“")
+        }
+        self._implied = {place for place, token in enumerate(tokens) if token.implied}
+
+    def matches(self, field: Field) -> Iterator[Match]:
+        words = name_words(field.name)
+        for span in self._spans.get(squashed(field.name), []):
+            is_grammar = len(span) == 1 and self.words[span[0]] in (
+                *_JOINTS,
+                "at",
+                "on",
+                "is",
+                "no",
+                "by",
+                "i",
+            )
+            if (not is_grammar or span[0] in self._quoted) and not self._implied.intersection(span):
+                yield Match(tuple(span), len(span) + 0.05, field)
+        for first in range(len(self.words)) if len(words) > 1 else ():
+            if stop := self._spells("".join(words), first):  # "SibSp"
+                yield Match(tuple(range(first, stop)), 0.75 * (stop - first), field, 0.8)
+        hits = [self._hits_for(word) for word in words]
+        for anchor in {hit for each in hits for hit in each}:
+            if match := self._gather(field, words, hits, anchor):
+                yield match
+
+    def _gather(
+        self, field: Field, words: tuple[str, ...], hits: list[list[_Hit]], anchor: _Hit
+    ) -> Match | None:
+        """Around one matching word, looks for the others of the name."""
+        found: dict[int, _Hit] = {}
+        for index, each in sorted(enumerate(hits), key=lambda entry: anchor not in entry[1]):
+            free = [hit for hit in each if all(set(hit.places).isdisjoint(f.places) for f in found.values())]
+            if free:
+                found[index] = min(
+                    free, key=lambda hit: (abs(hit.places[0] - anchor.places[0]), -hit.quality)
+                )
+        run = self._run(anchor, list(found.values()))
+        # Words that stand apart count only if they complete the name, as "sells ... in Japan" does.
+        complete = len(found) == len(words) and all(
+            hit in run or (self._tells(hit) and not among(self.words[hit.places[0]], "generic"))
+            for hit in found.values()
+        )
+        found = {index: hit for index, hit in found.items() if complete or hit in run}
+        absent = [singular(word) for index, word in enumerate(words) if index not in found]
+        telling = [word for word in absent if _dropping_cost(word) is None]
+        quality = sum(hit.quality for hit in found.values()) / len(found)
+        if absent and not any(self._tells(hit) and not self._is_generic(hit) for hit in found.values()):
+            is_dated = field.is_date or field.is_year
+            if not (is_dated and self.words[anchor.places[0]] in ("date", "year")):
+                return None
+        if len(found) == 1 and not self._tells(anchor) and quality < LITERAL:
+            return None
+        if telling and (quality < 0.65 or self._is_row_word(anchor)) and len(found) == 1:
+            return None
+        places = sorted(place for hit in found.values() for place in hit.places)
+        if len(run) == len(found):
+            places = list(range(places[0], places[-1] + 1))
+        else:
+            quality *= 0.8
+        cost = sum(_dropping_cost(word) or 0 for word in absent) + (0.4 if telling else 0)
+        return Match(
+            tuple(places), quality * len(places) - cost, field, PARTIAL if telling else quality - cost
+        )
+
+    def _run(self, anchor: _Hit, hits: list[_Hit]) -> list[_Hit]:
+        """The hits that stand together with the anchor."""
+        runs: list[list[_Hit]] = []
+        for hit in sorted(hits, key=lambda each: each.places[0]):
+            between = self.words[runs[-1][-1].places.stop : hit.places[0]] if runs else ["|"]
+            if len(between) <= 2 and all(word in ("of", "the", "to", "in", "s", ".") for word in between):
+                runs[-1].append(hit)
+            else:
+                runs.append([hit])
+        return next((run for run in runs if anchor in run), runs[0])
+
+    def _tells(self, hit: _Hit) -> bool:
+        words = [self.words[place] for place in hit.places]
+        return any(word not in lexicon().structural and not word[0].isdigit() for word in words) or (
+            words[0].isdigit() and len(words[0]) == 4
+        )
+
+    def _is_generic(self, hit: _Hit) -> bool:
+        word = self.words[hit.places[0]]
+        return word.isdigit() or (among(word, "generic") and word not in ("score", "rating", "type", "name"))
+
+    def _is_row_word(self, hit: _Hit) -> bool:
+        return among(singular(self.words[hit.places[0]]), "rows")
+
+    def _hits_for(self, name: str) -> list[_Hit]:
+        if name not in self._hits:
+            hits = []
+            for place, word in enumerate(self.words):
+                if word in _JOINTS or (word == "no" and name == "no"):
+                    continue
+                if quality := _likeness(word, name):
+                    hits.append(_Hit(range(place, place + 1), quality))
+                for phrase in lexicon().abbreviations.get(name, []):
+                    if tuple(map(singular, self.words[place : place + len(phrase)])) == phrase:
+                        hits.append(_Hit(range(place, place + len(phrase)), 0.9))
+                if name not in lexicon().known and (stop := self._spells(name, place)):
+                    hits.append(_Hit(range(place, stop), 0.8))
+            self._hits[name] = hits
+        return self._hits[name]
+
+    def _spells(self, name: str, place: int) -> int | None:
+        """Where the words end whose beginnings, run together, make the name: "lifeexp", "bmi"."""
+        if self.words[place][0] != name[0] or self.words[place] in _JOINTS:
+            return None
+        initials = "".join(word[0] for word in self.words[place : place + len(name)])
+        if len(name) >= 3 and initials == name and _JOINTS.isdisjoint(self.words[place : place + len(name)]):
+            is_phrase = sum(w not in lexicon().structural for w in self.words[place : place + len(name)]) >= 2
+            return place + len(name) if is_phrase else None
+        rest, lengths = name, []
+        while rest and place < len(self.words):
+            word = self.words[place]
+            place += 1
+            if word not in _JOINTS:
+                shared = next((n for n in range(len(word), 0, -1) if rest.startswith(word[:n])), 0)
+                if not shared:
+                    return None
+                rest, lengths = rest[shared:], [*lengths, shared]
+        return (
+            place
+            if not rest and len(lengths) > 1 and max(lengths) >= (3 if min(lengths) > 1 else 4)
+            else None
+        )
+
+
+def _dropping_cost(word: str) -> float | None:
+    """None for a word that tells columns apart."""
+    generic = lexicon().lists["generic"]
+    meanings = [word, *(phrase[0] for phrase in lexicon().abbreviations.get(word, []))]
+    places = [generic.index(meaning) for meaning in meanings if meaning in generic]
+    return 0.02 + 0.003 * places[0] if places else None
+
+
+@lru_cache(maxsize=50_000)
+def _likeness(word: str, name: str) -> float:
+    """How well a word of the question stands for a word of a column's name, from 0 to 1."""
+    if word == name:
+        return 1
+    one, other = singular(word), singular(name)
+    if one == other:
+        return 0.97
+    if word in lexicon().structural or min(len(word), len(name)) < 3 or not word.isalpha():
+        return 0
+    if stem(word) == stem(name) or stem(word) == stem(other.removesuffix("r")):
+        return 0.86
+    synonyms = lexicon().synonyms.get(one) or lexicon().synonyms.get(stem(word), [])
+    for meaning in (other, *(phrase[0] for phrase in lexicon().abbreviations.get(name, []))):
+        if meaning in synonyms:
+            return 0.78 - 0.02 * synonyms.index(meaning)
+    if other not in lexicon().known:
+        if len(one) >= 4 and other.endswith(one) and (len(other) - len(one) <= 2 or one in lexicon().known):
+            return 0.66
+        if (
+            len(other) >= 4
+            and len(one) >= len(other) + 3
+            and one.startswith(other)
+            and one not in lexicon().known
+        ):
+            return 0.62
+    is_slip = (
+        len(one) >= 5 and one not in lexicon().known and one[0] == other[0] and OSA.distance(one, other) == 1
+    )
+    return 0.7 if is_slip else 0

@@ -1,0 +1,110 @@
+"""What kind of thing a column holds, judged from its name and profile."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property, lru_cache
+
+from agent.tables.types import Column, Table
+from agent.workflow.meaning import Ref, Value
+from agent.workflow.understanding.lexicon import among, lexicon
+from agent.workflow.understanding.words import singular, tokenize
+
+_GRAMMAR = frozenset(["s", "of", "the", "a", "in", "to", "for", "and", ",", ".", "?", "%", "+", ";"])
+
+
+@lru_cache(maxsize=20_000)
+def name_words(name: str) -> tuple[str, ...]:
+    words = [token.text for token in tokenize(name[:200])]
+    return tuple(word for word in words if word not in _GRAMMAR) or tuple(words)
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    table: Table
+    column: Column
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(table=self.table.name, column=self.name)
+
+    @cached_property
+    def meanings(self) -> set[str]:
+        """The words of its name, in the singular and with abbreviations spelt out."""
+        words = {singular(word) for word in name_words(self.name)}
+        return words | {each[0] for word in words for each in lexicon().abbreviations.get(word, [])}
+
+    @property
+    def is_date(self) -> bool:
+        return self.column.type in ("date", "datetime")
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.column.type in ("integer", "number")
+
+    @property
+    def is_identifier(self) -> bool:
+        words = name_words(self.name)
+        return bool(words) and among(words[-1], "identifiers")
+
+    @property
+    def is_year(self) -> bool:
+        named = "year" in self.name.casefold() or self.meanings & {"year", "date", "time", "period", "season"}
+        return bool(named) and self.lies_within(1000, 2200)
+
+    @property
+    def is_measure(self) -> bool:
+        return self.is_numeric and not self.is_identifier and not self.is_year
+
+    @property
+    def is_additive(self) -> bool:
+        words = self.meanings
+        is_rate = any(among(word, "intensive") for word in words) or {"unit", "cost"} <= words
+        return any(among(word, "additive") for word in words) and not is_rate
+
+    @property
+    def names_rows(self) -> bool:
+        """Nearly every row has its own value."""
+        return self.column.distinct >= 0.9 * (self.table.rows - self.column.missing)
+
+    @cached_property
+    def flag(self) -> tuple[Value, Value] | None:
+        """How it spells yes and no, if that is all it holds."""
+        if self.column.type == "boolean":
+            return True, False
+        if self.column.distinct != 2:
+            return None
+        spelt = {str(v).casefold().removesuffix(".0"): v for v in self.column.values if isinstance(v, Value)}
+        yes, no = ([value for text, value in spelt.items() if among(text, group)] for group in ("yes", "no"))
+        return (yes[0], no[0]) if yes and no else None
+
+    @property
+    def days(self) -> tuple[date, date] | None:
+        """The first and the last."""
+        try:
+            return date.fromisoformat(str(self.column.minimum)[:10]), date.fromisoformat(
+                str(self.column.maximum)[:10]
+            )
+        except ValueError:
+            return None
+
+    @property
+    def slack(self) -> int:
+        """How many days can pass between dates with nothing missing: weekends, or a row a month."""
+        if self.days is None:
+            return 0
+        gap = (self.days[1] - self.days[0]).days / max(self.column.distinct - 1, 1)
+        return 0 if gap <= 1.02 else int(gap) + 2
+
+    def lies_within(self, low: float, high: float) -> bool:
+        least, most = self.column.minimum, self.column.maximum
+        return (
+            isinstance(least, int | float) and isinstance(most, int | float) and low <= least <= most <= high
+        )
+
+
+def fields_of(table: Table) -> list[Field]:
+    return [Field(table, column) for column in table.columns]

@@ -1,0 +1,149 @@
+"""The lines that follow the question in the prompt. A wrong hint is worse than none."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from agent.records import Privacy, Worded
+from agent.tables.engine import quoted
+from agent.workflow.meaning import Condition, Request, Understanding
+from agent.workflow.task import Task
+from agent.workflow.understanding.pandas_hints import Formula, drawing, mask, masks
+from agent.workflow.understanding.sentence import Sentence
+from agent.workflow.understanding.sql_hints import predicate, query
+from agent.workflow.wording import clipped, frame_name, listed, too_large
+
+_MOST_LINKS = 6
+_NAMES = {"rank": "top", "top_rows": "top", "breakdown": "table", "aggregate": "value"}
+# Tools that a question names, and how they are called on a column.
+_IDIOMS = {
+    r"shapiro": "from scipy import stats; p = stats.shapiro({0}.dropna()).pvalue",
+    r"kolmogorov": "from scipy import stats; p = stats.kstest(stats.zscore({0}.dropna()), 'norm').pvalue",
+    r"z.?scores?\b": "z = ({0} - {0}.mean()) / {0}.std()",
+    r"\biqr\b|interquartile": "q1, q3 = {0}.quantile([0.25, 0.75])",
+    r"\bskew": "skewness = {0}.skew()",
+}
+
+
+@dataclass(frozen=True)
+class Hints:
+    task: Task
+    understanding: Understanding
+    sentence: Sentence
+    chart: str
+
+    def worded(self) -> list[Worded]:
+        text, private = "\n".join(self._lines("default")), "\n".join(self._lines("strict"))
+        return [Worded(text=text, private=private)] if text else []
+
+    def _lines(self, privacy: Privacy) -> list[str]:
+        requests = self.understanding.requests
+        tested = [condition for request in requests for condition in (*request.conditions, *request.subsets)]
+        is_sayable = all(mask(condition, "df", privacy) for condition in tested)
+        if self.understanding.table in too_large(self.task):
+            return list(self._sql(privacy))
+        setup, frame = self._source()
+        if requests and is_sayable and frame:
+            return [*setup, *self._recipe(frame, privacy)]
+        return [*setup, *self._links(frame or "df", privacy), *self._reminders(frame or "df")]
+
+    def _source(self) -> tuple[list[str], str]:
+        """The lines that bring the question's tables together, and the name of what they make."""
+        dataset, main = self.task.dataset, self.understanding.table
+        frame = frame_name(dataset, main)
+        for other in dict.fromkeys(field.table.name for field in self.sentence.fields):
+            ends = [{j.left_table: j.left_column, j.right_table: j.right_column} for j in dataset.joins]
+            keys = next((each for each in ends if other != main and set(each) == {main, other}), None)
+            if keys:
+                is_same = keys[main] == keys[other]
+                on = f"on={keys[main]!r}" if is_same else f"left_on={keys[main]!r}, right_on={keys[other]!r}"
+                tables = [table for table in dataset.tables if table.name in keys]
+                shared = set.intersection(*({column.name for column in table.columns} for table in tables))
+                suffixes = ", suffixes=('', '_other')" if shared - {keys[main]} else ""
+                frame += f".merge({frame_name(dataset, other)}, {on}, how='left'{suffixes})"
+            elif other != main:
+                return [], ""
+        return ([], "df") if frame == "df" else ([f"data = {frame}"], "data")
+
+    def _recipe(self, source: str, privacy: Privacy) -> Iterator[str]:
+        requests = self.understanding.requests
+        results: dict[str, str] = {}
+        selection, is_drawn = "", False
+        for request in requests:
+            frame = "rows" if request.conditions else source
+            if request.conditions and selection != masks(request.conditions, source, privacy):
+                selection = masks(request.conditions, source, privacy)
+                yield f"rows = {source}[{selection}]"
+            formula = Formula(request, frame, privacy)
+            yield from formula.steps()
+            name = _name(request, results)
+            line = (
+                drawing(request, name, self.chart, self.understanding.chinese)
+                if self.understanding.chart
+                else ""
+            )
+            if len(requests) == 1 and not line:
+                results[name] = formula.expression()
+                break
+            yield f"{name} = {formula.expression()}"
+            results[name] = f"{name}.describe()" if request.kind in ("histogram", "scatter") else name
+            if line and not is_drawn:
+                is_drawn = True
+                yield line
+        parts = ", ".join(f"{name!r}: {value}" for name, value in results.items())
+        yield f"Compute {{{parts}}}" if len(results) > 1 else f"Compute {results.popitem()[1]}"
+
+    def _sql(self, privacy: Privacy) -> Iterator[str]:
+        understanding = self.understanding
+        table, requests = understanding.table, understanding.requests
+        tested = [condition for request in requests for condition in (*request.conditions, *request.subsets)]
+        is_sayable = privacy != "strict" or not any(condition.from_data for condition in tested)
+        is_alone = all(field.table.name == table for field in self.sentence.fields)
+        if len(requests) == 1 and is_sayable and is_alone and (text := query(requests[0], table)):
+            call = f'sql("""{text} """)' if "\\" not in text and '""' not in text else f"sql({text!r})"
+            is_number = not requests[0].keys or requests[0].kind in ("distinct", "correlation")
+            yield f"Compute {call}" + (".iloc[0, 0]" if is_number and len(requests[0].statistics) < 2 else "")
+        else:
+            yield f"Use sql('SELECT ... FROM {quoted(table)} ...'), and let it filter and aggregate."
+            for condition in understanding.conditions:
+                if privacy != "strict" or not condition.from_data:
+                    yield f"{condition.words!r} means {predicate(condition, table)}"
+        if understanding.chart:
+            yield "Then draw it with .plot()."
+
+    def _links(self, frame: str, privacy: Privacy) -> Iterator[str]:
+        for condition in self.understanding.conditions[:_MOST_LINKS]:
+            yield meaning(condition, frame, privacy)
+        columns = [
+            item for item in self.sentence.each("column") if item.is_sure_column and item.quality > 0.6
+        ]
+        if names := list(dict.fromkeys(item.field.name for item in columns))[:_MOST_LINKS]:
+            yield f"Use column{'s' * (len(names) > 1)} {listed(clipped(name, 120) for name in names)}."
+
+    def _reminders(self, frame: str) -> Iterator[str]:
+        measures = {
+            item.field.name for item in self.sentence.items if item.is_sure_column and item.is_measure
+        }
+        for pattern, idiom in _IDIOMS.items() if len(measures) == 1 else ():
+            if re.search(pattern, self.task.question, re.IGNORECASE):
+                yield idiom.format(f"{frame}[{next(iter(measures))!r}]")
+        if self.understanding.shape == "percentage":
+            yield "A percentage is 100 * part / whole."
+        if self.understanding.chart:
+            yield "Draw it with .plot(title=...), and set `result` to the numbers drawn."
+
+
+def meaning(condition: Condition, frame: str, privacy: Privacy) -> str:
+    if test := mask(condition, frame, privacy):
+        return f"{condition.words!r} means {test}"
+    return f"{condition.words!r} is told by column {condition.column!r}: find its spelling from the column's values."
+
+
+def _name(request: Request, taken: dict[str, str]) -> str:
+    is_trend = request.kind == "breakdown" and bool(request.keys[0].part)
+    name = "trend" if is_trend else _NAMES.get(request.kind, request.kind)
+    if request.kind == "aggregate" and len(request.statistics) == 1:
+        name = {"sum": "total", "max": "highest", "min": "lowest"}.get(
+            request.statistics[0], request.statistics[0]
+        )
+    return f"{name}_{len(taken) + 1}" if name in taken else name

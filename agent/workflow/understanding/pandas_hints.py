@@ -1,0 +1,168 @@
+"""Conditions and requests as pandas. A small model copies well and reasons badly."""
+
+from dataclasses import dataclass
+
+from agent.records import Privacy
+from agent.workflow.meaning import Condition, Key, Measure, Request
+
+_FREQUENCIES = {"quarter": "Q", "month": "M", "week": "W"}
+
+
+def mask(condition: Condition, frame: str, privacy: Privacy = "default") -> str:
+    """Empty where it cannot be said without a value from the data."""
+    column = f"{frame}[{condition.column!r}]"
+    if privacy == "strict" and condition.from_data:
+        return condition.private.replace("{column}", column)
+    operator, values = condition.operator, condition.values
+    is_period = bool(values) and isinstance(values[0], str) and condition.part in _FREQUENCIES
+    if condition.part == "date":
+        column += ".dt.normalize()"
+    elif is_period:
+        column += f".dt.to_period({_FREQUENCIES[condition.part]!r})"
+    elif condition.part:
+        column += ".dt.day_name()" if condition.part == "weekday" else f".dt.{condition.part}"
+    if operator in ("missing", "present"):
+        return f"{column}.{'isna' if operator == 'missing' else 'notna'}()"
+    if operator == "contains":
+        return f"{column}.str.contains({values[0]!r}, case=False, regex=False, na=False)"
+    if operator == "between":
+        return f"{column}.between({values[0]!r}, {values[-1]!r})"
+    if condition.other or condition.statistic:
+        other = f"{frame}[{condition.other!r}]" if condition.other else f"{column}.{condition.statistic}()"
+        return f"{column} {operator} {other}"
+    if len(values) > 1:
+        column += ".astype(str)" if is_period or condition.part == "date" else ""
+        return f"{'~' if operator == '!=' else ''}{column}.isin({values!r})"
+    return f"{column} {operator} {values[0]!r}"
+
+
+def masks(conditions: list[Condition], frame: str, privacy: Privacy) -> str:
+    tests = [mask(condition, frame, privacy) for condition in conditions]
+    return tests[0] if len(tests) == 1 else " & ".join(f"({test})" for test in tests)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A request as one expression over the rows in `frame`."""
+
+    request: Request
+    frame: str
+    privacy: Privacy
+
+    def steps(self) -> list[str]:
+        """What must be set before the expression."""
+        if self.request.kind != "difference":
+            return []
+        sides = zip("ab", self.request.subsets, strict=True)
+        return [f"{name} = {self._total(self._where([side]))}" for name, side in sides]
+
+    def expression(self) -> str:
+        request, frame = self.request, self.frame
+        pick = "nlargest" if request.highest else "nsmallest"
+        match request.kind:
+            case "aggregate" | "count":
+                return self._total(frame)
+            case "distinct":
+                return f"{self._key(request.keys[0])}.nunique()"
+            case "values":
+                return f"{self._key(request.keys[0])}.dropna().unique().tolist()"
+            case "correlation":
+                return f"{self._key(request.keys[0])}.corr({self._key(request.keys[1])})"
+            case "scatter":
+                return f"{frame}[{[key.column for key in request.keys]!r}]"
+            case "histogram":
+                return self._series(frame)
+            case "difference":
+                return {"minus": "a - b", "percent": "100 * (a - b) / b", "ratio": "a / b"}[request.relation]
+            case "share":
+                return ("100 * " if request.percent else "") + self._share()
+            case "lookup":
+                row = f"{self._series(frame)}.{'idxmax' if request.highest else 'idxmin'}()"
+                return f"{frame}.loc[{row}, {request.keys[0].column!r}]"
+            case "top_rows":
+                ranked = f"{frame}.set_index({request.keys[0].column!r})"
+                return f"{self._series(ranked)}.{pick}({request.top}, keep='all')"
+            case "across":
+                return f"{self._grouped()}.{request.outer}()"
+            case "rank" if len(request.keys) > 1:
+                order = f"sort_values(ascending={not request.highest})"
+                return f"{self._grouped()}.{order}.groupby(level=0).head({request.top})"
+            case "rank":
+                return f"{self._grouped()}.{pick}({request.top}, keep='all')"
+        return self._grouped()
+
+    def _where(self, conditions: list[Condition]) -> str:
+        return f"{self.frame}[{masks(conditions, self.frame, self.privacy)}]"
+
+    def _series(self, frame: str) -> str:
+        measure = self.request.measure or Measure(column="")
+        first = f"{frame}[{measure.column!r}]"
+        return f"({first} {measure.operator} {frame}[{measure.second!r}])" if measure.operator else first
+
+    def _key(self, key: Key) -> str:
+        column = f"{self.frame}[{key.column!r}]"
+        if key.part in _FREQUENCIES:
+            return f"{column}.dt.to_period({_FREQUENCIES[key.part]!r})"
+        return column + {"": "", "weekday": ".dt.day_name()"}.get(key.part, f".dt.{key.part}")
+
+    def _summary(self, values: str) -> str:
+        calls = {
+            name: f"{values}.quantile({float(name[1:]) / 100:g})" if name[0] == "p" else f"{values}.{name}()"
+            for name in self.request.statistics
+        }
+        if len(calls) == 1:
+            return calls.popitem()[1]
+        table = "{" + ", ".join(f"{name!r}: {call}" for name, call in calls.items()) + "}"
+        return f"pd.DataFrame({table})" if self.request.keys else table
+
+    def _total(self, frame: str) -> str:
+        return self._summary(self._series(frame)) if self.request.measure else f"len({frame})"
+
+    def _grouped(self) -> str:
+        request = self.request
+        by_name = not request.subsets and not (request.measure and request.measure.operator)
+        keys = [repr(key.column) if by_name and not key.part else self._key(key) for key in request.keys]
+        by = f"groupby({keys[0]})" if len(keys) == 1 else f"groupby([{', '.join(keys)}])"
+        if request.subsets:
+            return (
+                f"({masks(request.subsets, self.frame, self.privacy)}).mul(100).{by}.mean().rename('percent')"
+            )
+        if request.measure is None:
+            return f"{self.frame}.{by}.size().rename('count')"
+        if request.measure.operator:
+            return self._summary(f"{self._series(self.frame)}.{by}")
+        return self._summary(f"{self.frame}.{by}[{request.measure.column!r}]")
+
+    def _share(self) -> str:
+        request, frame = self.request, self.frame
+        measure = request.measure
+        if request.keys:
+            summed = Formula(request.model_copy(update={"statistics": ["sum"]}), frame, self.privacy)
+            return f"{summed._grouped()} / {summed._total(frame)}"
+        if measure is None:
+            return f"({masks(request.subsets, frame, self.privacy)}).mean()"
+        if not request.subsets:
+            return f"{frame}[{measure.column!r}].sum() / {frame}[{measure.second!r}].sum()"
+        return f"{self._series(self._where(request.subsets))}.sum() / {self._series(frame)}.sum()"
+
+
+def drawing(request: Request, name: str, chart: str, chinese: bool) -> str:
+    """The line that draws a request's result, which is held in `name`; empty for a single number."""
+    subject = " ".join(request.measure.columns) if request.measure else ("count", "数量")[chinese]
+    if request.subsets:
+        subject = f"{request.subsets[0].column} (%)"
+    if request.kind == "histogram":
+        return f"{name}.plot.hist(bins=20, title={subject!r})"
+    if request.kind == "scatter":
+        y, x = (key.column for key in request.keys)
+        return f"{name}.plot.scatter(x={x!r}, y={y!r}, title={f'{y} / {x}'!r})"
+    if request.kind not in ("breakdown", "rank", "top_rows", "share") or not request.keys:
+        return ""
+    key = request.keys[0]
+    title = f"各{key.column}的{subject}" if chinese else f"{subject} by {key.part or key.column}"
+    is_timeline = request.kind == "breakdown" and (
+        key.part not in ("", "weekday") or "year" in key.column.lower()
+    )
+    style = chart if chart in ("bar", "line", "pie") else "line" if is_timeline else "bar"
+    data = f"{name}.unstack()" if len(request.keys) > 1 else name
+    return f"{data}.plot.{style}(title={title!r}" + (", marker='o')" if style == "line" else ")")

@@ -1,0 +1,123 @@
+"""Reads one question, or one follow-up, into conditions and requests."""
+
+import re
+from dataclasses import dataclass, field
+
+from agent.tables.types import Dataset
+from agent.workflow.meaning import Condition, Ref, Request
+from agent.workflow.understanding.clause import CHARTS, Clause, key_of
+from agent.workflow.understanding.conditions import read_conditions
+from agent.workflow.understanding.linking import link
+from agent.workflow.understanding.periods import PeriodReader
+from agent.workflow.understanding.requests import PATTERNS
+from agent.workflow.understanding.sentence import EDGE, Item, Sentence
+
+_NUMBERING = re.compile(r"\A\s*(?:question\s*)?\d{1,2}[.:)]\s", re.IGNORECASE)
+_MOST_PARTS = 3
+
+
+@dataclass
+class Reading:
+    sentence: Sentence
+    concerned: list[Ref]
+    requests: list[Request] = field(default_factory=list)
+
+    @property
+    def conditions(self) -> list[Condition]:
+        """Those that are sure."""
+        return [
+            item.condition
+            for item in self.sentence.each("condition")
+            if item.condition and len(item.fields) == 1
+        ]
+
+    @property
+    def chart(self) -> str:
+        return next((item.cue for item in self.sentence.cues(*CHARTS[1:]) + self.sentence.cues("chart")), "")
+
+
+def read(text: str, dataset: Dataset, fiscal: int) -> Reading:
+    sentence, concerned = link(_NUMBERING.sub("", text), dataset)
+    PeriodReader(sentence, fiscal).read()
+    read_conditions(sentence)
+    requests = _requests(sentence, sentence.items, _MOST_PARTS) if len(sentence.items) < 60 else []
+    if fiscal > 1 and any(key.part in ("year", "quarter") for request in requests for key in request.keys):
+        requests = []
+    concerned = [*(each.ref for item in sentence.items for each in item.fields), *concerned]
+    return Reading(sentence, list(dict.fromkeys(concerned)), requests)
+
+
+def _requests(sentence: Sentence, items: list[Item], most: int) -> list[Request]:
+    """The whole as one request if possible, or else as several joined by "and"."""
+    joints = [place for place, item in enumerate(items[:-1]) if item.is_word("and", ",", "?", ";", ".")]
+    asks_again = any(items[place + 1].is_cue("what", "which", "count", "who") for place in joints)
+    if not asks_again and (found := _request(sentence, items)):
+        sentence.assumptions += found[1]
+        return [found[0]]
+    for place in joints if most > 1 else ():
+        first = _request(sentence, items[:place])
+        if first and (rest := _requests(sentence, items[place + 1 :], most - 1)):
+            sentence.assumptions += first[1]
+            for request in rest:
+                if not request.conditions and first[0].conditions:
+                    request.conditions = first[0].conditions
+                    words = ", ".join(condition.words for condition in request.conditions)
+                    sentence.assumptions.append(
+                        (
+                            f"“{words}” applies to every part of the question.",
+                            f"“{words}”适用于问题的各个部分。",
+                        )
+                    )
+            return [first[0], *rest]
+    found = _request(sentence, items) if asks_again else None
+    return [found[0]] if found else []
+
+
+def _request(sentence: Sentence, items: list[Item]) -> tuple[Request, list[tuple[str, str]]] | None:
+    for pattern in PATTERNS:
+        clause = Clause(sentence, items)
+        if request := pattern(clause):
+            request.conditions = clause.take_conditions()
+            if clause.is_accounted_for():
+                return request, clause.line.assumptions
+    return None
+
+
+def amend(earlier: list[Request], follow_up: Reading) -> list[Request]:
+    """The earlier requests, changed as a fragment says: "only March", "by region", "the median instead"."""
+    clause = Clause(follow_up.sentence, follow_up.sentence.items)
+    conditions, groups = clause.take_conditions(), clause.take_groups()
+    top = clause.take_count()
+    statistics, measure = clause.take_statistics(), clause.take_measure()
+    clause.use(*(item for item in clause.free("word") if item.text == "same"))
+    is_top = clause.take("highest") is not EDGE
+    is_change = conditions or groups or top or statistics or measure or follow_up.chart
+    if not is_change or not clause.is_accounted_for() or clause.free("column") or (is_top and not top):
+        return []
+    amended = [request.model_copy(deep=True) for request in earlier]
+    for request in amended:
+        kept = [old for old in request.conditions if not any(_replaces(new, old) for new in conditions)]
+        request.conditions = kept + conditions
+        if any(new.column == subset.column for new in conditions for subset in request.subsets):
+            return []
+        if (statistics or measure) and request.kind not in ("aggregate", "rank", "breakdown"):
+            return []
+        if (statistics or measure) and request.measure is None:
+            return []
+        request.statistics, request.measure = statistics or request.statistics, measure or request.measure
+        if top and request.kind in ("rank", "top_rows") and request.highest:
+            request.top = top
+        elif top:
+            return []
+        if groups and request.kind in ("aggregate", "count", "breakdown"):
+            request.kind, request.keys = "breakdown", [key_of(item) for item in groups]
+        elif groups:
+            return []
+    return amended
+
+
+def _replaces(new: Condition, old: Condition) -> bool:
+    """ "Only March" narrows a year, but takes the place of another month."""
+    is_within = new.part in ("month", "quarter") and isinstance(new.values[0], int) and old.part == "year"
+    is_other_kind = "weekday" in (new.part, old.part) and new.part != old.part
+    return new.column == old.column and not is_within and not is_other_kind and new.operator != "!="

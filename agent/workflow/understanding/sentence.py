@@ -1,0 +1,123 @@
+"""A question as a row of items, each of which is a word or has been recognised as something more."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from agent.workflow.meaning import Condition, DatePart, Operator, Value
+from agent.workflow.understanding.fields import Field
+from agent.workflow.understanding.lexicon import among
+from agent.workflow.understanding.words import singular
+
+
+@dataclass(eq=False)
+class Item:
+    kind: Literal["word", "number", "cue", "column", "condition"]
+    text: str
+    start: int
+    end: int
+    cue: str = ""  # a column keeps the cue that its name swallowed, as in "average price"
+    number: float = 0
+    ordinal: bool = False
+    implied: bool = False
+    fields: list[Field] = field(default_factory=list)  # several, where the words could mean any of them
+    part: DatePart = ""
+    quality: float = 1  # how closely the words match the column's name
+    condition: Condition | None = None
+    is_period: bool = False
+
+    @property
+    def field(self) -> Field:
+        return self.fields[0]
+
+    @property
+    def is_filler(self) -> bool:
+        return self.kind == "word" and among(self.text, "filler")
+
+    @property
+    def is_row_word(self) -> bool:
+        return self.kind == "word" and among(singular(self.text), "rows")
+
+    @property
+    def is_sure_column(self) -> bool:
+        return self.kind == "column" and len(self.fields) == 1
+
+    @property
+    def is_measure(self) -> bool:
+        return self.kind == "column" and not self.part and all(each.is_measure for each in self.fields)
+
+    def is_cue(self, *names: str) -> bool:
+        return self.kind == "cue" and self.cue in names
+
+    def is_word(self, *words: str) -> bool:
+        return self.kind == "word" and self.text in words
+
+
+EDGE = Item("word", "", 0, 0)  # what lies beyond either end
+
+
+@dataclass
+class Sentence:
+    text: str
+    items: list[Item]
+    fields: list[Field]  # all that it may speak of, those of the main table first
+    assumptions: list[tuple[str, str]] = field(default_factory=list)  # English, Chinese
+
+    def beside(self, item: Item, step: int) -> Item:
+        place = self.items.index(item) + step if item in self.items else -1
+        return self.items[place] if 0 <= place < len(self.items) else EDGE
+
+    def near(self, item: Item, step: int) -> Item:
+        """The next item in that direction that is not a filler."""
+        item = self.beside(item, step)
+        while item.is_filler:
+            item = self.beside(item, step)
+        return item
+
+    def written(self, *items: Item) -> str:
+        return self.text[min(item.start for item in items) : max(item.end for item in items)]
+
+    def each(self, kind: str) -> list[Item]:
+        return [item for item in self.items if item.kind == kind]
+
+    def cues(self, *names: str) -> list[Item]:
+        return [item for item in self.items if item.is_cue(*names)]
+
+    def remove(self, *items: Item) -> None:
+        self.items = [item for item in self.items if item not in items]
+
+    def settle(
+        self, used: list[Item], column: Field, operator: Operator, values: list[Value], part: DatePart = ""
+    ) -> Item:
+        """Puts a condition in the place of the items that state it."""
+        used = [item for item in used if item in self.items]
+        condition = Condition(
+            table=column.table.name,
+            column=column.name,
+            part=part,
+            operator=operator,
+            values=values,
+            words=self.written(*used),
+        )
+        start, end = min(item.start for item in used), max(item.end for item in used)
+        settled = Item("condition", "", start, end, fields=[column], condition=condition)
+        self.items[min(map(self.items.index, used))] = settled
+        self.remove(*used)
+        return settled
+
+
+@dataclass(frozen=True)
+class Match:
+    """A way to read some tokens. Where two overlap, the higher score wins."""
+
+    places: tuple[int, ...]
+    score: float
+    field: Field | None = None
+    quality: float = 1
+    cue: str = ""
+    part: DatePart = ""
+    value: str | None = None
+    contained: bool = False  # the value is one entry of a list in the cell
+
+
+def whole(number: float) -> int | float:
+    return int(number) if float(number).is_integer() else number

@@ -1,0 +1,81 @@
+"""Conditions and requests as DuckDB SQL, for a table that is too large for pandas."""
+
+from agent.tables.engine import literal, quoted
+from agent.workflow.meaning import Condition, DatePart, Request, Value
+
+_FUNCTIONS = {"mean": "avg", "std": "stddev", "var": "variance", "skew": "skewness", "kurt": "kurtosis"}
+_PERIODS = {"month": "strftime({0}, '%Y-%m')", "quarter": "(year({0}) || 'Q' || quarter({0}))"}
+_PARTS = {"": "{0}", "date": "{0}::DATE", "weekday": "dayname({0})", "week": "date_trunc('week', {0})"}
+
+
+def _column(name: str, part: DatePart, with_year: bool = True) -> str:
+    forms = _PARTS | _PERIODS if with_year else _PARTS
+    return forms.get(part, f"{part}({{0}})").format(quoted(name))
+
+
+def _value(value: Value) -> str:
+    return literal(value) if isinstance(value, str) else str(value)
+
+
+def predicate(condition: Condition, table: str) -> str:
+    values = [_value(value) for value in condition.values]
+    column = _column(condition.column, condition.part, all(isinstance(v, str) for v in condition.values))
+    match condition.operator:
+        case "missing" | "present":
+            return f"{column} IS {'NOT ' * (condition.operator == 'present')}NULL"
+        case "contains":
+            return f"contains(lower({column}), lower({values[0]}))"
+        case "between":
+            return f"{column} BETWEEN {values[0]} AND {values[-1]}"
+        case "==" | "!=" if len(values) > 1:
+            return f"{column} {'NOT ' * (condition.operator == '!=')}IN ({', '.join(values)})"
+    if condition.statistic:
+        values = [f"(SELECT {_call(condition.statistic, column)} FROM {quoted(table)})"]
+    other = quoted(condition.other) if condition.other else values[0]
+    return f"{column} {condition.operator.replace('==', '=')} {other}"
+
+
+def _call(statistic: str, values: str) -> str:
+    if statistic == "nunique":
+        return f"count(DISTINCT {values})"
+    if statistic[0] == "p":
+        return f"quantile_cont({values}, {float(statistic[1:]) / 100:g})"
+    return f"{_FUNCTIONS.get(statistic, statistic)}({values})"
+
+
+def query(request: Request, table: str) -> str:
+    """Empty for a request that has no short query."""
+    measure = request.measure
+    values = f" {measure.operator} ".join(map(quoted, measure.columns)) if measure else ""
+    totals = [f"{_call(name, values)} AS {quoted(name)}" for name in request.statistics] or [
+        "count(*) AS count"
+    ]
+    keys = [_column(key.column, key.part) for key in request.keys]
+    named = [
+        f"{text} AS {key.part}" if key.part else text for text, key in zip(keys, request.keys, strict=True)
+    ]
+    subset = " AND ".join(predicate(condition, table) for condition in request.subsets)
+    order = "DESC" if request.highest else "ASC"
+    match request.kind:
+        case "aggregate" | "count":
+            select, ending = totals, ""
+        case "distinct":
+            select, ending = [f"count(DISTINCT {keys[0]}) AS count"], ""
+        case "correlation":
+            select, ending = [f"corr({keys[0]}, {keys[1]}) AS correlation"], ""
+        case "share" if subset:
+            total = f"sum({values})" if measure else "count(*)"
+            select, ending = (
+                [f"{100 if request.percent else 1} * {total} FILTER ({subset}) / {total} AS share"],
+                "",
+            )
+        case "breakdown" if not subset:
+            select, ending = named + totals, " GROUP BY ALL ORDER BY ALL"
+        case "rank" if len(keys) == 1 and not subset:
+            select, ending = named + totals, f" GROUP BY 1 ORDER BY 2 {order} LIMIT {request.top}"
+        case "top_rows" | "lookup":
+            select, ending = [*named, values], f" ORDER BY 2 {order} LIMIT {request.top}"
+        case _:
+            return ""
+    where = " AND ".join(predicate(condition, table) for condition in request.conditions)
+    return f"SELECT {', '.join(select)} FROM {quoted(table)}{f' WHERE {where}' if where else ''}{ending}"
