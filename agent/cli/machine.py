@@ -13,7 +13,7 @@ from agent.errors import SetupError
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "app", app, "open the app in a browser")
-    parser.add_argument("--host", default="127.0.0.1", help="127.0.0.1 unless given")
+    parser.add_argument("--host", default="127.0.0.1", help="a loopback address; 127.0.0.1 unless given")
     parser.add_argument("--port", type=port, help="8501 unless given, or the next free one")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
@@ -26,10 +26,10 @@ def port(text: str) -> int:
     return int(text)
 
 
-def app(arguments: Namespace) -> int | None:
+def app(arguments: Namespace) -> None:
     from agent.ui.launch import launch
 
-    return launch(arguments.host, arguments.port, not arguments.no_browser)
+    launch(arguments.host, arguments.port, not arguments.no_browser)
 
 
 def doctor(arguments: Namespace) -> int:

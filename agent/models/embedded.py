@@ -34,7 +34,7 @@ _starting = threading.Lock()
 def serve(name: str, progress: Progress) -> Endpoint:
     """Starts the model unless it runs already. Asking for the other one stops this one."""
     while not _starting.acquire(timeout=1):
-        progress("Waiting for the embedded model to start", None)
+        progress("Waiting for the embedded model to start", 0)
     try:
         if _running and _running[0].name != name and _running[0].endpoint.model != weights.choose(name).title:
             stop()

@@ -10,7 +10,7 @@ from agent.settings import Settings
 OPENAI_URL = "https://api.openai.com/v1"
 DEFAULT_MODELS = {
     "api.openai.com": "gpt-5.4-mini",
-    "api.deepseek.com": "deepseek-chat",
+    "api.deepseek.com": "deepseek-flash",
     "dashscope.aliyuncs.com": "qwen-plus",
     "dashscope-intl.aliyuncs.com": "qwen-plus",
 }

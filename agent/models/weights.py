@@ -132,7 +132,7 @@ def _locked(target: Path, progress: Progress) -> Iterator[None]:
         try:
             lock.acquire(timeout=1)
         except Timeout:
-            progress("Waiting for another process that is preparing the model", None)
+            progress("Waiting for another process that is preparing the model", 0)
     try:
         yield
     finally:
