@@ -167,8 +167,6 @@ class Driver:
 
     def _write(self, event: Event | None, **values: Any) -> None:
         self._services.runs.write(self._row.id, self._holder, event, **values)
-        with self._services.changed:
-            self._services.changed.notify_all()
 
     def _seconds(self) -> float:
         return time.perf_counter() - self._started

@@ -83,4 +83,4 @@ class Launcher:
             return
         thread = threading.Thread(target=self.drive, args=(run_id,), daemon=True, name=f"run-{run_id}")
         thread.start()
-        self.services.threads.add(thread)
+        self.services.drivers[run_id] = thread

@@ -1,5 +1,6 @@
 """What a user can see of runs. Any process can follow a run, whichever one is driving it."""
 
+import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +16,7 @@ from sandbox.contract import Result, SandboxError
 
 ANSWERED = ("answered", "doubtful")
 MAX_REVISIONS = 5
-FOLLOW_POLL_S = 0.1
+FOLLOW_POLL_S = 0.05
 
 
 def is_resumable(status: Status, standing: Standing) -> bool:
@@ -66,14 +67,16 @@ class RunReader:
         services = self._services
         self._row(run_id)
         while True:
-            with services.changed:
-                if running := services.runs.status(run_id) == "running":
-                    services.changed.wait(FOLLOW_POLL_S)
+            running = services.runs.status(run_id) == "running"
             for event in services.runs.events(run_id, after):
                 after = event.number
                 yield event
             if not running:
                 return
+            if driver := services.drivers.get(run_id):
+                driver.join(FOLLOW_POLL_S)  # so that the end of a run of this process is heard at once
+            else:
+                time.sleep(FOLLOW_POLL_S)
 
     def wait(self, run_id: str, on_event: Callable[[Event], None] | None = None, after: int = 0) -> Answer:
         """Raises SetupError if the model or the sandbox failed; the run can then be resumed."""

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
-from weakref import WeakSet
+from weakref import WeakValueDictionary
 
 from sandbox.pool import SandboxPool
 
@@ -33,9 +33,8 @@ class Services:
         self.log = open_log(settings.home)
         shared = settings.model_dump(include=set(SandboxConfig.__dataclass_fields__))
         self.sandboxes = SandboxPool(SandboxConfig(settings.home / "sandbox", settings.sandbox, **shared))
-        self.changed = threading.Condition()  # wakes those who follow a run of this process
         self.closing = threading.Event()
-        self.threads: WeakSet[threading.Thread] = WeakSet()
+        self.drivers: WeakValueDictionary[str, threading.Thread] = WeakValueDictionary()
         self._opening = threading.Lock()
         self._workflow: tuple[Graph, Checkpoints] | None = None
 
@@ -69,7 +68,7 @@ class Services:
     def close(self) -> None:
         """Runs still going on are left interrupted."""
         self.closing.set()
-        for thread in list(self.threads):
+        for thread in list(self.drivers.values()):
             thread.join(timeout=10)
         self.sandboxes.close()
         if self._workflow:
