@@ -2,6 +2,7 @@
 
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from agent.cli.arguments import Commands, add_command
@@ -29,7 +30,8 @@ def port(text: str) -> int:
 def app(arguments: Namespace) -> None:
     from agent.ui.launch import launch
 
-    launch(arguments.host, arguments.port, not arguments.no_browser)
+    with suppress(KeyboardInterrupt):  # the ordinary way to stop it
+        launch(arguments.host, arguments.port, not arguments.no_browser)
 
 
 def doctor(arguments: Namespace) -> int:

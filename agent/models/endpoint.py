@@ -45,7 +45,7 @@ class Endpoint:
     def loopback(self) -> bool:
         host = _host(self.url)
         try:
-            return ip_address(host).is_loopback
+            return ip_address(host).is_loopback or ip_address(host).is_unspecified
         except ValueError:
             return host == "localhost"
 

@@ -51,4 +51,8 @@ def _server_words(error: Exception, endpoint: Endpoint) -> str:
     body = getattr(error, "body", None)
     words = body.get("message", body) if isinstance(body, dict) else body
     text = " ".join(str(words or str(error.__cause__ or "") or error).split()) or type(error).__name__
-    return (text.replace(endpoint.key, "[key]") if endpoint.key else text)[:300]
+    if endpoint.key:
+        # A stand-in key such as "x" is also a part of ordinary words.
+        edge = "" if len(endpoint.key) >= 8 else r"\b"
+        text = re.sub(edge + re.escape(endpoint.key) + edge, "[key]", text)
+    return text[:300]

@@ -60,20 +60,27 @@ def obtain(name: str, progress: Progress) -> tuple[Weights, Path]:
     """The GGUF file to serve for `name`, downloaded and converted if need be."""
     try:
         if choose(name) is LARGE:
-            try:
-                return LARGE, _download(LARGE, progress) / LARGE.files[0]
-            except hub.Refused:
-                _folder().mkdir(parents=True, exist_ok=True)
-                _refusal().touch()
-            except ModelError:
-                if not _converted().exists():
-                    raise
-        if name == "local":
-            reason = _reason_for_small(name) or f"{LARGE.title} could not be downloaded."
+            return _large_or_else_small(progress)
+        if reason := _reason_for_small(name):
             progress(f"Using the smaller {SMALL.title}. {reason}", None)
         return SMALL, _small(progress)
     except OSError as error:
         raise ModelError(f"The embedded model could not be stored in {_folder()}: {error}") from None
+
+
+def _large_or_else_small(progress: Progress) -> tuple[Weights, Path]:
+    try:
+        return LARGE, _download(LARGE, progress) / LARGE.files[0]
+    except ModelError as error:
+        refused = isinstance(error, hub.Refused)
+        if not (refused or _converted().exists()):
+            raise
+    problem = "refused" if refused else "did not deliver"
+    progress(f"Using the smaller {SMALL.title}. The hub {problem} {LARGE.title}.", None)
+    path = _small(progress)
+    if refused:  # only now: a network that blocks the whole hub says nothing about this model
+        _refusal().touch()
+    return SMALL, path
 
 
 def memory_bytes() -> int:

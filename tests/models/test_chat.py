@@ -111,7 +111,8 @@ def test_failures_are_named_without_the_key(server, model, item, words, requests
         Error(400, "Range of input length should be [1, 30720]"),
     ],
 )
-def test_context_overflow(server, model, item):
+def test_context_overflow(server, settings, item):
+    model = connect(Settings(**dict(settings) | {"api_key": "x"}))
     server.reply(item)
     with pytest.raises(ContextOverflow):
         model.complete(HELLO, max_tokens=10)
@@ -134,6 +135,13 @@ def test_a_cut_off_reply_is_marked(server, model):
     assert model.complete(HELLO).cut_off
     ignored_limit = model.complete(HELLO, max_tokens=10)
     assert ignored_limit.cut_off and len(ignored_limit.text) < 100
+
+
+def test_a_hosted_model_is_sent_no_limits_and_still_kept_to_them(server, model):
+    model.local = False
+    server.reply(Say("a END b", reasoning="at length"))
+    assert model.complete(HELLO, max_tokens=1, stop=[" END"]).text == "a"
+    assert not {"max_tokens", "max_completion_tokens", "stop"} & set(server.requests[0])
 
 
 def test_a_refused_wish_is_dropped_and_stays_dropped(server, model):

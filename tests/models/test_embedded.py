@@ -134,6 +134,7 @@ def test_a_hub_that_refuses_both_is_named(hub):
     hub.files.clear()
     with pytest.raises(ModelError, match=r"refused HuggingFaceTB.*OPENAI_API_KEY"):
         obtain("local")
+    assert describe(Settings()).startswith("Qwen3")
 
 
 def test_a_stopped_conversion_leaves_nothing_half_made(hub, tmp_path):
