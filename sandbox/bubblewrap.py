@@ -135,6 +135,9 @@ class BubblewrapLauncher:
         except OSError as error:
             raise SandboxError(f"bubblewrap could not start the sandbox: {error}") from error
 
+    def close(self) -> None:
+        """It holds nothing between launches."""
+
     def _arguments(self, tables: Sequence[TableFile], limits: Limits, font: Path | None = None) -> list[str]:
         python = Path(sys.executable).resolve()
         size = str(limits.scratch_mb * wire.MB)

@@ -147,6 +147,10 @@ class DockerLauncher:
         finally:
             self.news = ""
 
+    def close(self) -> None:
+        if "_api" in vars(self):
+            self._api.close()
+
     def _tell(self, news: str) -> None:
         self.news = news
 

@@ -59,6 +59,9 @@ class Launcher(Protocol):
     def launch(self, tables: Sequence[TableFile], limits: Limits, copy_tables: bool) -> Box:
         """The sandbox may end with the calling thread. `copy_tables` is set when mounting them has failed."""
 
+    def close(self) -> None:
+        """Drop idle connections. It can still be used afterwards."""
+
 
 @cache
 def guest_archive() -> bytes:

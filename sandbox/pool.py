@@ -2,8 +2,10 @@
 
 import contextlib
 import hashlib
+import math
 import sys
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
@@ -15,6 +17,11 @@ from sandbox.guest.limits import Limits
 from sandbox.launcher import Launcher, guest_archive
 from sandbox.session import POLL_S, Cancelled, Gone, Overdue, Received, Session
 
+# A start costs as much as a hundred attempts, so a sandbox that was just in use is not given up lightly.
+_KEPT_FROM_WARMING_S = 30
+_KEPT_FROM_QUEUE_S = 0.5
+_PATIENCE_S = 5  # of queued work, which then takes any sandbox that is idle
+
 
 class SandboxPool:
     """Thread-safe. Nothing starts until it is used, and no sandbox outlives the process."""
@@ -25,7 +32,7 @@ class SandboxPool:
         self._chosen: Launcher | None = None
         self._choosing = threading.Lock()
         self._changed = threading.Condition()
-        self._sessions: dict[str, Session] = {}  # the least recently used first
+        self._sessions: dict[str, Session] = {}
         self._busy: set[str] = set()
         self._probed: Probe | None = None
 
@@ -42,7 +49,7 @@ class SandboxPool:
     def warm(self, key: str, tables: Sequence[TableFile], progress: Progress | None = None) -> None:
         """Start the conversation's sandbox in the background, if there is room. A failure waits for `run`."""
         with self._changed:
-            session = self._place(key, tuple(tables))
+            session = self._place(key, tuple(tables), _KEPT_FROM_WARMING_S)
 
         def follow(session: Session) -> None:
             with contextlib.suppress(Cancelled, SandboxError):
@@ -93,6 +100,8 @@ class SandboxPool:
 
     def close(self) -> None:
         self._end(list(self._sessions))
+        if self._chosen:
+            self._chosen.close()
 
     def _end(self, keys: list[str]) -> None:
         with self._changed:
@@ -126,9 +135,11 @@ class SandboxPool:
         cancelled: Callable[[], bool],
         progress: Progress | None,
     ) -> Iterator[Session]:
+        patient_until = time.monotonic() + _PATIENCE_S
         while True:
             with self._changed:
-                if session := self._place(key, tables):
+                kept_s = _KEPT_FROM_QUEUE_S if time.monotonic() < patient_until else 0
+                if session := self._place(key, tables, kept_s):
                     self._busy.add(key)
                     break
                 self._changed.wait(POLL_S)
@@ -142,21 +153,27 @@ class SandboxPool:
         finally:
             with self._changed:
                 self._busy.discard(key)
+                session.used_at = time.monotonic()
                 self._changed.notify_all()
 
-    def _place(self, key: str, tables: tuple[TableFile, ...]) -> Session | None:
-        """The key's session, new if need be; or None while it, or every place, is busy."""
+    def _place(self, key: str, tables: tuple[TableFile, ...], kept_s: float) -> Session | None:
+        """The key's session, new if need be; or None while it is busy, or no other may be evicted."""
         if key in self._busy:
             return None
-        session = self._sessions.pop(key, None)
+        session = self._sessions.get(key)
         if session is None and len(self._sessions) >= self._config.max_sandboxes:
-            idle = [other for other in self._sessions if other not in self._busy]
-            if not idle:
+            idle = {
+                other: time.monotonic() - held.used_at if held.alive else math.inf
+                for other, held in self._sessions.items()
+                if other not in self._busy
+            }
+            longest = max(idle, key=idle.__getitem__, default=None)
+            if longest is None or idle[longest] < kept_s:
                 return None
-            replaced = self._sessions.pop(min(idle, key=lambda other: self._sessions[other].alive))
-            session = Session(self._launcher, tables, self._limits, replaced)
+            session = Session(self._launcher, tables, self._limits, self._sessions.pop(longest))
         elif session is None or not session.alive or session.tables != tables:
             session = Session(self._launcher, tables, self._limits, session)
+        session.used_at = time.monotonic()
         self._sessions[key] = session
         return session
 

@@ -43,6 +43,7 @@ class Session:
         replaces: "Session | None",
     ) -> None:
         self.tables = tables
+        self.used_at = time.monotonic()
         self._limits = limits
         self._launcher: Launcher | None = None
         self._box: Box | None = None

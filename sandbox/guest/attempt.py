@@ -27,6 +27,7 @@ from .tables import Database, load_tables
 
 _MAX_WARNINGS = 10
 _MAX_MESSAGE_CHARS = 2000
+_WORKING_BYTES_A_ROW = 64  # what a filter or a group-by allocates, roughly
 _UNSET = object()
 
 
@@ -36,6 +37,8 @@ class Stage:
     def __init__(self, tables: list[wire.Message], limits: Limits) -> None:
         self._limits = limits
         self._tables = load_tables(tables)
+        rows = sum(len(table) for table in self._tables.values() if isinstance(table, pd.DataFrame))
+        self.working_bytes = min(rows * _WORKING_BYTES_A_ROW, limits.memory_mb * wire.MB // 32)
         charts.set_style()
         rehearsal.rehearse_all()
         self._gallery = charts.Gallery()

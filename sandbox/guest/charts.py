@@ -1,5 +1,6 @@
 """Collect the figures that the code drew, however it showed, saved or closed them, as PNG."""
 
+import contextlib
 import io
 import logging
 import os
@@ -63,11 +64,22 @@ def set_style() -> None:
     plt.rcParams.update(_STYLE)
     plt.rcParams["axes.prop_cycle"] = plt.cycler(color=[f"#{colour}" for colour in _PALETTE.split()])
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
-    # The last resort for every text, since code often names a font of its own that is not here.
-    manager: Any = font_manager.fontManager
     if font := chinese_font():
-        find = manager._find_fonts_by_props
-        manager._find_fonts_by_props = lambda *args, **kwargs: [*find(*args, **kwargs), font]
+        _fall_back_to(font)
+
+
+def _fall_back_to(font: str) -> None:
+    """Make it the last resort of every text, since code often names a font of its own that is not here."""
+    manager: Any = font_manager.fontManager
+    find, found = manager._find_fonts_by_props, {}
+
+    def with_fallback(properties: Any, *args: Any, **kwargs: Any) -> list[str]:
+        key = (hash(properties), *plt.rcParams["font.sans-serif"])  # one chart asks a hundred times
+        if key not in found:
+            found[key] = [*find(properties, *args, **kwargs), font]
+        return found[key]
+
+    manager._find_fonts_by_props = with_fallback
 
 
 class Gallery:
@@ -142,7 +154,10 @@ def render(figure: Figure) -> Drawn:
     if dpi < _MIN_DPI:
         raise results.TooLarge
     for axes in figure.axes:
-        ticks.tidy(axes)
+        with contextlib.suppress(Exception):  # an untidy chart is better than none
+            ticks.tidy(axes)
+    if len(figure.axes) == 1 and figure.axes[0].xaxis.get_ticks_position() == "bottom":
+        figure.axes[0]._autotitlepos = False  # type: ignore[attr-defined]  # saves measuring all ticks twice
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*([Tt]ight.layout|layout has changed)")
         if (engine := figure.get_layout_engine()) is None or engine.adjust_compatible:

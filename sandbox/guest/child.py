@@ -71,7 +71,7 @@ class Child:
 
     def _live(self, stage: Stage) -> None:
         pid = os.getpid()
-        rehearsal.limber_up(until=lambda: bool(select.select([0], [], [], 0)[0]))
+        rehearsal.limber_up(stage.working_bytes, until=lambda: bool(select.select([0], [], [], 0)[0]))
         job, _ = wire.unpack(partial(os.read, 0))
         report = stage.perform(job)
         if os.getpid() != pid:  # the code forked, and this is the copy

@@ -4,13 +4,14 @@ In the supervisor it triggers lazy imports and fills caches. In a child that is 
 the page faults that follow a fork, which would otherwise cost more than a typical analysis.
 """
 
-from collections.abc import Callable, Iterator
+import contextlib
+from collections.abc import Callable, Generator
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from . import charts, results, wire
+from . import charts, heap, results, wire
 
 
 def rehearse_all() -> None:
@@ -22,13 +23,15 @@ def rehearse_all() -> None:
     plt.close(figure)
 
 
-def limber_up(until: Callable[[], bool]) -> None:
-    for _ in _exercises():
-        if until():
-            break
+def limber_up(heap_bytes: int, until: Callable[[], bool]) -> None:
+    for exercises in (heap.prepare(heap_bytes), _exercises()):
+        with contextlib.closing(exercises):
+            for _ in exercises:
+                if until():
+                    break
 
 
-def _exercises() -> Iterator[None]:
+def _exercises() -> Generator[None, None, None]:
     """Pauses often, since the code may arrive at any moment."""
     yield
     frame = pd.DataFrame({"key": ["a", "b", "c"] * 4, "amount": np.arange(12.0), "count": np.arange(12)})

@@ -129,9 +129,11 @@ class Database:
     def _connect(self) -> duckdb.DuckDBPyConnection:
         used_mb = (system.field(system.read("/proc/self/status"), "RssAnon:") or 0) // 1024
         # DuckDB overshoots its limit, and needs about 100 MB for each thread.
-        memory_mb = max(48, int((self._limits.memory_mb - used_mb) * 0.6))
+        memory_mb = max(48, int((self._limits.memory_mb - used_mb) * 0.5))
         connection = duckdb.connect(
             config={
+                "allocator_bulk_deallocation_flush_threshold": "16MB",
+                "allocator_flush_threshold": "16MB",
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
                 "max_temp_directory_size": f"{self._limits.spill_mb}MB",

@@ -2,10 +2,12 @@
 
 import math
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.category import StrCategoryLocator
 from matplotlib.container import BarContainer
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, ScalarFormatter
 
 _MIDNIGHT = " 00:00:00"
@@ -29,8 +31,24 @@ def tidy(axes: Axes) -> None:
         axes.grid(True, axis="x")
     if axes.images or any(type(collection).__name__ == "QuadMesh" for collection in axes.collections):
         axes.grid(False)
+    for line in axes.lines:  # pandas ends a time axis on the last point, through the middle of its marker
+        if line.get_marker() == "o" and _inside_view(axes, line):
+            line.set_clip_on(False)
+    _move_legend_off_bars(axes)
     if isinstance(axes.xaxis.get_major_locator(), FixedLocator | StrCategoryLocator):
         _fit_categories(axes)
+
+
+def _inside_view(axes: Axes, line: Line2D) -> bool:
+    points, view = np.asarray(line.get_xydata()), axes.viewLim
+    return not ((points < view.min) | (points > view.max)).any()
+
+
+def _move_legend_off_bars(axes: Axes) -> None:
+    legend = axes.get_legend()
+    if legend and len(legend.get_texts()) > 2 and axes.containers and len(axes.figure.axes) == 1:
+        legend.set_loc("upper left")
+        legend.set_bbox_to_anchor((1, 1))
 
 
 def _separate_thousands(axis: Axis) -> None:
@@ -49,7 +67,7 @@ def _separate_thousands(axis: Axis) -> None:
 def _fit_categories(axes: Axes) -> None:
     """Level if they fit, else slanted; and of a long run of dates or numbers, only every few."""
     places = list(axes.xaxis.get_majorticklocs())
-    labels = axes.xaxis.get_major_formatter().format_ticks(places)
+    labels = list(map(str, axes.xaxis.get_major_formatter().format_ticks(places)))
     if not labels or not axes.xaxis.get_major_ticks(1)[0].label1.get_visible():
         return
     if all(label.endswith(_MIDNIGHT) for label in labels):
