@@ -21,6 +21,7 @@ Kind = Literal[
     "values",  # the key's values
     "breakdown",  # a statistic for each key
     "across",  # `outer`, over the statistic of each key
+    "groups_beyond",  # the keys whose statistic passes `limit`; with `outer`, how many
     "correlation",
     "difference",  # between the statistic of the first subset and of the second
     "histogram",
@@ -77,7 +78,9 @@ class Request(BaseModel):
     keys: list[Key] = []
     highest: bool = True
     top: int = 1
+    only_last: bool = False  # "the second highest"
     outer: str = ""
+    limit: str = ""  # a comparison and a number, such as "> 10"
     relation: Literal["minus", "percent", "ratio"] = "minus"
     percent: bool = True  # a share is out of 100
 
@@ -97,10 +100,12 @@ class Understanding(BaseModel):
     requests: list[Request] = []  # empty when the question is beyond these patterns
     numbers: list[float] = []  # stated in the question, and neither a condition nor a count of rows to show
     shape: Shape = ""
-    chart: bool = False
+    chart: Literal["", "asked", "helpful"] = ""
+    guessed: list[str] = []  # columns that a word was only loosely matched to
     plain: bool = False  # short, and not qualified by definitions or replies: its words are all there is
     unknown: list[str] = []  # things it asks about that the data does not name
     vague: list[str] = []  # words that narrow the rows without saying how
+    loose: list[str] = []  # words that may matter, and that the requests leave out
     unread: list[str] = []  # other words that were not linked to anything
     hints: list[Worded] = []
     assumptions: list[str] = []

@@ -20,7 +20,7 @@ STATISTICS = {
     "cumsum": ("running total", "累计值"),
     "pct_change": ("change from one to the next", "环比变化"),
 }
-_PARTS = {
+PARTS = {
     "year": "年份",
     "quarter": "季度",
     "month": "月份",
@@ -53,7 +53,7 @@ def column_in_words(column: str, part: DatePart, chinese: bool) -> str:
     column = clipped(column, 80)
     if not part or part == "date":
         return column
-    return f"{column} 的{_PARTS[part]}" if chinese else f"the {part} of {column}"
+    return f"{column} 的{PARTS[part]}" if chinese else f"the {part} of {column}"
 
 
 def condition_in_words(condition: Condition, chinese: bool, is_date: bool = False) -> str:

@@ -126,6 +126,28 @@ class Program:
         return {name for name in names if name}
 
     @cached_property
+    def has_loops(self) -> bool:
+        return any(isinstance(node, ast.For | ast.While) for node in self.nodes)
+
+    @cached_property
+    def has_alternatives(self) -> bool:
+        kinds = ast.BitOr | ast.Or | ast.If | ast.IfExp | ast.Try | ast.Invert
+        return any(isinstance(node, kinds) for node in self.nodes) or "or" in self.words
+
+    @cached_property
+    def has_negation(self) -> bool:
+        """Whether the rows that a test picks may be the ones left out."""
+        kinds = ast.Invert | ast.Not | ast.Sub | ast.If | ast.IfExp
+        return any(isinstance(node, kinds) for node in self.nodes) or bool(
+            self.words & {"not", "drop", "where"}
+        )
+
+    @cached_property
+    def divisors(self) -> set[str]:
+        divisions = [n for n in self.nodes if isinstance(n, ast.BinOp) and isinstance(n.op, ast.Div)]
+        return {name for division in divisions for name in self.columns_in(division.right)}
+
+    @cached_property
     def _definitions(self) -> dict[str, ast.expr]:
         """Variables that are set exactly once."""
         stores = Counter(n.id for n in self.nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))

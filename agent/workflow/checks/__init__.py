@@ -1,13 +1,46 @@
 """Checks an attempt against the question and the data. Each check is a module with a `check` function."""
 
-from agent.workflow.checks import execution
+from contextlib import suppress
+
+from agent.workflow.checks import (
+    absent_value,
+    calculation,
+    chart,
+    empty,
+    execution,
+    ignored_condition,
+    join,
+    missing_key,
+    partial_period,
+    shape,
+    silent_pandas,
+    typed_in,
+    unasked_filter,
+    unknown_term,
+)
 from agent.workflow.checks.case import Case
 from agent.workflow.checks.dates import fixed_dates
+from agent.workflow.meaning import Understanding
 from agent.workflow.syntax import Program
 from agent.workflow.task import CurableFinding, Task, Trial
-from agent.workflow.understanding import Understanding
 
 __all__ = ["fixed_dates", "validate"]
+
+_CHECKS = (
+    typed_in,
+    absent_value,
+    empty,
+    silent_pandas,
+    unknown_term,
+    ignored_condition,
+    unasked_filter,
+    calculation,
+    shape,
+    join,
+    missing_key,
+    partial_period,
+    chart,
+)
 
 
 def validate(task: Task, understanding: Understanding, trial: Trial) -> list[CurableFinding]:
@@ -15,4 +48,8 @@ def validate(task: Task, understanding: Understanding, trial: Trial) -> list[Cur
     if trial.execution is None:
         return trial.findings
     case = Case(task, understanding, Program(trial.code, task.dataset), trial.execution)
-    return list(execution.check(case)) if trial.execution.outcome != "ok" else []
+    findings: dict[str, CurableFinding] = {}
+    for module in _CHECKS if trial.execution.outcome == "ok" else (execution,):
+        with suppress(RecursionError):  # Python runs deeper nesting than a check can follow
+            findings |= {finding.message: finding for finding in module.check(case)}
+    return sorted(findings.values(), key=lambda finding: finding.severity != "fault")

@@ -1,8 +1,11 @@
 """What a check is given, and how it reports."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
+
+from pydantic import JsonValue
 
 from agent.records import Worded
 from agent.tables.types import Column, Table
@@ -10,6 +13,7 @@ from agent.workflow.filters import Filter, filters_of
 from agent.workflow.syntax import Program
 from agent.workflow.task import CurableFinding, Task
 from agent.workflow.understanding import Understanding
+from agent.workflow.understanding.fields import Field
 from sandbox.contract import Execution
 
 Message = tuple[str, str]  # English, Chinese
@@ -35,6 +39,33 @@ class Case:
         ]
         briefing = [line.text for line in task.briefing]
         return "\n".join([task.question, *task.guidance, *task.definitions, *briefing, *earlier]).casefold()
+
+    @property
+    def value(self) -> JsonValue:
+        return self.execution.result.value if self.execution.result else None
+
+    @cached_property
+    def cells(self) -> list[JsonValue]:
+        """Every single value in the result."""
+        cells, waiting = [], [self.value] if self.execution.result else []
+        while waiting:
+            value = waiting.pop()
+            if isinstance(value, list | dict):
+                waiting += reversed(list(value.values()) if isinstance(value, dict) else value)
+            else:
+                cells.append(value)
+        return cells
+
+    def was_said(self, text: str) -> bool:
+        pattern = rf"(?<![a-z0-9]){re.escape(text)}(?![0-9])"
+        return re.search(pattern, self.said + "\n" + self.said.replace(",", "")) is not None
+
+    def is_dated(self, name: str) -> bool:
+        fields = [Field(*home) for home in self.homes(name)]
+        return any(
+            field.is_date or field.is_year or field.meanings & {"year", "month", "weekday"}
+            for field in fields
+        )
 
     def homes(self, name: str) -> list[tuple[Table, Column]]:
         """Every table that has a column of this name."""

@@ -7,8 +7,8 @@ from agent.workflow.meaning import Request, Shape, Understanding
 from agent.workflow.phrasing import condition_in_words
 from agent.workflow.task import Task, Turn
 from agent.workflow.understanding.columns import LITERAL
-from agent.workflow.understanding.gaps import unknown_terms, unread_words, vague_terms
 from agent.workflow.understanding.hints import Hints
+from agent.workflow.understanding.leftovers import loose_terms, unknown_terms, unread_words, vague_terms
 from agent.workflow.understanding.lexicon import lexicon
 from agent.workflow.understanding.periods import fiscal_start
 from agent.workflow.understanding.reading import Reading, amend, read
@@ -46,6 +46,7 @@ def understand(task: Task) -> Understanding:
     concerned = reading.concerned + further.concerned
     if follows:
         concerned += read(task.history[-1].question[:_MOST_READ], task.dataset, fiscal).concerned
+    is_trend = bool(sentence.cues("trend") and reading.requests)
     plain = not rest and not added
     understanding = Understanding(
         chinese=is_chinese(question),
@@ -58,10 +59,12 @@ def understand(task: Task) -> Understanding:
             item.number for item in sentence.each("number") if not reading.requests and item.text[0].isdigit()
         ],
         shape="" if follows or not plain else _shape(reading),
-        chart=bool(reading.chart or further.chart) or bool(sentence.cues("trend") and reading.requests),
+        chart="asked" if reading.chart or further.chart else "helpful" if is_trend else "",
+        guessed=[item.field.name for item in sentence.each("column") if item.quality < LITERAL],
         plain=plain,
         unknown=unknown_terms(sentence, task.dataset) if plain and not follows else [],
         vague=vague_terms(sentence) if plain else [],
+        loose=loose_terms(sentence) if plain and reading.requests else [],
         unread=unread_words(sentence),
     )
     _mark_values_from_data(sentence, understanding)

@@ -4,9 +4,9 @@ from agent.workflow.meaning import Condition, Key, Measure
 from agent.workflow.understanding.columns import PARTIAL
 from agent.workflow.understanding.conditions import STATISTICS, label_field
 from agent.workflow.understanding.fields import Field
-from agent.workflow.understanding.lexicon import among, lexicon
+from agent.workflow.understanding.leftovers import changes_the_calculation, is_dimension
+from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.sentence import EDGE, Item, Sentence
-from agent.workflow.understanding.words import singular
 
 CHARTS = ("chart", "bar", "line", "pie", "histogram", "scatter")
 SUPERLATIVES = ("highest", "most", "commonest", "lowest", "least", "rarest")
@@ -57,6 +57,10 @@ class Clause:
     def measures(self) -> list[Item]:
         """A loose match counts only where there is no better one."""
         items = [item for item in self.free("column") if item.is_measure]
+        verbs = [item for item in items if among(item.text, "dealings")]
+        if verbs and len(verbs) < len(items):  # "sold the most units" is about the units
+            self.use(*verbs)
+            items = [item for item in items if item not in verbs]
         firm = [item for item in items if item.quality > 0.8 or self._follows_cue(item)]
         if firm and all(self.line.beside(item, -1) in firm for item in items if item not in firm):
             self.use(*(item for item in items if item not in firm))
@@ -69,8 +73,6 @@ class Clause:
     def take_measure(self) -> Measure | None:
         """One column, or "a per b", or "the gap between a and b"."""
         items = self.measures()
-        if len(items) == 2 and self.line.beside(items[0], -1).text in ("best", "top", "worst"):
-            self.use(items.pop(0))  # "best-selling by quantity"
         if not items or not all(item.is_sure_column for item in items):
             return None
         first, last = items[0], items[-1]
@@ -153,6 +155,17 @@ class Clause:
         elif asker is EDGE and (numbers := self.free("number")):
             noun = self.line.near(numbers[0], 1)
             field = label_field(self.line) if not is_dimension(noun) else None
+        elif asker is EDGE and len(measures := self.measures()) == 1:
+            noun = self.line.beside(measures[0], 1)  # "the best-selling game", "the oldest member"
+            is_described = measures[0].implied or measures[0].text.endswith(("ing", "ous"))
+            is_noun = (
+                noun.kind == "word" and noun.text.isalpha() and not noun.is_filler and not is_dimension(noun)
+            )
+            field = (
+                label_field(self.line)
+                if is_described and is_noun and noun.text not in ("price", "and")
+                else None
+            )
         if field is None:
             self.used.discard(asker)
             return EDGE
@@ -181,79 +194,24 @@ class Clause:
 
     def _is_harmless(self, item: Item) -> bool:
         if item.kind == "word":
-            word = singular(item.text)
-            is_quantity = among(word, "quantities") and not self._is_beside_a_column(item)
-            is_unread = (
-                is_quantity
-                or among(word, "complex")
-                or is_vague(self.line, item)
-                or word in ("or", "than")
-                or _is_time(item)
-            )
-            return item.is_filler or not (is_unread or names_something(self.line, item) or item.implied)
+            return not changes_the_calculation(self.line, item)
         if item.kind == "cue":
             is_relative = (
                 item.is_cue("which", "who", "where", "when") and self.line.near(item, 1).kind == "condition"
             )
-            return item.cue in _OPTIONAL_CUES or is_relative or (item.cue == "by" and item.text == "by")
+            is_relative &= self.line.near(item, -1) is not EDGE
+            is_agent = item.text == "by" and self.line.beside(item, -1).text.endswith(
+                ("ed", "paid", "sold", "made")
+            )
+            is_agent |= item.text == "by" and (
+                self.line.near(item, 1).is_measure or self.line.near(item, 1).kind == "condition"
+            )
+            return item.cue in _OPTIONAL_CUES or is_relative or is_agent
         if item.kind == "column":  # what a row is, as in "the average rating of hotels"
             is_named_aside = not self.line.near(item, -1).is_cue("which", "by", "per", "distinct")
             return is_named_aside and (not item.is_measure or item.quality <= PARTIAL)
         return False
 
-    def _is_beside_a_column(self, item: Item) -> bool:
-        return any(self.line.beside(item, step).kind in ("column", "condition") for step in (-1, 1))
-
 
 def key_of(item: Item) -> Key:
     return Key(column=item.field.name, part=item.part or ("date" if item.field.is_date else ""))
-
-
-def _is_time(item: Item) -> bool:
-    word = singular(item.text)
-    is_name = among(word, "weekdays") or among(word, "months") or word == "weekend"
-    return is_name or (item.text,) in lexicon().time or word[:1].isdigit()
-
-
-def is_vague(sentence: Sentence, item: Item) -> bool:
-    """A word that narrows the rows in a way that no column or value spells out: "loyal customers"."""
-    if (
-        item.kind != "word"
-        or item.is_row_word
-        or item.text in lexicon().structural
-        or not item.text.isalpha()
-    ):
-        return False
-    after = sentence.beside(item, 1)
-    is_row = after.is_row_word or (after.is_sure_column and not after.is_measure and after.field.names_rows)
-    is_qualifier = (
-        is_row
-        and after.text.endswith("s")
-        and sentence.near(item, -1).is_cue("count") | (sentence.beside(item, -1).is_word("of", "for"))
-    )
-    is_table = any(singular(item.text) in field.table.name.casefold() for field in sentence.fields[:1])
-    return not is_table and (among(singular(item.text), "vague") or (is_qualifier and item.text.isascii()))
-
-
-def is_dimension(item: Item) -> bool:
-    """A word such as "store", which would have a column of its own."""
-    word = singular(item.text)
-    return item.kind == "word" and word in lexicon().known - lexicon().structural and not item.is_row_word
-
-
-def names_something(sentence: Sentence, item: Item) -> bool:
-    """A proper name or a quoted word, as in "sales in Atlantis"."""
-    written = sentence.written(item)
-    if item.kind != "word" or item.implied or item.text in lexicon().structural or not written[:1].isalpha():
-        return False
-    before = sentence.text[: item.start]
-    is_proper = written[0].isupper() and sentence.beside(item, -1).is_word(
-        "in", "for", "from", "at", "of", "to"
-    )
-    is_table = any(item.text in field.table.name.casefold() for field in sentence.fields[:1])
-    return (
-        not _is_time(item)
-        and (is_proper or before[-1:] in tuple("\"'“‘"))
-        and not is_table
-        and not item.is_row_word
-    )

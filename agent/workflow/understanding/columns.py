@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from os.path import commonprefix
 
 from rapidfuzz.distance import OSA
 
@@ -72,12 +73,14 @@ class ColumnFinder:
                 )
         run = self._run(anchor, list(found.values()))
         # Words that stand apart count only if they complete the name, as "sells ... in Japan" does.
-        complete = len(found) == len(words) and all(
-            hit in run or (self._tells(hit) and not among(self.words[hit.places[0]], "generic"))
-            for hit in found.values()
+        are_telling = all(
+            self._tells(hit) and not among(self.words[hit.places[0]], "generic") for hit in found.values()
         )
+        complete = len(found) == len(words) and are_telling
         found = {index: hit for index, hit in found.items() if complete or hit in run}
         absent = [singular(word) for index, word in enumerate(words) if index not in found]
+        if all(words[index] in ("open", "high", "low", "close") for index in found):
+            absent = [word for word in absent if word != "price"]
         telling = [word for word in absent if _dropping_cost(word) is None]
         quality = sum(hit.quality for hit in found.values()) / len(found)
         if absent and not any(self._tells(hit) and not self._is_generic(hit) for hit in found.values()):
@@ -196,6 +199,8 @@ def _likeness(word: str, name: str) -> float:
             and one not in lexicon().known
         ):
             return 0.62
+    if len(commonprefix([one, other])) >= max(6, min(len(one), len(other)) - 2):  # "generous", "generosity"
+        return 0.7
     is_slip = (
         len(one) >= 5 and one not in lexicon().known and one[0] == other[0] and OSA.distance(one, other) == 1
     )

@@ -10,7 +10,7 @@ from agent.workflow.understanding.sentence import EDGE, Item, Sentence, whole
 from agent.workflow.understanding.words import singular
 
 COMPARISONS = (">", ">=", "<", "<=")
-STATISTICS = ("sum", "mean", "median", "std", "var", "skew", "kurt", "percentile")
+STATISTICS = ("sum", "mean", "median", "std", "var", "skew", "kurt", "percentile", "range")
 _OPPOSITES: dict[Operator, Operator] = {
     **{"==": "!=", ">": "<=", ">=": "<", "<": ">=", "<=": ">", "missing": "present"}
 }
@@ -28,7 +28,10 @@ def read_conditions(sentence: Sentence) -> None:
         _read_missing(sentence, item)
     for item in sentence.each("column"):
         if item in sentence.items and item.is_sure_column:
-            _read_flag(sentence, item) if item.field.flag else _read_presence(sentence, item)
+            is_flag = item.field.flag and not (
+                item.field.column.missing and among(sentence.beside(item, 1).text, "unrecorded")
+            )
+            (_read_flag if is_flag else _read_presence)(sentence, item)
     for item in sentence.each("word"):
         _read_opposite_flag(sentence, item)
     _merge_alternatives(sentence)
@@ -115,6 +118,14 @@ def _read_number(sentence: Sentence, item: Item) -> None:
     is_aggregate = lead.is_cue(*STATISTICS) and sentence.near(lead, -1).kind != "cue" and named[0] is subject
     if operator != "==" and (is_aggregate or sentence.near(used[-1], 1).text == "in total"):
         return  # a test on groups, not on rows
+    scale = item.number / float(item.text.replace(",", "")) if item.number and item.text[-1].isdigit() else 1
+    if scale >= 1000 and field.lies_within(float("-inf"), item.number / scale * 100) and len(values) == 1:
+        values, words = [whole(item.number / scale)], f"{scale:,.0f}"
+        sentence.assumptions.append(
+            (f"{field.name} is taken to be in units of {words}.", f"{field.name} 的单位按 {words} 理解。")
+        )
+    if subject.implied and subject.kind == "word":
+        used.append(subject)  # the "length" of "longer than 5 minutes"
     if is_percent and field.lies_within(-1, 1):
         values = [round(value / 100, 10) for value in values]
     if named and named[0] is subject and lead.is_cue(*STATISTICS) and len(named) == 1:
@@ -293,7 +304,9 @@ def _merge_alternatives(sentence: Sentence) -> None:
         if item.is_period and (opener.is_cue("between") or is_range) and condition.part != "weekday":
             first.condition.operator = "between"
         first.condition.values += [value for value in condition.values if value not in first.condition.values]
-        first.condition.words = sentence.written(first, item)
+        first.condition.words = f"{first.condition.words}, {condition.words}"
+        if item.is_period and opener.is_cue("between"):
+            sentence.remove(opener)
         first.text = f"{first.text}\n{item.text}".strip()
         sentence.remove(item, *(each for each in between if each.is_word("and", "or", ",", "through")))
 

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agent.records import Privacy, Worded
-from agent.tables.engine import quoted
+from agent.tables import engine
 from agent.workflow.meaning import Condition, Request, Understanding
 from agent.workflow.task import Task
+from agent.workflow.understanding.conditions import STATISTICS
+from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.pandas_hints import Formula, drawing, mask, masks
 from agent.workflow.understanding.sentence import Sentence
 from agent.workflow.understanding.sql_hints import predicate, query
@@ -44,7 +46,12 @@ class Hints:
             return list(self._sql(privacy))
         setup, frame = self._source()
         if requests and is_sayable and frame:
-            return [*setup, *self._recipe(frame, privacy)]
+            loose = self.understanding.loose
+            caveat = [f"These hints leave out {listed(loose)}: allow for it if it matters."] if loose else []
+            lines = [*caveat, *setup, *self._recipe(frame, privacy)]
+            if re.search(r"(?i)population (standard|variance)|总体标准差", self.task.question):
+                return [re.sub(r"\.(std|var)\(\)", r".\1(ddof=0)", line) for line in lines]
+            return lines
         return [*setup, *self._links(frame or "df", privacy), *self._reminders(frame or "df")]
 
     def _source(self) -> tuple[list[str], str]:
@@ -104,7 +111,7 @@ class Hints:
             is_number = not requests[0].keys or requests[0].kind in ("distinct", "correlation")
             yield f"Compute {call}" + (".iloc[0, 0]" if is_number and len(requests[0].statistics) < 2 else "")
         else:
-            yield f"Use sql('SELECT ... FROM {quoted(table)} ...'), and let it filter and aggregate."
+            yield f"Use sql('SELECT ... FROM {engine.quoted(table)} ...'), and let it filter and aggregate."
             for condition in understanding.conditions:
                 if privacy != "strict" or not condition.from_data:
                     yield f"{condition.words!r} means {predicate(condition, table)}"
@@ -114,19 +121,28 @@ class Hints:
     def _links(self, frame: str, privacy: Privacy) -> Iterator[str]:
         for condition in self.understanding.conditions[:_MOST_LINKS]:
             yield meaning(condition, frame, privacy)
-        columns = [
-            item for item in self.sentence.each("column") if item.is_sure_column and item.quality > 0.6
-        ]
-        if names := list(dict.fromkeys(item.field.name for item in columns))[:_MOST_LINKS]:
+        if names := [field.name for field in self._named()][:_MOST_LINKS]:
             yield f"Use column{'s' * (len(names) > 1)} {listed(clipped(name, 120) for name in names)}."
 
+    def _named(self) -> list[Field]:
+        """A question that puts names in quotes has said which columns it means."""
+        question = self.task.question
+        quoted = [f for f in self.sentence.fields if f"'{f.name}'" in question or f'"{f.name}"' in question]
+        items = [item for item in self.sentence.each("column") if item.is_sure_column]
+        least = 1 if quoted else 0.6
+        linked = [item.field for item in items if item.quality >= least and not item.field.is_identifier]
+        return list(dict.fromkeys(quoted + linked))
+
     def _reminders(self, frame: str) -> Iterator[str]:
-        measures = {
-            item.field.name for item in self.sentence.items if item.is_sure_column and item.is_measure
-        }
+        measures = [field for field in self._named() if field.is_measure]
         for pattern, idiom in _IDIOMS.items() if len(measures) == 1 else ():
             if re.search(pattern, self.task.question, re.IGNORECASE):
-                yield idiom.format(f"{frame}[{next(iter(measures))!r}]")
+                yield idiom.format(f"{frame}[{measures[0].name!r}]")
+        is_numerical = bool(self.sentence.cues(*STATISTICS, "correlation"))
+        for field in self._named():
+            values = [str(value) for value in field.column.values]
+            if is_numerical and field.column.type == "text" and any(map(str.isdigit, values)):
+                yield f"Its numbers are text: pd.to_numeric({frame}[{field.name!r}], errors='coerce')"
         if self.understanding.shape == "percentage":
             yield "A percentage is 100 * part / whole."
         if self.understanding.chart:

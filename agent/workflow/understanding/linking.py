@@ -38,6 +38,14 @@ def link(text: str, dataset: Dataset) -> tuple[Sentence, list[Ref]]:
     sentence = Sentence(text, [], list(scope.values()))
     inside = [match for match in matches if match.field and scope.get(match.field.name) is match.field]
     _fill(sentence, tokens, inside + list(_cue_matches(tokens, sentence.fields, inside)))
+    foreign = {
+        tokens[place].start
+        for match in matches
+        if match.quality > 0.8 and match.field and match.field.name not in scope
+        for place in match.places
+    }
+    for item in sentence.each("word"):
+        item.elsewhere = item.start in foreign
     linked = [field for item in sentence.items for field in item.fields]
     concerned = [field.ref for field in (*linked, *(match.field for match in inside + matches)) if field]
     return sentence, list(dict.fromkeys(concerned))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from agent.records import Privacy
 from agent.workflow.meaning import Condition, Key, Measure, Request
+from agent.workflow.phrasing import PARTS
 
 _FREQUENCIES = {"quarter": "Q", "month": "M", "week": "W"}
 
@@ -41,6 +42,12 @@ def masks(conditions: list[Condition], frame: str, privacy: Privacy) -> str:
     return tests[0] if len(tests) == 1 else " & ".join(f"({test})" for test in tests)
 
 
+def _statistic(name: str, values: str) -> str:
+    if name[0] == "p":
+        return f"{values}.quantile({float(name[1:]) / 100:g})"
+    return f"{values}.max() - {values}.min()" if name == "range" else f"{values}.{name}()"
+
+
 @dataclass(frozen=True)
 class Formula:
     """A request as one expression over the rows in `frame`."""
@@ -51,6 +58,8 @@ class Formula:
 
     def steps(self) -> list[str]:
         """What must be set before the expression."""
+        if self.request.kind == "groups_beyond":
+            return [f"totals = {self._grouped()}"]
         if self.request.kind != "difference":
             return []
         sides = zip("ab", self.request.subsets, strict=True)
@@ -59,6 +68,7 @@ class Formula:
     def expression(self) -> str:
         request, frame = self.request, self.frame
         pick = "nlargest" if request.highest else "nsmallest"
+        pick += f"({request.top}).tail(1)" if request.only_last else f"({request.top}, keep='all')"
         match request.kind:
             case "aggregate" | "count":
                 return self._total(frame)
@@ -81,14 +91,18 @@ class Formula:
                 return f"{frame}.loc[{row}, {request.keys[0].column!r}]"
             case "top_rows":
                 ranked = f"{frame}.set_index({request.keys[0].column!r})"
-                return f"{self._series(ranked)}.{pick}({request.top}, keep='all')"
+                return f"{self._series(ranked)}.{pick}"
+            case "groups_beyond":
+                return (
+                    f"(totals {request.limit}).sum()" if request.outer else f"totals[totals {request.limit}]"
+                )
             case "across":
                 return f"{self._grouped()}.{request.outer}()"
             case "rank" if len(request.keys) > 1:
                 order = f"sort_values(ascending={not request.highest})"
                 return f"{self._grouped()}.{order}.groupby(level=0).head({request.top})"
             case "rank":
-                return f"{self._grouped()}.{pick}({request.top}, keep='all')"
+                return f"{self._grouped()}.{pick}"
         return self._grouped()
 
     def _where(self, conditions: list[Condition]) -> str:
@@ -106,10 +120,7 @@ class Formula:
         return column + {"": "", "weekday": ".dt.day_name()"}.get(key.part, f".dt.{key.part}")
 
     def _summary(self, values: str) -> str:
-        calls = {
-            name: f"{values}.quantile({float(name[1:]) / 100:g})" if name[0] == "p" else f"{values}.{name}()"
-            for name in self.request.statistics
-        }
+        calls = {name: _statistic(name, values) for name in self.request.statistics}
         if len(calls) == 1:
             return calls.popitem()[1]
         table = "{" + ", ".join(f"{name!r}: {call}" for name, call in calls.items()) + "}"
@@ -159,7 +170,11 @@ def drawing(request: Request, name: str, chart: str, chinese: bool) -> str:
     if request.kind not in ("breakdown", "rank", "top_rows", "share") or not request.keys:
         return ""
     key = request.keys[0]
-    title = f"各{key.column}的{subject}" if chinese else f"{subject} by {key.part or key.column}"
+    title = (
+        f"{subject}（按{PARTS.get(key.part, key.column)}）"
+        if chinese
+        else f"{subject} by {key.part or key.column}"
+    )
     is_timeline = request.kind == "breakdown" and (
         key.part not in ("", "weekday") or "year" in key.column.lower()
     )

@@ -23,7 +23,7 @@ class _Period:
     used: list[Item]
     part: DatePart
     first: Value
-    last: Value | None = None  # for a stretch of days
+    last: Value | None = None  # for a stretch of days or years
 
 
 def fiscal_start(definitions: list[str]) -> int:
@@ -117,6 +117,9 @@ class PeriodReader:
     def _year(self, item: Item) -> _Period | None:
         if item is EDGE:
             return None
+        after = self.sentence.beside(item, 1)
+        if after.is_word("s") and after.start == item.end and self.sentence.written(after) == "s":
+            return _Period([item, after], "year", int(item.number), int(item.number) + 9)
         if self.fiscal > 1 and self.dates:
             return self._stretch([item], int(item.number), 0, 12)
         return _Period([item], "year", int(item.number))

@@ -7,6 +7,7 @@ from agent.tables.types import Dataset
 from agent.workflow.meaning import Condition, Ref, Request
 from agent.workflow.understanding.clause import CHARTS, Clause, key_of
 from agent.workflow.understanding.conditions import read_conditions
+from agent.workflow.understanding.leftovers import loose_terms
 from agent.workflow.understanding.linking import link
 from agent.workflow.understanding.periods import PeriodReader
 from agent.workflow.understanding.requests import PATTERNS
@@ -78,7 +79,10 @@ def _request(sentence: Sentence, items: list[Item]) -> tuple[Request, list[tuple
         clause = Clause(sentence, items)
         if request := pattern(clause):
             request.conditions = clause.take_conditions()
-            if clause.is_accounted_for():
+            is_bare = request.measure is None and not request.conditions and not request.subsets
+            if clause.is_accounted_for() and not (
+                is_bare and request.kind != "correlation" and loose_terms(clause.line)
+            ):
                 return request, clause.line.assumptions
     return None
 

@@ -1,80 +1,15 @@
 """Recognises the common calculations. A pattern holds only if it accounts for its whole clause."""
 
 from collections.abc import Callable
+from datetime import date
 
-from agent.workflow.meaning import Condition, DatePart, Key, Measure, Request
-from agent.workflow.phrasing import STATISTICS
-from agent.workflow.understanding.clause import SUPERLATIVES, Clause, key_of
-from agent.workflow.understanding.lexicon import among
-from agent.workflow.understanding.sentence import EDGE, Item
-
-_MANY_GROUPS = 50
-
-
-def _implied_statistic(clause: Clause, measure: Measure | None, otherwise: str) -> list[str]:
-    """Amounts add up; for anything else the reading is a guess, and the report says so."""
-    if measure is None:
-        return []
-    if measure.operator == "*" or (clause.field(measure.column).is_additive and not measure.operator):
-        return ["sum"]
-    if otherwise != "sum":
-        english, chinese = STATISTICS[otherwise]
-        clause.assume(
-            f"Where several rows match, the {english} of {measure.column} is taken.",
-            f"有多行符合时，取 {measure.column} 的{chinese}。",
-        )
-    return [otherwise]
-
-
-def _measured(clause: Clause, request: Request, otherwise: str = "mean") -> Request | None:
-    """Fills in what is measured and how: a column, the rate of a flag, or else the number of rows."""
-    request.statistics = clause.take_statistics()
-    if flag := _take_rate(clause):
-        request.subsets, request.statistics = [flag], []
-        return request
-    swallowed = [item.cue for item in clause.measures() if item.cue in ("mean", "median")]
-    request.measure = clause.take_measure()
-    if request.measure is None:
-        is_counted = clause.take("count") is not EDGE
-        counted = [
-            item
-            for item in clause.free("column")
-            if clause.line.near(item, -1).is_cue("count", "most", "least", "distinct")
-        ]
-        if (
-            counted
-            and counted[0].is_sure_column
-            and not counted[0].is_measure
-            and not counted[0].field.names_rows
-        ):
-            clause.use(counted[0], clause.take("distinct"))
-            request.measure, request.statistics = Measure(column=counted[0].field.name), ["nunique"]
-            return request
-        is_plain_count = not request.statistics or (
-            request.statistics == ["sum"] and (is_counted or bool(counted))
-        )
-        request.statistics = []
-        return request if is_plain_count and not clause.measures() else None
-    if not request.statistics:
-        request.statistics = swallowed or _implied_statistic(clause, request.measure, otherwise)
-        request.implied = True
-    return request
-
-
-def _take_rate(clause: Clause) -> Condition | None:
-    """ "The survival rate", or "the percentage of smokers"."""
-    for item in clause.free("column"):
-        if item.is_sure_column and item.field.flag and clause.line.beside(item, 1).is_cue("rate"):
-            clause.use(item, clause.take("share", "fraction"))
-            field = item.field
-            return Condition(
-                table=field.table.name, column=field.name, operator="==", values=[item.field.flag[0]]
-            )
-    parts = [item for item in clause.line.each("condition") if not item.is_period]
-    if len(parts) == 1 and not clause.measures() and clause.take("share", "fraction") is not EDGE:
-        clause.use(parts[0])
-        return parts[0].condition
-    return None
+from agent.workflow.meaning import DatePart, Key, Measure, Request
+from agent.workflow.understanding.clause import Clause, key_of
+from agent.workflow.understanding.comparing import difference, share
+from agent.workflow.understanding.leftovers import is_dimension
+from agent.workflow.understanding.measuring import measured
+from agent.workflow.understanding.ranking import across, groups_beyond, lookup, rank
+from agent.workflow.understanding.sentence import EDGE
 
 
 def _correlation(clause: Clause) -> Request | None:
@@ -98,169 +33,22 @@ def _histogram(clause: Clause) -> Request | None:
     return measure and Request(kind="histogram", measure=measure)
 
 
-def _difference(clause: Clause) -> Request | None:
-    pairs = [item for item in clause.free("condition") if item.condition and len(item.condition.values) == 2]
-    cue = clause.take("rise", "drop", "ratio", "higher", "lower")
-    gap = clause.take("difference")
-    is_asked = (
-        gap is not EDGE or cue.is_cue("rise", "drop", "ratio") or bool(clause.line.cues("how_much", "count"))
-    )
-    if len(pairs) != 1 or not (pair := pairs[0].condition) or not is_asked or (cue is EDGE and gap is EDGE):
-        return None
-    if pair.operator not in ("==", "between") or pair.part == "date":
-        return None
-    sides = [pair.model_copy(update={"operator": "==", "values": [value]}) for value in pair.values]
-    if pairs[0].is_period and not cue.is_cue("higher", "lower", "ratio"):
-        sides.sort(key=lambda side: str(side.values[0]).zfill(8), reverse=True)
-    clause.use(pairs[0], clause.take("between"), clause.take("compare"), clause.take("count"))
-    clause.use(*(item for item in clause.free("word") if item.text == "than"))
-    request = Request(kind="difference")
-    if clause.take("share") is not EDGE:
-        request.relation = "percent"
-    elif cue.cue == "ratio":
-        request.relation = "ratio"
-    elif cue.is_cue("drop", "lower"):
-        sides.reverse()
-    if _measured(clause, request) is None or request.subsets or len(request.statistics) > 1:
-        return None
-    request.subsets = sides
-    return request
-
-
-def _share(clause: Clause) -> Request | None:
-    rate = _take_rate(clause) if clause.line.cues("rate") else None
-    cue = clause.take("share", "fraction")
-    if rate:
-        return Request(kind="share", subsets=[rate])
-    if cue is EDGE:
-        return None
-    request = Request(kind="share", percent=cue.cue == "share")
-    clause.take("sum")
-    items = clause.measures()
-    fields = list(dict.fromkeys(item.field for item in items))
-    if (
-        len(fields) == 2
-        and all(item.is_sure_column for item in items)
-        and _verb_between(clause, items[0], items[-1])
-    ):
-        clause.use(*items)
-        request.measure = Measure(column=fields[1].name, operator="/", second=fields[0].name)
-        return request
-    request.measure = clause.take_measure()
-    if groups := clause.take_groups():
-        request.keys = [key_of(item) for item in groups]
-        is_rate = any(not item.is_period for item in clause.free("condition"))
-        return None if is_rate else request
-    parts = _parts_of_share(clause, cue)
-    clause.use(*parts)
-    request.subsets = [item.condition for item in parts if item.condition]
-    return request if parts else None
-
-
-def _verb_between(clause: Clause, first: Item, second: Item) -> bool:
-    items = clause.line.items
-    return any(among(item.text, "verbs") for item in items[items.index(first) : items.index(second)])
-
-
-def _parts_of_share(clause: Clause, cue: Item) -> list[Item]:
-    """In "what share of women are managers", women are the whole and managers the part."""
-    items = clause.free("condition")
-    items = [item for item in items if not clause.line.near(item, -1).is_cue("among")]
-    items = [item for item in items if not item.is_period] or items[-1:]
-    if len(items) <= 1:
-        return items
-    later = [item for item in items if clause.precedes(cue, item)]
-    if predicates := [item for item in later if _verb_between(clause, cue, item)]:
-        return predicates
-    placed = [item for item in later if clause.line.beside(item, -1).is_word("in", "for", "at", "from")]
-    flags = [item for item in later if item.field.flag]
-    rest = [item for item in later if item not in placed]
-    return rest if len(rest) == 1 else flags[-1:] or items[-1:]
-
-
-def _rank(clause: Clause) -> Request | None:
-    superlative = clause.take(*SUPERLATIVES)
-    if superlative is EDGE:
-        return None
-    highest = superlative.cue in ("highest", "most", "commonest")
-    if superlative.text == "top" and (second := clause.take(*SUPERLATIVES)) is not EDGE:
-        superlative, highest = second, second.cue in ("highest", "most", "commonest")
-    groups = clause.take_groups()
-    subject = clause.take_subject(superlative)
-    if subject is EDGE or len(groups) > 1:
-        return None
-    top = clause.take_count()
-    if not top and subject.text.endswith("s") and not subject.field.name.casefold().endswith("s"):
-        top = 5
-    keys = [key_of(item) for item in (*groups, subject)]
-    request = Request(kind="rank", keys=keys, highest=highest, top=top or 1)
-    is_one_row = any(item.is_word("single", "reached", "ever") for item in clause.line.items)
-    extreme = "max" if highest else "min"
-    is_amount = superlative.cue in ("most", "least")
-    assumed = len(clause.line.assumptions)
-    if _measured(clause, request, "sum" if is_amount else extreme) is None or len(request.statistics) > 1:
-        return None
-    if request.measure is None and not request.subsets and superlative.cue in ("highest", "lowest"):
-        return request if clause.line.cues("count") else None
-    if request.implied and is_one_row:
-        request.statistics = [extreme]
-    if request.implied and subject.field.names_rows and not groups and subject.part in ("", "date"):
-        request.kind = "top_rows"
-        del clause.line.assumptions[assumed:]
-    return request
-
-
-def _lookup(clause: Clause) -> Request | None:
-    """ "The price of the heaviest parcel"."""
-    superlative = clause.take("highest", "lowest", "most", "least")
-    items = clause.measures()
-    if superlative is EDGE or len(items) != 2 or not all(item.is_sure_column for item in items):
-        return None
-    if not clause.precedes(items[0], superlative) or clause.line.near(superlative, 1) is not items[1]:
-        return None
-    if any(not item.field.names_rows for item in clause.free("column") if item not in items):
-        return None
-    clause.use(*items)
-    highest = superlative.cue in ("highest", "most")
-    measure = Measure(column=items[1].field.name)
-    return Request(kind="lookup", keys=[key_of(items[0])], measure=measure, highest=highest)
-
-
-def _across(clause: Clause) -> Request | None:
-    """ "The highest monthly total", "the average revenue per order"."""
-    outer = clause.take("highest", "lowest", "most")
-    outer = clause.take("mean", "median") if outer is EDGE else outer
-    groups = clause.take_groups()
-    if not groups and outer.is_cue("highest", "lowest", "most"):
-        spans = [item for item in clause.free("column") if item.is_sure_column and not item.is_measure]
-        groups = [item for item in spans if item.part or clause.line.cues("sum")]
-    if outer is EDGE or len(groups) != 1 or clause.line.near(groups[0], -1).is_cue("by"):
-        return None
-    key = groups[0]
-    is_unit = (
-        key.part in ("year", "quarter", "month", "week", "date") or key.field.column.distinct > _MANY_GROUPS
-    )
-    if outer.is_cue("mean", "median") and not is_unit:
-        return None
-    clause.use(key)
-    name = {"highest": "max", "most": "max", "lowest": "min"}.get(outer.cue, outer.cue)
-    request = _measured(clause, Request(kind="across", keys=[key_of(key)], outer=name), otherwise=name)
-    if request is None or request.subsets or len(request.statistics) > 1:
-        return None
-    is_each_row = key.field.names_rows and key.part in ("", "date") and key.field.column.type != "datetime"
-    if request.measure and (is_each_row or (request.statistics == [name] and key.part in ("", "date"))):
-        clause.line.assumptions.clear()
-        return Request(kind="aggregate", measure=request.measure, statistics=[name])
-    return None if request.statistics == [name] else request
-
-
 def _breakdown(clause: Clause) -> Request | None:
-    keys = [key_of(item) for item in clause.take_groups()]
+    groups = clause.take_groups()
+    rates = [
+        clause.line.beside(item, 1) for item in groups if clause.line.near(item, -1).cue not in ("by", "per")
+    ]
+    if clause.line.cues("what") and any(item.is_measure and not item.field.is_additive for item in rates):
+        return None  # an "annual salary" is not a salary for each year
+    keys = [key_of(item) for item in groups]
     if clause.take("trend") is not EDGE and not any(key.part for key in keys):
         if (timeline := _timeline(clause)) is None:
             return None
         keys.insert(0, timeline)
     is_compared = clause.take("compare", "breakdown") is not EDGE
+    if any(len(item.condition.values) == 2 for item in clause.free("condition") if item.condition):
+        is_compared |= not keys and clause.take(">", "<", "higher", "lower") is not EDGE
+        clause.use(*(item for item in clause.free("word") if is_compared and item.text == "than"))
     for item in clause.line.each("condition"):
         condition = item.condition
         is_choice = condition and condition.operator == "==" and len(condition.values) > 1
@@ -279,7 +67,7 @@ def _breakdown(clause: Clause) -> Request | None:
     if not 0 < len(keys) <= 2:
         return None
     extreme = clause.take("highest", "lowest")
-    request = _measured(clause, Request(kind="breakdown", keys=keys))
+    request = measured(clause, Request(kind="breakdown", keys=keys))
     if request and extreme is not EDGE:
         request.statistics = ["max" if extreme.cue == "highest" else "min"]
         clause.line.assumptions.clear()
@@ -297,7 +85,7 @@ def _timeline(clause: Clause) -> Key | None:
     for condition in (item.condition for item in clause.whole.each("condition") if item.is_period):
         if condition and condition.operator == "between" and condition.part == "date":
             first, last = (str(value) for value in condition.values)
-            days = (field.days[0].fromisoformat(last) - field.days[0].fromisoformat(first)).days
+            days = (date.fromisoformat(last) - date.fromisoformat(first)).days
         elif condition and condition.operator == "==" and len(condition.values) == 1:
             days = min(days, {"year": 365, "month": 31}.get(condition.part, days))
     part: DatePart = "date" if days < 80 else "month" if days < 6 * 365 else "year"
@@ -310,11 +98,15 @@ def _count(clause: Clause) -> Request | None:
     if cue is EDGE:
         return None
     clause.take("sum")
+    clause.measures()  # sets aside the "sell" of "how many units did we sell"
     head = clause.line.near(cue, 1)
     while head.is_cue("distinct", "sum") or (
         head.kind == "condition" and clause.line.beside(head, 1).kind == "column"
     ):
         head = clause.line.near(head, 1)
+    if head.is_measure and not is_distinct and head.field.meanings & {"amount", "value", "score", "rating"}:
+        clause.use(head)  # "how many loans" counts rows, though LoanAmount is named after them
+        return Request(kind="count")
     if head.kind != "column" or (
         head.is_measure and head.quality < 0.8 and not head.field.column.type == "integer"
     ):
@@ -347,22 +139,35 @@ def _aggregate(clause: Clause) -> Request | None:
     if len(statistics) > 1 and not is_listed:
         return None
     if statistics and (items := clause.measures()):
-        if any(
-            clause.line.near(item, 1).kind == "word"
-            and clause.line.beside(item, -1).implied
-            and not clause.line.near(item, 1).text in "?."
-            for item in items
-        ):
-            return None  # "the cheapest flight" asks for the flight
+        for extreme in (item for item in extremes if clause.line.written(item).isascii()):
+            noun = clause.line.beside(items[0], 1)
+            if clause.precedes(items[0], extreme) or (
+                extreme.implied and noun.kind == "word" and not noun.is_filler and noun.text.isalpha()
+            ):
+                return None  # "the cheapest flight" asks for the flight
+        for per in clause.line.cues("per") if statistics == ["mean"] else ():
+            noun = clause.line.near(per, 1)
+            clause.use(per if noun.kind == "word" and not is_dimension(noun) else EDGE)
         measure = clause.take_measure()
         return measure and Request(kind="aggregate", measure=measure, statistics=statistics)
     if statistics or not clause.line.cues("what", "how_much") or not clause.measures():
         return None
     if clause.line.cues("what") and clause.line.cues("what")[0].text != "what":
         return None
-    request = _measured(clause, Request(kind="aggregate"))
+    request = measured(clause, Request(kind="aggregate"))
     is_pinned = bool(clause.line.each("condition")) or (request and request.statistics == ["sum"])
     return request if request and request.measure and (is_pinned or not clause.line.assumptions) else None
+
+
+def _ratio(clause: Clause) -> Request | None:
+    items = clause.measures()
+    if clause.take("ratio") is EDGE or len(items) != 2 or not all(item.is_sure_column for item in items):
+        return None
+    if clause.take("sum") is EDGE:
+        return None  # of the totals, or row by row?
+    clause.use(*items, clause.take("sum"))
+    measure = Measure(column=items[0].field.name, operator="/", second=items[1].field.name)
+    return Request(kind="share", measure=measure, percent=False)
 
 
 def _first_date(clause: Clause) -> Request | None:
@@ -395,13 +200,15 @@ def _values(clause: Clause) -> Request | None:
 PATTERNS: tuple[Callable[[Clause], Request | None], ...] = (
     _correlation,
     _histogram,
-    _difference,
-    _share,
-    _lookup,
-    _rank,
-    _across,
+    difference,
+    share,
+    lookup,
+    rank,
+    across,
     _breakdown,
+    groups_beyond,
     _count,
+    _ratio,
     _aggregate,
     _first_date,
     _values,

@@ -19,6 +19,7 @@ class Item:
     number: float = 0
     ordinal: bool = False
     implied: bool = False
+    elsewhere: bool = False  # it names something in a table that cannot be joined
     fields: list[Field] = field(default_factory=list)  # several, where the words could mean any of them
     part: DatePart = ""
     quality: float = 1  # how closely the words match the column's name

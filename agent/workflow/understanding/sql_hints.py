@@ -38,6 +38,8 @@ def predicate(condition: Condition, table: str) -> str:
 def _call(statistic: str, values: str) -> str:
     if statistic == "nunique":
         return f"count(DISTINCT {values})"
+    if statistic == "range":
+        return f"max({values}) - min({values})"
     if statistic[0] == "p":
         return f"quantile_cont({values}, {float(statistic[1:]) / 100:g})"
     return f"{_FUNCTIONS.get(statistic, statistic)}({values})"
@@ -56,6 +58,7 @@ def query(request: Request, table: str) -> str:
     ]
     subset = " AND ".join(predicate(condition, table) for condition in request.subsets)
     order = "DESC" if request.highest else "ASC"
+    order += f" LIMIT 1 OFFSET {request.top - 1}" if request.only_last else f" LIMIT {request.top}"
     match request.kind:
         case "aggregate" | "count":
             select, ending = totals, ""
@@ -72,9 +75,9 @@ def query(request: Request, table: str) -> str:
         case "breakdown" if not subset:
             select, ending = named + totals, " GROUP BY ALL ORDER BY ALL"
         case "rank" if len(keys) == 1 and not subset:
-            select, ending = named + totals, f" GROUP BY 1 ORDER BY 2 {order} LIMIT {request.top}"
+            select, ending = named + totals, f" GROUP BY 1 ORDER BY 2 {order}"
         case "top_rows" | "lookup":
-            select, ending = [*named, values], f" ORDER BY 2 {order} LIMIT {request.top}"
+            select, ending = [*named, values], f" ORDER BY 2 {order}"
         case _:
             return ""
     where = " AND ".join(predicate(condition, table) for condition in request.conditions)

@@ -1,0 +1,71 @@
+"""Idioms that raise no error in pandas 3, and do nothing or the wrong thing."""
+
+import ast
+from collections.abc import Iterator
+
+from agent.workflow.checks.case import Case
+from agent.workflow.syntax import called, receiver
+from agent.workflow.task import CurableFinding
+
+_RETURNS_A_COPY = {
+    "dropna",
+    "fillna",
+    "drop",
+    "drop_duplicates",
+    "sort_values",
+    "replace",
+    "astype",
+    "rename",
+    "query",
+}
+_ASSIGN = "Assign in one step: df['a'] = df['a'].fillna(0), or df.loc[mask, 'a'] = value."
+
+
+def check(case: Case) -> Iterator[CurableFinding]:
+    program = case.program
+    for warning in case.execution.warnings:
+        if warning.type == "ChainedAssignmentError":
+            message = (
+                "The code changes a copy of a column, so the change is lost.",
+                "代码修改的是列的副本，修改没有生效。",
+            )
+            yield case.fault("silent_pandas", message, _ASSIGN)
+    for statement in program.tree.body[:-1]:
+        call = statement.value if isinstance(statement, ast.Expr) else None
+        if isinstance(call, ast.Call) and called(call) in _RETURNS_A_COPY and receiver(call):
+            if all(keyword.arg != "inplace" for keyword in call.keywords):
+                name = called(call)
+                message = (
+                    f"The outcome of {name} is thrown away, so it has no effect.",
+                    f"{name} 的结果没有保存，因此没有生效。",
+                )
+                yield case.doubt("silent_pandas", message, f"Keep the outcome: df = df.{name}(...).")
+    for node in program.nodes:
+        if _tests_for_object(node):
+            message = (
+                "The code's test for text columns finds none in pandas 3.",
+                "代码判断文本列的方式在 pandas 3 中无效。",
+            )
+            yield case.doubt(
+                "silent_pandas", message, "Test for text with pd.api.types.is_string_dtype(column)."
+            )
+        elif _takes_nanoseconds(case, node):
+            message = (
+                "The code takes dates for nanoseconds, so it is out by 1,000.",
+                "代码把日期当作纳秒，结果相差 1000 倍。",
+            )
+            yield case.doubt("silent_pandas", message, "Subtract two dates, and use .dt.total_seconds().")
+
+
+def _tests_for_object(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Compare) or getattr(node.left, "attr", "") not in ("dtype", "dtypes"):
+        return False
+    return ast.unparse(node.comparators[0]) in ("object", "'object'", "'O'")
+
+
+def _takes_nanoseconds(case: Case, node: ast.AST) -> bool:
+    if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div | ast.FloorDiv)):
+        return False
+    is_billion = ast.unparse(node.right) in ("10 ** 9", "1000000000", "1000000000.0")
+    use = case.program.column_of(node.left) if is_billion and called(node.left) == "astype" else None
+    return use is not None and case.is_dated(use.name) and "ns" not in ast.unparse(node.left)

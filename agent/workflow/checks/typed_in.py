@@ -1,0 +1,53 @@
+"""Data typed into the code, in place of the data that was uploaded."""
+
+import ast
+from collections.abc import Iterator
+
+from agent.workflow.checks.case import Case
+from agent.workflow.syntax import called
+from agent.workflow.task import CurableFinding
+
+_SOURCES = ("df", "tables", "sql", "globals", "eval")
+_CURE = "The data is already in `df`: compute the answer from it."
+
+
+def check(case: Case) -> Iterator[CurableFinding]:
+    if not _reads_data(case.program.tree):
+        message = (
+            "The code never reads the data, so its result is made up.",
+            "代码没有读取数据，结果不是从数据算出的。",
+        )
+        yield case.fault("typed_in", message, _CURE)
+    elif name := _invented_column(case):
+        message = (f"The code makes up the values of {name}.", f"代码编造了 {name} 的取值。")
+        yield case.doubt("typed_in", message, _CURE)
+
+
+def _reads_data(tree: ast.Module) -> bool:
+    """A name that was overwritten before it was read no longer holds the data."""
+    alive = set(_SOURCES)
+    for statement in tree.body:
+        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+        if any(name.id in alive and isinstance(name.ctx, ast.Load) for name in names):
+            return True
+        if isinstance(statement, ast.Assign):
+            alive -= {name.id for name in names}
+    return not tree.body
+
+
+def _invented_column(case: Case) -> str:
+    """A numeric column of the data, spelt out again as a list, or a new one filled at random."""
+    program = case.program
+    for node in program.nodes:
+        for key, value in zip(node.keys, node.values, strict=True) if isinstance(node, ast.Dict) else ():
+            name = program.literal(key) if key else None
+            numbers = [each for each in program.literals(value) or [] if not isinstance(each, str)]
+            is_listed = len(numbers) > 2 and name in program.known and "DataFrame" in program.words
+            if is_listed and not all(case.was_said(f"{number:g}") for number in numbers):
+                return str(name)
+    drawn = (
+        name
+        for name, value in program.made.items()
+        if called(value) in ("rand", "randint", "uniform", "randn")
+    )
+    return "" if case.was_said("random") else next(drawn, "")

@@ -1,0 +1,90 @@
+"""Requests that set one part of the rows against another: differences and shares."""
+
+from agent.workflow.meaning import Measure, Request
+from agent.workflow.understanding.clause import Clause, key_of
+from agent.workflow.understanding.lexicon import among
+from agent.workflow.understanding.measuring import measured, take_rate
+from agent.workflow.understanding.sentence import EDGE, Item
+
+
+def difference(clause: Clause) -> Request | None:
+    pairs = [item for item in clause.free("condition") if item.condition and len(item.condition.values) == 2]
+    cue = clause.take("rise", "drop", "ratio", "higher", "lower")
+    gap = clause.take("difference")
+    is_asked = (
+        gap is not EDGE or cue.is_cue("rise", "drop", "ratio") or bool(clause.line.cues("how_much", "count"))
+    )
+    if len(pairs) != 1 or not (pair := pairs[0].condition) or not is_asked or (cue is EDGE and gap is EDGE):
+        return None
+    if pair.operator not in ("==", "between") or pair.part == "date":
+        return None
+    sides = [pair.model_copy(update={"operator": "==", "values": [value]}) for value in pair.values]
+    if pairs[0].is_period and not cue.is_cue("higher", "lower", "ratio"):
+        sides.sort(key=lambda side: str(side.values[0]).zfill(8), reverse=True)
+    clause.use(pairs[0], clause.take("between"), clause.take("compare"), clause.take("count"))
+    clause.use(*(item for item in clause.free("word") if item.text == "than"))
+    clause.use(
+        *(item for item in clause.line.cues("by") if clause.line.beside(item, 1).is_cue("what", "how_much"))
+    )
+    request = Request(kind="difference")
+    if clause.take("share") is not EDGE:
+        request.relation = "percent"
+    elif cue.cue == "ratio":
+        request.relation = "ratio"
+    elif cue.is_cue("drop", "lower"):
+        sides.reverse()
+    if measured(clause, request) is None or request.subsets or len(request.statistics) > 1:
+        return None
+    request.subsets = sides
+    return request
+
+
+def share(clause: Clause) -> Request | None:
+    rate = take_rate(clause) if clause.line.cues("rate") else None
+    cue = clause.take("share", "fraction")
+    if rate:
+        return Request(kind="share", subsets=[rate])
+    if cue is EDGE:
+        return None
+    request = Request(kind="share", percent=cue.cue == "share")
+    clause.take("sum")
+    items = clause.measures()
+    fields = list(dict.fromkeys(item.field for item in items))
+    if (
+        len(fields) == 2
+        and all(item.is_sure_column for item in items)
+        and _verb_between(clause, items[0], items[-1])
+    ):
+        clause.use(*items)
+        request.measure = Measure(column=fields[1].name, operator="/", second=fields[0].name)
+        return request
+    request.measure = clause.take_measure()
+    if groups := clause.take_groups():
+        request.keys = [key_of(item) for item in groups]
+        is_rate = any(not item.is_period for item in clause.free("condition"))
+        return None if is_rate else request
+    parts = _parts_of_share(clause, cue)
+    clause.use(*parts)
+    request.subsets = [item.condition for item in parts if item.condition]
+    return request if parts else None
+
+
+def _verb_between(clause: Clause, first: Item, second: Item) -> bool:
+    items = clause.line.items
+    return any(among(item.text, "verbs") for item in items[items.index(first) : items.index(second)])
+
+
+def _parts_of_share(clause: Clause, cue: Item) -> list[Item]:
+    """In "what share of women are managers", women are the whole and managers the part."""
+    items = clause.free("condition")
+    items = [item for item in items if not clause.line.near(item, -1).is_cue("among")]
+    items = [item for item in items if not item.is_period] or items[-1:]
+    if len(items) <= 1:
+        return items
+    later = [item for item in items if clause.precedes(cue, item)]
+    if predicates := [item for item in later if _verb_between(clause, cue, item)]:
+        return predicates
+    placed = [item for item in later if clause.line.beside(item, -1).is_word("in", "for", "at", "from")]
+    flags = [item for item in later if item.field.flag]
+    rest = [item for item in later if item not in placed]
+    return rest if len(rest) == 1 else flags[-1:] or items[-1:]

@@ -1,0 +1,72 @@
+"""What a clause measures, and with which statistic."""
+
+from agent.workflow.meaning import Condition, Measure, Request
+from agent.workflow.phrasing import STATISTICS
+from agent.workflow.understanding.clause import Clause
+from agent.workflow.understanding.sentence import EDGE
+
+
+def _implied_statistic(clause: Clause, measure: Measure | None, otherwise: str) -> list[str]:
+    """Amounts add up; for anything else the reading is a guess, and the report says so."""
+    if measure is None:
+        return []
+    if measure.operator == "*" or (clause.field(measure.column).is_additive and not measure.operator):
+        return ["sum"]
+    if otherwise != "sum":
+        english, chinese = STATISTICS[otherwise]
+        clause.assume(
+            f"Where several rows match, the {english} of {measure.column} is taken.",
+            f"有多行符合时，取 {measure.column} 的{chinese}。",
+        )
+    return [otherwise]
+
+
+def measured(clause: Clause, request: Request, otherwise: str = "mean") -> Request | None:
+    """Fills in what is measured and how: a column, the rate of a flag, or else the number of rows."""
+    request.statistics = clause.take_statistics()
+    if flag := take_rate(clause):
+        request.subsets, request.statistics = [flag], []
+        return request
+    swallowed = [item.cue for item in clause.measures() if item.cue in ("mean", "median")]
+    request.measure = clause.take_measure()
+    if request.measure is None:
+        is_counted = clause.take("count") is not EDGE
+        counted = [
+            item
+            for item in clause.free("column")
+            if clause.line.near(item, -1).is_cue("count", "most", "least", "distinct")
+        ]
+        if (
+            counted
+            and counted[0].is_sure_column
+            and not counted[0].is_measure
+            and not counted[0].field.names_rows
+        ):
+            clause.use(counted[0], clause.take("distinct"))
+            request.measure, request.statistics = Measure(column=counted[0].field.name), ["nunique"]
+            return request
+        is_plain_count = not request.statistics or (
+            request.statistics == ["sum"] and (is_counted or bool(counted))
+        )
+        request.statistics = []
+        return request if is_plain_count and not clause.measures() else None
+    if not request.statistics:
+        request.statistics = swallowed or _implied_statistic(clause, request.measure, otherwise)
+        request.implied = True
+    return request
+
+
+def take_rate(clause: Clause) -> Condition | None:
+    """ "The survival rate", or "the percentage of smokers"."""
+    for item in clause.free("column"):
+        if item.is_sure_column and item.field.flag and clause.line.beside(item, 1).is_cue("rate"):
+            clause.use(item, clause.take("share", "fraction"))
+            field = item.field
+            return Condition(
+                table=field.table.name, column=field.name, operator="==", values=[item.field.flag[0]]
+            )
+    parts = [item for item in clause.line.each("condition") if not item.is_period]
+    if len(parts) == 1 and not clause.measures() and clause.take("share", "fraction") is not EDGE:
+        clause.use(parts[0])
+        return parts[0].condition
+    return None

@@ -1,0 +1,121 @@
+"""Requests that pick among groups or rows: the highest, the lowest, those above a limit."""
+
+from agent.workflow.meaning import Measure, Request
+from agent.workflow.understanding.clause import SUPERLATIVES, Clause, key_of
+from agent.workflow.understanding.conditions import COMPARISONS
+from agent.workflow.understanding.measuring import measured
+from agent.workflow.understanding.sentence import EDGE, whole
+
+_MANY_GROUPS = 50
+
+
+def rank(clause: Clause) -> Request | None:
+    superlative = clause.take(*SUPERLATIVES)
+    if superlative is EDGE:
+        return None
+    highest = superlative.cue in ("highest", "most", "commonest")
+    if superlative.text == "top" and (second := clause.take(*SUPERLATIVES)) is not EDGE:
+        superlative, highest = second, second.cue in ("highest", "most", "commonest")
+    groups = clause.take_groups()
+    subject = clause.take_subject(superlative)
+    if subject is EDGE or len(groups) > 1 or clause.line.cues("range"):
+        return None
+    top = clause.take_count()
+    if not top and subject.text.endswith("s") and not subject.field.name.casefold().endswith("s"):
+        top = 5
+    keys = [key_of(item) for item in (*groups, subject)]
+    request = Request(kind="rank", keys=keys, highest=highest, top=top or 1)
+    place = clause.line.near(superlative, -1)
+    if place.kind == "number" and place.ordinal and not top and not groups and 1 < place.number < 100:
+        clause.use(place)
+        request.top, request.only_last = int(place.number), True
+    is_one_row = any(item.is_word("single", "reached", "ever") for item in clause.line.items)
+    extreme = "max" if highest else "min"
+    is_amount = superlative.cue in ("most", "least")
+    assumed = len(clause.line.assumptions)
+    if measured(clause, request, "sum" if is_amount else extreme) is None or len(request.statistics) > 1:
+        return None
+    if request.measure is None and not request.subsets and superlative.cue in ("highest", "lowest"):
+        return request if clause.line.cues("count") else None
+    if request.implied and is_one_row:
+        request.statistics = [extreme]
+    if request.implied and subject.field.names_rows and not groups and subject.part in ("", "date"):
+        request.kind = "top_rows"
+        del clause.line.assumptions[assumed:]
+    return request
+
+
+def lookup(clause: Clause) -> Request | None:
+    """ "The price of the heaviest parcel"."""
+    superlative = clause.take("highest", "lowest", "most", "least")
+    items = clause.measures()
+    if superlative is EDGE or len(items) != 2 or not all(item.is_sure_column for item in items):
+        return None
+    if not clause.precedes(items[0], superlative) or clause.line.near(superlative, 1) is not items[1]:
+        return None
+    if any(not item.field.names_rows for item in clause.free("column") if item not in items):
+        return None
+    clause.use(*items)
+    highest = superlative.cue in ("highest", "most")
+    measure = Measure(column=items[1].field.name)
+    return Request(kind="lookup", keys=[key_of(items[0])], measure=measure, highest=highest)
+
+
+def across(clause: Clause) -> Request | None:
+    """ "The highest monthly total", "the average revenue per order"."""
+    outer = clause.take("highest", "lowest", "most")
+    outer = clause.take("mean", "median") if outer is EDGE else outer
+    groups = clause.take_groups()
+    if not groups and outer.is_cue("highest", "lowest", "most"):
+        spans = [item for item in clause.free("column") if item.is_sure_column and not item.is_measure]
+        groups = [item for item in spans if item.part or clause.line.cues("sum")]
+    if outer is EDGE or len(groups) != 1 or clause.line.near(groups[0], -1).is_cue("by"):
+        return None
+    key = groups[0]
+    is_unit = (
+        key.part in ("year", "quarter", "month", "week", "date") or key.field.column.distinct > _MANY_GROUPS
+    )
+    if outer.is_cue("mean", "median") and not is_unit:
+        return None
+    clause.use(key)
+    name = {"highest": "max", "most": "max", "lowest": "min"}.get(outer.cue, outer.cue)
+    request = measured(clause, Request(kind="across", keys=[key_of(key)], outer=name), otherwise=name)
+    if request is None or request.subsets or len(request.statistics) > 1:
+        return None
+    is_each_row = key.field.names_rows and key.part in ("", "date") and key.field.column.type != "datetime"
+    if request.measure and (is_each_row or (request.statistics == [name] and key.part in ("", "date"))):
+        clause.line.assumptions.clear()
+        return Request(kind="aggregate", measure=request.measure, statistics=[name])
+    return None if request.statistics == [name] else request
+
+
+def groups_beyond(clause: Clause) -> Request | None:
+    """ "How many cities have more than 10 shops", "which products sold over 500 units"."""
+    asker = clause.take("count", "which")
+    subject = clause.line.near(asker, 1)
+    if not subject.is_sure_column or subject.is_measure or (subject.field.names_rows and not subject.part):
+        return None
+    clause.use(subject)
+    request = Request(
+        kind="groups_beyond", keys=[key_of(subject)], outer="count" if asker.cue == "count" else ""
+    )
+    tests = [item for item in clause.free("condition") if item.field.is_additive and not item.is_period]
+    if len(tests) == 1 and (test := tests[0].condition) and test.operator in COMPARISONS and test.values:
+        clause.use(tests[0], clause.take("sum"))
+        request.measure, request.statistics = Measure(column=test.column), ["sum"]
+        request.limit = f"{test.operator} {test.values[0]}"
+        clause.assume(
+            f"{test.column} is added up for each {subject.field.name} before it is compared.",
+            f"先按 {subject.field.name} 汇总 {test.column}，再进行比较。",
+        )
+        return request
+    sign = clause.take(*COMPARISONS)
+    number = clause.line.near(sign, 1)
+    unit = clause.line.beside(number, 1)
+    if number.kind != "number" or measured(clause, request) is None or request.subsets:
+        return None
+    clause.use(number)
+    if request.measure is None and unit.is_sure_column and not unit.field.names_rows:
+        request.measure, request.statistics = Measure(column=unit.field.name), ["nunique"]
+    request.limit = f"{sign.cue} {whole(number.number)}"
+    return request if request.measure or unit.kind in ("word", "column") else None

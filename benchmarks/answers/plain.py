@@ -1,0 +1,56 @@
+"""The loop to beat: show three rows, ask for code, run it, and retry when it raises."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from agent.models.types import ChatModel, Message
+from agent.workflow.coding import extract_code
+from sandbox.contract import TableFile
+from sandbox.pool import SandboxPool
+
+_SYSTEM = (
+    "You are a data analyst. Write Python code that answers the question, using the pandas DataFrame `df`, "
+    "which is already loaded. Print the answer. Reply with one Python code block and nothing else."
+)
+_ATTEMPTS = 3
+_STOP = ("\n```\n",)  # prose after the code is not counted against it
+
+
+@dataclass(frozen=True)
+class PlainLoop:
+    model: ChatModel
+    pool: SandboxPool
+    folder: Path
+
+    def answer(self, file: Path, question: str) -> tuple[str | None, list[str]]:
+        """What the code printed, if any attempt ran, and the code of each attempt."""
+        frame = pd.read_csv(file)
+        table = TableFile(file.stem, self.folder / f"{file.stem}.parquet")
+        if not table.path.exists():
+            frame.to_parquet(table.path)
+        messages, attempts = _first_messages(frame, question), []
+        for _ in range(_ATTEMPTS):
+            reply = self.model.complete(messages, max_tokens=400, temperature=0.0, stop=_STOP)
+            attempts.append(extract_code(reply.text)[0] or reply.text)
+            run = self.pool.run(file.name, [table], attempts[-1]).execution
+            if run.failure is None:
+                return run.stdout or json.dumps(run.result and run.result.value, ensure_ascii=False), attempts
+            if attempts[-1] in attempts[:-1]:  # at temperature 0 it would only say the same again
+                break
+            error = f"{run.failure.type}: {run.failure.message[:300]}"
+            messages += [
+                {"role": "assistant", "content": f"```python\n{attempts[-1]}\n```"},
+                {"role": "user", "content": f"That failed with {error}\nFix the code. Use the existing `df`."},
+            ]
+        return None, attempts
+
+
+def _first_messages(frame: pd.DataFrame, question: str) -> list[Message]:
+    types = ", ".join(f"{name}: {dtype}" for name, dtype in frame.dtypes.items())
+    rows = frame.head(3).to_csv(index=False)
+    table = f"The variable `df` already exists. Columns: {types}\ndf.head(3):\n{rows}"
+    request = f"{table}\nQuestion: {question}\nUse the existing `df`, and print the answer."
+    return [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": request}]
