@@ -14,7 +14,7 @@ def connect(spill: Path | None = None) -> "DuckDBPyConnection":
         config={
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
-            "memory_limit": "1GB",
+            "memory_limit": "600MB",
             "temp_directory": str(spill or ""),
         }
     )
@@ -26,3 +26,7 @@ def quoted(name: str) -> str:
 
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def scan(path: Path) -> str:
+    return f"read_parquet({literal(str(path))}, hive_partitioning = false)"

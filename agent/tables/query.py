@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agent.tables.engine import connect, literal, quoted
+from agent.tables.engine import connect, literal, quoted, scan
 from agent.tables.types import Table
 
 if TYPE_CHECKING:
@@ -48,4 +48,4 @@ def preview(table: Table, rows: int = 100) -> "pd.DataFrame":
 @lru_cache(maxsize=256)
 def _fetch(path: Path, select: str, rest: str) -> tuple[tuple[Any, ...], ...]:
     with connect() as db:
-        return tuple(db.execute(f"{select} FROM read_parquet({literal(str(path))}) {rest}").fetchall())
+        return tuple(db.execute(f"{select} FROM {scan(path)} {rest}").fetchall())

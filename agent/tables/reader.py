@@ -1,83 +1,146 @@
-"""Files to typed Parquet, each read once."""
+"""Files to typed Parquet with notes and a profile, each read once.
 
-import hashlib
+The modules that do the reading are imported only when the cache cannot answer, since they take a second to load.
+"""
+
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from filelock import FileLock
-
 from agent.errors import InputError
-from agent.tables.types import Column, Dataset, Source, Table
+from agent.tables import limits
+from agent.tables.cache import content_hash, key, tables_in, write_atomically
+from agent.tables.joins import find_joins
+from agent.tables.limits import Unreadable
+from agent.tables.names import extension, stem, tidy, unique
+from agent.tables.types import Dataset, JoinKey, Source, Table
+
+Progress = Callable[[str, float | None], None]
 
 
-def read_dataset(
-    sources: Sequence[Source], cache: Path, progress: Callable[[str, float | None], None] | None = None
-) -> Dataset:
-    tables: list[Table] = []
+def read_dataset(sources: Sequence[Source], cache: Path, progress: Progress | None = None) -> Dataset:
+    """Raises InputError with a sentence that names the file and the cause."""
+    report = progress or (lambda _label, _share: None)
+    cache = cache.absolute()
     cache.mkdir(parents=True, exist_ok=True)
-    for source in sources:
-        if not source.path.is_file():
-            raise InputError(f"{source.name} is not a file that exists.")
-        folder = cache / hashlib.sha256(b"0" + source.path.read_bytes()).hexdigest()[:32]
-        with FileLock(f"{folder}.lock"):
-            if not (folder / "tables.json").exists():
-                folder.mkdir(exist_ok=True)
-                (folder / "tables.json").write_text(_read(source, folder).model_dump_json(), "utf-8")
-        for table in Dataset.model_validate_json((folder / "tables.json").read_bytes()).tables:
-            name = table.sheet or source.name.split(".")[0]
-            tables.append(table.model_copy(update={"name": name, "file": source.name}))
-    return Dataset(tables=tables)
+    files = [_read(source, cache, report) for source in sources]
+    for at, source in enumerate(sources):
+        if (informed := _learn_from_siblings(source, files[at], files)) != source:
+            files[at] = _read(informed, cache, report)
+    tables = [table for file in files for table in file]
+    for table, name in zip(tables, unique(_names(files)), strict=True):
+        table.name = name
+    for parts in _alike(tables):
+        name = unique([*(table.name for table in tables), _stack_name(parts)])[-1]
+        tables.append(_stack(parts, name, cache, report))
+    return Dataset(tables=tables, joins=_joins(tables))
 
 
-def _read(source: Source, folder: Path) -> Dataset:
-    import json
+def _read(source: Source, cache: Path, report: Progress) -> list[Table]:
+    label = f"Reading {source.name}"
 
-    import chardet
-    import pandas as pd
+    def make(folder: Path) -> list[Table]:
+        report(label, 0)
+        from agent.tables.loading import load
+
+        tables = load(source, folder, lambda share: report(label, share))
+        report(label, 1)
+        return tables
 
     try:
-        if source.name.lower().endswith((".xlsx", ".xls", ".ods")):
-            frames = pd.read_excel(source.path, sheet_name=None, engine="calamine")
-        else:
-            encoding = chardet.detect(source.path.read_bytes())["encoding"]
-            frames = {"": pd.read_csv(source.path, encoding=encoding, low_memory=False)}
-    except ValueError as error:
-        raise InputError(f"{source.name} cannot be read: {error}") from error
-    tables = []
-    for index, (sheet, frame) in enumerate(frames.items()):
-        frame.columns = [str(name).strip() for name in frame.columns]
-        columns = []
-        for name in frame.columns:
-            if frame[name].astype(str).str.match(r"\d{4}-\d\d-\d\d").all():
-                frame[name] = pd.to_datetime(frame[name], format="ISO8601", utc=True).dt.tz_localize(None)
-            kinds = {"i": "integer", "f": "number", "b": "boolean", "M": "date"}
-            kind = kinds.get(frame[name].dtype.kind, "text")
-            values = frame[name].dropna().astype(str) if kind == "date" else frame[name].dropna()
-            counts = values.value_counts().index.tolist()
-            ranged = kind in ("integer", "number", "date")
-            columns.append(
-                Column(
-                    name=name,
-                    type=kind,
-                    missing=len(frame) - len(values),
-                    distinct=len(counts),
-                    minimum=min(counts, default=None) if ranged else None,
-                    maximum=max(counts, default=None) if ranged else None,
-                    values=counts if len(counts) <= 50 else counts[:5],
-                )
-            )
-        path = folder / f"{index}.parquet"
-        frame.to_parquet(path)
-        sample = json.loads(frame.head().to_json(orient="records", date_format="iso"))
-        tables.append(
-            Table(
-                name="",
-                file="",
-                sheet=sheet or None,
-                path=path,
-                rows=len(frame),
-                columns=columns,
-                sample=sample,
-            )
+        _check(source.path)
+        folder = cache / key(
+            content_hash(source.path, cache), extension(source.name), source.options.model_dump()
         )
-    return Dataset(tables=tables)
+        tables = tables_in(folder, make)
+    except Unreadable as error:
+        raise InputError(f"{source.name} {error}.") from error
+    except OSError as error:
+        raise InputError(f"{source.name} could not be read: {error.strerror or error}.") from error
+    for table in tables:
+        table.file = source.name
+    return tables
+
+
+def _check(path: Path) -> None:
+    if not path.exists():
+        raise Unreadable("does not exist")
+    if not path.is_file():
+        raise Unreadable("is a folder, not a file" if path.is_dir() else "is not a regular file")
+    if path.stat().st_size > limits.FILE_BYTES:
+        raise Unreadable(f"is larger than {limits.size_in_words(limits.FILE_BYTES)}, which is the limit")
+
+
+def _heading(table: Table) -> frozenset[str]:
+    return frozenset(column.name.casefold() for column in table.columns)
+
+
+def _learn_from_siblings(source: Source, own: list[Table], files: list[list[Table]]) -> Source:
+    """What April's file had to guess, March's file with the same columns may have proved."""
+    options = source.options.model_copy(deep=True)
+    for table in own:
+        for point in table.guessed:
+            siblings = [other for file in files for other in file if _heading(other) == _heading(table)]
+            proven = [
+                other for other in siblings if point not in other.guessed and getattr(other.decisions, point)
+            ]
+            values = {getattr(other.decisions, point) for other in proven or siblings[:1]} - {None}
+            if len(values) == 1 and values != {getattr(table.decisions, point)}:
+                options.worked_out[point] = values.pop()
+                setattr(options, point, options.worked_out[point])
+    return source.model_copy(update={"options": options})
+
+
+def _names(files: list[list[Table]]) -> list[str]:
+    """A sheet's name, unless another file has a sheet of that name too: every workbook has a Sheet1."""
+    sheets = [(table.sheet or "").casefold() for file in files for table in file]
+    names = []
+    for file in files:
+        for table in file:
+            sheet = tidy(table.sheet or "")
+            if sheet and sheets.count((table.sheet or "").casefold()) == 1:
+                names.append(sheet)
+            else:
+                names.append(stem(table.file) + (f"_{sheet}" if sheet and len(file) > 1 else ""))
+    return names
+
+
+def _alike(tables: list[Table]) -> list[list[Table]]:
+    groups: dict[frozenset[str], dict[Path, Table]] = {}
+    for table in tables:
+        groups.setdefault(_heading(table), {}).setdefault(
+            table.path, table
+        )  # the same file twice is one part
+    return [list(group.values()) for group in groups.values() if len(group) > 1]
+
+
+def _stack_name(parts: list[Table]) -> str:
+    """`sales_all` for sales_jan and sales_jun."""
+    openings = {re.split(r"[\W\d_]", part.name)[0] for part in parts}
+    opening = openings.pop() if len(openings) == 1 else ""
+    return f"{opening}_all" if len(opening) > 1 else "all_rows"
+
+
+def _stack(parts: list[Table], name: str, cache: Path, report: Progress) -> Table:
+    def make(folder: Path) -> list[Table]:
+        report(f"Stacking {len(parts)} tables", None)
+        from agent.tables.stacking import stack
+
+        return [stack(parts, folder)]
+
+    [table] = tables_in(cache / key("stack", _identity(parts)), make)
+    table.name, table.file = name, ", ".join(dict.fromkeys(part.file for part in parts))
+    return table
+
+
+def _identity(tables: list[Table]) -> list[tuple[str, str, str]]:
+    return [(table.name, table.path.parent.name, table.path.name) for table in tables]
+
+
+def _joins(tables: list[Table]) -> list[JoinKey]:
+    if len(tables) < 2:
+        return []
+    memo = tables[0].path.with_name(f"joins-{key(_identity(tables))}.json")
+    if not memo.exists():
+        write_atomically(memo, Dataset(joins=find_joins(tables)).model_dump_json())
+    return Dataset.model_validate_json(memo.read_bytes()).joins

@@ -21,6 +21,9 @@ class ReadOptions(BaseModel):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal: Literal[".", ","] | None = None
     column_types: dict[str, ColumnType] = {}
+    # In `Table.decisions`: which of the values above came from a file, not from the user. On another file
+    # they settle only what that file leaves open. A value that was changed since is the user's word again.
+    worked_out: dict[str, JsonValue] = {}
 
 
 class Source(BaseModel):
@@ -62,6 +65,7 @@ class Table(BaseModel):
     sample: list[dict[str, JsonValue]] = []  # the first five rows
     notes: list[Note] = []
     decisions: ReadOptions = ReadOptions()  # what was worked out or given
+    guessed: list[Literal["date_order", "decimal"]] = []  # decisions that the file could not settle
     stacked_from: list[str] = []  # the tables that this one stacks
 
 

@@ -1,0 +1,178 @@
+"""From a grid of untyped cells to a typed table, with a note for every decision."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from agent.tables import options
+from agent.tables.cells import Kind, fit
+from agent.tables.columns import Plan, plan_column
+from agent.tables.conversion import Loss, convert, loss_notes
+from agent.tables.date_orders import settle_dates
+from agent.tables.decimals import settle_decimals
+from agent.tables.footers import TAIL_ROWS, find_footers
+from agent.tables.grid import Batch, Grid
+from agent.tables.names import tidy, unique
+from agent.tables.notes import Fate, Remark, counted, listed, merge_remarks, plain
+from agent.tables.profile import Chunk, Profiler
+from agent.tables.spool import Spool
+from agent.tables.survey import Survey, survey
+from agent.tables.totals import find_totals
+from agent.tables.types import Column, ColumnType, Note, ReadOptions, Table
+
+_PERCENTAGE = re.compile(r"(?i)%|％|percent|(\b|_)pct(\b|_)|prozent|百分|占比")
+_RATE = re.compile(r"(?i)(\b|_)(rate|share|margin|discount|growth)(\b|_)|率")
+_KINDS: dict[ColumnType, Kind] = {"integer": "number", "number": "number", "date": "date", "datetime": "date"}
+
+
+class Builder:
+    def __init__(self, grid: Grid, read_options: ReadOptions, scratch: Path) -> None:
+        self.grid = grid
+        self.given, self.kept = options.split(read_options)
+        self.scratch = scratch
+        self.spool = Spool(scratch)
+        self.survey = survey(grid, self.spool)
+        self.notes: list[Note] = []
+        self.names = self._name_columns()
+        self.aside = np.empty(0, np.int64)
+
+    def build(self, path: Path, advance: Callable[[float], None]) -> Table:
+        """Write the table, which must have rows."""
+        grid, given, kept = self.grid, self.given, self.kept
+        if grid.laid_out:
+            self._set_rows_aside()
+        plans = self._plan(self.aside)
+        separator = grid.layout.get("separator")
+        decimal = settle_decimals(plans, given.decimal, kept.decimal, separator)
+        european = decimal.value == "," or separator == ";" or any(p.unit in ("£", "€") for p in plans)
+        order = settle_dates(plans, self.spool, self.aside, given.date_order, kept.date_order, european)
+        if grid.laid_out:
+            self._look_for_second_header(plans)
+        table, losses = self._write(plans, path, advance)
+
+        remarks = [(plan.name, remark) for plan in plans for remark in plan.remarks]
+        for plan, column in zip(plans, table.columns, strict=True):
+            column.unit = plan.unit
+            remarks += [(column.name, remark) for remark in self._remarks(plan, column, losses)]
+        column_notes = merge_remarks(remarks) + loss_notes(losses, grid.ledger.place)
+        table.notes = grid.notes + grid.ledger.notes() + self.notes + column_notes + table.notes
+        table.sheet = grid.sheet
+        table.rows_set_aside, table.rows_rejected = grid.ledger.total("aside"), grid.ledger.total("rejected")
+        found = {**grid.layout, "decimal": decimal.value, "date_order": order.value}
+        types = {column.name: column.type for column in table.columns if column.missing < table.rows}
+        types |= {name: kind for name, kind in given.column_types.items() if name in self.names.values()}
+        table.decisions = options.record(given, found, types)
+        table.guessed += ["date_order"] if order.guessed else []
+        table.guessed += ["decimal"] if decimal.guessed else []
+        return table
+
+    def _name_columns(self) -> dict[int, str]:
+        """The columns that are kept, by position: all but those with neither a name nor a value."""
+        self.spool.width = len(self.grid.names)
+        written = dict(enumerate(map(tidy, self.grid.names)))
+        empty = [at for at in written if not self.survey.filled[at] and not self.grid.typed]
+        blank = [at for at in empty if not written[at]]
+        for at in {*blank, *self.grid.spare.intersection(empty)}:
+            del written[at]
+        if blank:
+            self.notes.append(plain(f"{counted(len(blank), 'column')} with no name and no values dropped."))
+        wanted = [name or f"column_{place}" for place, name in enumerate(written.values(), 1)]
+        names = dict(zip(written, unique(wanted), strict=True))
+        unnamed = [name for at, name in names.items() if not written[at]]
+        if unnamed and self.grid.layout.get("header_row") != 0:
+            self.notes.append(plain(f"Blank in the header, and so named by position: {listed(unnamed)}."))
+        if repeats := [name for at, name in names.items() if written[at] not in ("", name)]:
+            self.notes.append(plain(f"Repeated in the header, and so numbered: {listed(repeats)}."))
+        return names
+
+    def _plan(self, without: np.ndarray) -> list[Plan]:
+        seen: Survey = self.survey.without(self.spool.pick(without)) if len(without) else self.survey
+        plans = []
+        for at, name in self.names.items():
+            given, kept = self.given.column_types.get(name), self.kept.column_types.get(name)
+            census = seen.censuses[at] if at < len(seen.censuses) else None
+            plan = plan_column(at, name, census, given, kept)
+            if self.grid.typed and not given and not (plan.dates and plan.plain):
+                plan = Plan(at, name, holds_stored=False)
+            plans.append(plan)
+        return plans
+
+    def _set_rows_aside(self) -> None:
+        ledger = self.grid.ledger
+        footers = find_footers(self.spool.tail(TAIL_ROWS), self.survey, self.grid.short_lines)
+        ledger.add(Fate.FOOTER, footers)
+        self.aside = np.array(footers, np.int64)
+        suspects = np.setdiff1d(np.array(self.survey.labelled + self.survey.unlabelled, np.int64), self.aside)
+        if 0 < len(suspects) < self.spool.rows - len(footers):
+            plans = self._plan(np.concatenate([self.aside, suspects]))
+            settle_decimals(plans, self.given.decimal, self.kept.decimal, self.grid.layout.get("separator"))
+            rows = self.spool.pick(suspects)
+            numeric = {plan.at: plan.decimal for plan in plans if plan.numbers}
+            data_rows = self.spool.rows - len(suspects) - len(footers)
+            described = [p.at for p in plans if not p.numbers and self.survey.filled[p.at] >= data_rows]
+            fates = find_totals(self.spool, rows, numeric, described, self.aside)
+            for fate in set(fates.values()):
+                ledger.add(fate, [line for line in fates if fates[line] == fate])
+            totals = [line for line, fate in fates.items() if fate != Fate.FALSE_TOTAL]
+            self.aside = np.array(footers + totals, np.int64)
+        short = np.setdiff1d(np.array(self.grid.short_lines, np.int64), self.aside)
+        if len(short):
+            ledger.add(Fate.SHORT, self.spool.among(short).tolist())
+
+    def _look_for_second_header(self, plans: list[Plan]) -> None:
+        lines = self.spool.among(np.setdiff1d(np.array(self.survey.after_gap, np.int64), self.aside))
+        if len(lines):
+            kinds = {plan.at: _KINDS.get(plan.type, "text") for plan in plans}
+            by_position = [kinds.get(at, "empty") for at in range(self.spool.width)]
+            fits = {row.line: fit(row.cells, by_position) for row in self.spool.pick(lines).rows()}
+            self.grid.ledger.add(
+                Fate.SECOND_HEADER, [line for line, (good, bad) in fits.items() if bad > good == 0]
+            )
+
+    def _write(
+        self, plans: list[Plan], path: Path, advance: Callable[[float], None]
+    ) -> tuple[Table, dict[str, Loss]]:
+        profiler = Profiler([plan.name for plan in plans])
+        losses: dict[str, Loss] = {}
+
+        def work(batch: Batch) -> tuple[Chunk, dict[str, Loss]]:
+            arrays, lost = convert(batch, plans)
+            return profiler.look(arrays), lost
+
+        def chunks() -> Iterator[Chunk]:
+            done = 0
+            for chunk, lost in self.spool.map(work, self.aside):
+                for name, loss in lost.items():
+                    losses.setdefault(name, Loss()).absorb(loss)
+                yield chunk
+                done += len(chunk.arrays[0])
+                advance(done / self.spool.rows)
+
+        return profiler.write(chunks(), path, self.scratch), losses
+
+    def _remarks(self, plan: Plan, column: Column, losses: dict[str, Loss]) -> Iterator[Remark]:
+        if plan.at in self.survey.padded:
+            yield Remark("padding around values removed")
+        if self.given.column_types.get(column.name) == "integer" and column.type == "number":
+            yield Remark("read as numbers, since its values do not all fit integers")
+        kept = self.kept.column_types.get(column.name, "text")
+        if kept != "text" and column.type == "text" and not plan.forced:
+            yield Remark(f"text in this file, though it was of the type {kept} in the earlier one", True)
+        if "NA" in column.values and any("NA" in loss.values for loss in losses.values()):
+            yield Remark("NA is kept as a text value, though in other columns it marks a missing one", True)
+        if (
+            isinstance(column.maximum, int | float)
+            and isinstance(column.minimum, int | float)
+            and not plan.unit
+        ):
+            named = _PERCENTAGE.search(column.name)
+            if 0 < max(column.maximum, -column.minimum) <= 1 and column.type == "number":
+                # A workbook shows 0.725 as 72.5%, and only the number reaches us.
+                if named or (self.grid.laid_out and self.grid.sheet and _RATE.search(column.name)):
+                    yield Remark(
+                        "no value is above 1, so these look like fractions, with 0.725 for 72.5%", True
+                    )
+            elif named and column.maximum > 2:
+                yield Remark("values are above 1, so these look like points, with 72.5 for 72.5%", True)

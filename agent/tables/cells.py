@@ -1,0 +1,69 @@
+"""What single cells and rows look like. This serves the layout; types are decided on whole columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import zip_longest
+from typing import Literal
+
+from agent.tables.dates import date_shape
+from agent.tables.numbers import number_shape
+from agent.tables.shapes import is_placeholder, shape_of
+
+Kind = Literal["empty", "placeholder", "number", "date", "text"]
+TYPED = ("number", "date")
+
+# Each is written for both Python and Arrow, and holds for a value's shape as well as for the value.
+TOTAL_WORDS = (
+    r"(grand |sub[- ]?|sous-)?totals?|totale?s?|totaux|totaal|totalt|(gesamt|zwischen|end)?summe|(ins)?gesamt|"
+    r"gesamtergebnis|sum|summa|suma|soma|somme|overall|all|razem|celkem|итого|всего"
+)
+CJK_TOTAL_WORDS = r"[合总總小共累]\s*[计計]|汇总|总和|総計|합계|소계|총계"
+AVERAGE_WORDS = r"average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|平均值?"
+REMARK = (
+    r"(?i)^(#\s|\*+\s*\w|//|©|--|==|page \d|\(?\d[\d,]* (rows?|records?)\b|end of |copyright\b|confidential\b|"
+    r"(data )?(sources?|notes?|quelle|fuente|stand)\s*[:：]|(数据)?来源|备?注[:：]|制表|"
+    r"(report )?(generated|exported|printed|downloaded|prepared|extracted|created)( on| by| at| from|:| \d))"
+)
+
+
+def kind_of(cell: str) -> Kind:
+    cell = cell.strip()
+    return _kind_of_shape(shape_of(cell[:100])) if cell else "empty"
+
+
+@lru_cache(maxsize=20_000)
+def _kind_of_shape(shape: str) -> Kind:
+    if number_shape(shape):
+        return "number"
+    if date_shape(shape):
+        return "date"
+    return "placeholder" if is_placeholder(shape) else "text"
+
+
+def column_kinds(rows: Sequence[Sequence[str]]) -> list[Kind]:
+    """What most of the values in each column look like."""
+    kinds: list[Kind] = []
+    for column in zip_longest(*rows, fillvalue=""):
+        counts = Counter(kind for kind in map(kind_of, column) if kind not in ("empty", "placeholder"))
+        kinds.append(max(counts, key=lambda kind: (counts[kind], kind in TYPED), default="empty"))
+    return kinds
+
+
+def filled(cells: Sequence[str]) -> list[int]:
+    return [at for at, cell in enumerate(cells) if cell.strip()]
+
+
+def fit(cells: Sequence[str], kinds: Sequence[Kind]) -> tuple[int, int]:
+    """In the columns of numbers and dates: how many cells are of their column's kind, and how many not."""
+    pairs = [(kind_of(cell), kind) for cell, kind in zip(cells, kinds, strict=False) if kind in TYPED]
+    fitting = sum(found == kind for found, kind in pairs)
+    return fitting, sum(found not in ("empty", "placeholder") for found, _ in pairs) - fitting
+
+
+def is_remark(cells: Sequence[str]) -> bool:
+    """A line that speaks about the table: `# comment`, `Source: …`, or a `Label:` with its value."""
+    used = filled(cells)
+    first = cells[used[0]].strip() if used else ""
+    return bool(re.match(REMARK, first)) or first.endswith((":", "："))

@@ -1,0 +1,165 @@
+"""Each column's type, decided from the shapes of all its values."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+from agent.tables.dates import DateReading, DateShape, date_shape, is_iso
+from agent.tables.grid import STORED_NUMBER
+from agent.tables.names import is_identifier, words
+from agent.tables.notes import Remark
+from agent.tables.numbers import EXACT_DIGITS, NumberShape, is_plain, number_shape
+from agent.tables.shapes import NULL_MARKERS, is_placeholder
+from agent.tables.survey import Census
+from agent.tables.types import ColumnType
+
+_TRUTHS = {"true", "false"}
+_DATE_WORDS = {"date", "day", "dt", "datum", "fecha", "dob", "ymd", "yyyymmdd", "日期"}
+_NOT_DATE_WORDS = {"version", "ver", "release", "section", "chapter", "code", "sku", "sort"}
+
+
+@dataclass
+class Plan:
+    """How a column is to be converted."""
+
+    at: int
+    name: str
+    type: ColumnType = "text"
+    values: int = 0  # cells that are neither empty nor placeholders
+    spare: int = 0  # how many more of them may fail to convert before the column is better off as text
+    forced: bool = False
+    plain: bool = False  # Arrow's own cast reads every value
+    numbers: list[tuple[NumberShape, int]] = field(default_factory=list)
+    decimal: str = "."
+    unit: str | None = None
+    dates: list[tuple[DateShape, int]] = field(default_factory=list)
+    reading: DateReading = field(default_factory=DateReading)
+    missing: frozenset[str] = frozenset()  # what stands for a missing value in a text column
+    holds_stored: bool = True  # it may hold numbers that the file stored as such
+    remarks: list[Remark] = field(default_factory=list)
+
+    def remark(self, text: str, for_model: bool = False) -> None:
+        self.remarks.append(Remark(text, for_model))
+
+    def keep_as_text(self, why: str = "", for_model: bool = False) -> None:
+        self.type, self.numbers, self.dates, self.unit = "text", [], [], None
+        if why:
+            self.remark(f"kept as text, since {why}", for_model)
+
+
+def plan_column(
+    at: int, name: str, census: Census, given: ColumnType | None = None, kept: ColumnType | None = None
+) -> Plan:
+    """`given` is the user's word, and `kept` the type that the column had in an earlier file."""
+    plan = Plan(at, name, forced=given is not None)
+    if census is None:
+        plan.type, plan.missing = given or "text", NULL_MARKERS
+        plan.reading = DateReading(eagerness=2)
+        return plan
+    placeholders = {shape for shape in census if is_placeholder(shape)}
+    shapes = Counter({shape: count for shape, count in census.items() if shape not in placeholders})
+    plan.values = shapes.total()
+    plan.holds_stored = any(shape.endswith(STORED_NUMBER) for shape in shapes)
+    if given in ("integer", "number"):
+        _as_numbers(plan, shapes, given == "integer")
+    elif given in ("date", "datetime"):
+        _as_dates(plan, shapes, eagerness=2)
+    elif given:
+        plan.type = given
+    elif not shapes:
+        plan.type = kept or "text"
+    else:
+        _infer(plan, shapes, kept)
+    if plan.type in ("integer", "number"):
+        plan.plain = all(map(is_plain, census))
+    else:
+        plan.plain = all(map(is_iso, census))
+    if given != "text":
+        # Among codes made of digits, any placeholder is plainly no code.
+        coded = bool(shapes) and all(shape.isdigit() for shape in shapes)
+        plan.missing = frozenset(placeholders if coded else placeholders & NULL_MARKERS)
+    return plan
+
+
+def _infer(plan: Plan, shapes: Counter[str], kept: ColumnType | None) -> None:
+    if len(shapes) <= 6 and all(shape.lower() in _TRUTHS for shape in shapes):
+        plan.type = "boolean"
+        return
+    commonest = [shape for shape, _ in shapes.most_common(50)]
+    name = words(plan.name)
+    eagerness = int(bool(name & _DATE_WORDS) or plan.name.endswith("日期") or kept in ("date", "datetime"))
+    if any(date_shape(shape, eagerness) for shape in commonest):
+        strays = _as_dates(plan, shapes, eagerness)
+        coded = bool(name & _NOT_DATE_WORDS) and not name & _DATE_WORDS
+        plan.spare = _tolerance(plan, strays, kept, numbered=0.1) - strays.total()
+        if plan.spare >= 0 and not (coded and any(date.open_order for date, _ in plan.dates)):
+            if kept == "text":
+                plan.keep_as_text("it was text in the earlier file")
+            return
+        mostly = strays.total() * 2 < plan.values and not coded
+        plan.keep_as_text("not all of its values are dates" if mostly else "", for_model=True)
+    if any(map(number_shape, commonest)):
+        _infer_numbers(plan, shapes, kept)
+
+
+def _infer_numbers(plan: Plan, shapes: Counter[str], kept: ColumnType | None) -> None:
+    strays = _as_numbers(plan, shapes, whole=False)
+    measured = any(number.marked or number.stored or number.unit for number, _ in plan.numbers)
+    bare = [number for number, _ in plan.numbers if not (number.marked or number.stored or number.unit)]
+    # Among whole numbers, `C1003` or `12A` is one more code, not a number gone wrong.
+    allowed = _tolerance(plan, strays, kept, numbered=0.05 if measured else 0)
+    if strays and is_identifier(plan.name) and not measured and "year" not in words(plan.name):
+        allowed = 0
+    units = {number.unit for number, _ in plan.numbers}
+    fractions = any(not number.unit and number.body.startswith(("0.", "0,")) for number, _ in plan.numbers)
+    if strays.total() > allowed:
+        mostly = strays.total() * 2 < plan.values and not is_identifier(plan.name)
+        plan.keep_as_text("not all of its values are numbers" if mostly else "", for_model=True)
+    elif not measured and any(number.body.startswith("09") for number in bare):
+        plan.keep_as_text("some values have leading zeros")
+    elif any(number.digits > EXACT_DIGITS for number in bare) and (not measured or is_identifier(plan.name)):
+        plan.keep_as_text("its numbers are too long to be exact")
+    elif not measured and any(_is_code(number, plan.name) for number in bare):
+        plan.keep_as_text()
+    elif len(units - {""}) > 1:
+        plan.keep_as_text("it mixes currencies or units, which cannot be added up", for_model=True)
+    elif "%" in units and fractions:
+        plan.keep_as_text("it mixes percentages with fractions", for_model=True)
+    elif kept == "text":
+        plan.keep_as_text("it was text in the earlier file", for_model=True)
+    else:
+        plan.type = "number" if kept == "number" else plan.type
+
+
+def _is_code(number: NumberShape, name: str) -> bool:
+    """A telephone number, or a code such as 12E3."""
+    spaced = not number.body.isdigit()
+    dialled = number.sign == "+" and number.digits >= 10
+    return dialled or (spaced and is_identifier(name)) or bool(re.fullmatch("[eE]9+", number.exponent))
+
+
+def _tolerance(plan: Plan, strays: Counter[str], kept: ColumnType | None, numbered: float) -> int:
+    """How many values may be lost for the rest to get their type. `numbered` is the share with digits."""
+    with_digits = sum(count for shape, count in strays.items() if "9" in shape or "0" in shape)
+    if with_digits > max(plan.values * numbered, bool(numbered) and plan.values >= 10):
+        return 0
+    share = 0.49 if kept not in (None, "text") else 0.2 if len(strays) <= 3 else 0.1
+    return int(plan.values * share)
+
+
+def _as_numbers(plan: Plan, shapes: Counter[str], whole: bool) -> Counter[str]:
+    """Returns the shapes that are not numbers. Whether the rest are whole depends on the decimal mark."""
+    plan.type = "integer" if whole or not plan.forced else "number"
+    plan.numbers = [(number, count) for shape, count in shapes.items() if (number := number_shape(shape))]
+    units = {number.unit for number, _ in plan.numbers} - {""}
+    plan.unit = next(iter(units)) if len(units) == 1 else None
+    if plan.forced and len(units) > 1:
+        plan.remark("several currencies or units were taken off, and the values not converted", True)
+    return Counter({shape: count for shape, count in shapes.items() if not number_shape(shape)})
+
+
+def _as_dates(plan: Plan, shapes: Counter[str], eagerness: int) -> Counter[str]:
+    plan.type = "datetime"
+    plan.reading = DateReading(eagerness=eagerness)
+    plan.dates = [(date, count) for shape, count in shapes.items() if (date := date_shape(shape, eagerness))]
+    return Counter({shape: count for shape, count in shapes.items() if not date_shape(shape, eagerness)})

@@ -1,0 +1,154 @@
+"""Which way round dates are written. Every order is tried on every value."""
+
+import datetime
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from agent.tables.columns import Plan
+from agent.tables.dates import DAY, NO_DATE, to_moments
+from agent.tables.decimals import Settled
+from agent.tables.grid import Batch
+from agent.tables.names import words
+from agent.tables.spool import Spool
+
+_WORDS = {"mdy": "month-first", "dmy": "day-first", "ymd": "year-first"}
+_BIRTH_WORDS = {"birth", "birthday", "birthdate", "born", "dob", "geburtsdatum", "出生日期", "生日"}
+
+
+@dataclass
+class _Trial:
+    """How a column fares under one order."""
+
+    valid: int = 0
+    days: set[int] = field(default_factory=set)  # the first and last of each batch
+    in_sequence: bool = True
+    month_starts: bool = True
+
+    @classmethod
+    def of(cls, moments: np.ndarray) -> "_Trial":
+        days = moments[moments != NO_DATE] // DAY
+        if not len(days):
+            return cls()
+        steps, dates = np.diff(days), days[:1000].astype("M8[D]")
+        in_sequence = bool((steps >= 0).all() or (steps <= 0).all())
+        return cls(len(days), {days.min(), days.max()}, in_sequence, (dates.astype("M8[M]") == dates).all())
+
+    def absorb(self, other: "_Trial") -> None:
+        self.valid += other.valid
+        self.days |= other.days
+        self.in_sequence &= other.in_sequence
+        self.month_starts &= other.month_starts
+
+    @property
+    def span(self) -> int:
+        return max(self.days, default=0) - min(self.days, default=0)
+
+
+def settle_dates(
+    plans: list[Plan], spool: Spool, aside: np.ndarray, given: str | None, kept: str | None, european: bool
+) -> Settled:
+    """A column's own values speak first, then the user, the other columns, an earlier file, and habit."""
+    plans = [plan for plan in plans if plan.dates]
+    for plan in plans:
+        if words(plan.name) & _BIRTH_WORDS:
+            plan.reading = replace(plan.reading, last_year=datetime.date.today().year)
+    trials = _try_orders(plans, spool, aside) if plans else {}
+    possible = {plan.at: _possible(plan, trials[plan.at], given) for plan in plans}
+    plans = [plan for plan in plans if plan.dates]
+    open_plans = [plan for plan in plans if len(trials[plan.at]) > 1]
+    proven = {possible[plan.at][0] for plan in open_plans if len(possible[plan.at]) == 1}
+    agreed = next(iter(proven)) if len(proven) == 1 else None
+    habit = None
+    for plan in open_plans:
+        orders = possible[plan.at]
+        order = next((each for each in (given, agreed, kept, habit) if each in orders), None)
+        order = order or _habit(plan, {each: trials[plan.at][each] for each in orders}, european)
+        plan.reading = replace(plan.reading, order=order)
+        said = f"dates read {_WORDS[order]}"
+        if len(orders) > 1 and order not in (given, agreed):
+            habit = order
+            basis = "as in the other file" if order == kept else "set the date order if that is wrong"
+            said += f", though the file cannot settle it; {basis}"
+        elif order != (given or kept or order):
+            said += f", since they cannot be read {_WORDS[given or kept or order]}"
+        plan.remark(said)
+    for plan in plans:
+        _remark_on_forms(plan)
+    used = Counter(plan.reading.order for plan in open_plans)
+    return Settled(used.most_common(1)[0][0], habit is not None) if used else Settled()
+
+
+def _try_orders(plans: list[Plan], spool: Spool, aside: np.ndarray) -> dict[int, dict[str, _Trial]]:
+    trials = {
+        plan.at: {
+            order: _Trial() for order in (_WORDS if any(d.open_order for d, _ in plan.dates) else ["ymd"])
+        }
+        for plan in plans
+    }
+
+    def on_batch(batch: Batch) -> list[tuple[_Trial, _Trial]]:
+        return [
+            (
+                whole,
+                _Trial.of(to_moments(batch.columns[plan.at], replace(plan.reading, order=order), plan.plain)),
+            )
+            for plan in plans
+            for order, whole in trials[plan.at].items()
+        ]
+
+    for results in spool.map(on_batch, aside):
+        for whole, part in results:
+            whole.absorb(part)
+    return trials
+
+
+def _possible(plan: Plan, trials: dict[str, _Trial], given: str | None) -> list[str]:
+    """The orders that read the most values. A column that no order reads well becomes text."""
+    best = max(trial.valid for trial in trials.values())
+    orders = [order for order, trial in trials.items() if trial.valid == best]
+    shaped = sum(count for _, count in plan.dates)
+    mixed = len(trials) > 1 and shaped - best > max(1, 0.02 * shaped)
+    if given in trials and best < shaped and trials[given].valid * 2 >= best and (mixed or given in orders):
+        return [given]
+    if not plan.forced and (mixed or shaped - best > plan.spare):
+        if mixed and best * 2 > shaped:
+            plan.keep_as_text("no one order of day and month fits all its dates; set the date order", True)
+        else:
+            plan.keep_as_text("not all of its values are dates" if best * 2 > shaped else "", True)
+    if "ymd" in orders and len(orders) > 1 and given != "ymd":
+        # Most two-digit days also pass for years, but then they scatter over decades.
+        narrowest = min(trials[order].span for order in orders if order != "ymd")
+        if trials["ymd"].span * 3 >= narrowest:
+            orders.remove("ymd")
+    return orders
+
+
+def _habit(plan: Plan, trials: dict[str, _Trial], european: bool) -> str:
+    if "ymd" in trials:
+        return "ymd"
+    slashed = all(date.gap == "/" for date, _ in plan.dates if date.open_order)
+    usual = "mdy" if slashed and (not european or any(date.half for date, _ in plan.dates)) else "dmy"
+    return max(
+        trials,
+        key=lambda order: (
+            trials[order].month_starts and trials[order].span > 58,
+            trials[order].in_sequence and trials[order].valid > 4,
+            order == usual,
+        ),
+    )
+
+
+def _remark_on_forms(plan: Plan) -> None:
+    dates = [date for date, _ in plan.dates]
+    if any(date.short_year for date in dates):
+        last = plan.reading.last_year
+        plan.remark(f"two-digit years are read as {last - 99} to {last}")
+    if any("zH" in date.fields for date in dates):
+        local = "" if all(date.zone for date in dates) else "; those with no offset are taken as UTC"
+        plan.remark(f"times converted to UTC from their offsets{local}", for_model=True)
+    if any(date.whole_month for date in dates):
+        plan.remark("a month or year with no day is read as its first day")
+    if any("serial" in date.fields for date in dates):
+        plan.remark("numbers are read as a spreadsheet's serial dates")

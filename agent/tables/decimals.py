@@ -1,0 +1,92 @@
+"""Which mark is the decimal one, column by column."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from agent.tables.columns import Plan
+from agent.tables.names import words
+from agent.tables.numbers import EXACT_DIGITS
+
+_NAMES = {".": "point", ",": "comma"}
+
+
+@dataclass(frozen=True)
+class Settled:
+    """A decision for the whole table; None where no column needed it."""
+
+    value: str | None = None
+    guessed: bool = False
+
+
+def settle_decimals(plans: list[Plan], given: str | None, kept: str | None, separator: str | None) -> Settled:
+    """A column's own values speak first, then the user, the other columns, an earlier file, and habit."""
+    plans = [plan for plan in plans if plan.type in ("integer", "number")]
+    proofs = [_proof(plan) for plan in plans]
+    proven = {mark for proof in proofs for mark in proof}
+    agreed = next(iter(proven)) if len(proven) == 1 else None
+    marks: Counter[str] = Counter()
+    for plan, proof in zip(plans, proofs, strict=True):
+        unsure = {n.body.strip("09") for n, _ in plan.numbers if n.marked and len(n.marks) == 2}
+        if given and (given in proof or not proof):
+            plan.decimal = given
+        elif proof:
+            plan.decimal = proof.most_common(1)[0][0]
+        else:
+            plan.decimal = agreed or kept or _habit(plan, unsure, separator)
+        if proof or unsure:
+            marks[plan.decimal] += 1
+        if len(proof) > 1:
+            plan.remark("both the point and the comma occur as the decimal mark, and both are read so")
+        elif proof and given and given not in proof:
+            plan.remark(f"read with a decimal {_NAMES[plan.decimal]}, since its values allow no other")
+        elif unsure and not (proof or given or agreed):
+            plan.remark(_guess(min(unsure), plan.decimal, bool(kept)))
+        elif plan.decimal == "," and (proof or unsure):
+            plan.remark("read with a decimal comma, so that 1.234,5 is 1234.5")
+        elif any(number.is_grouped(plan.decimal) for number, _ in plan.numbers):
+            plan.remark("thousands marks removed")
+        _finish(plan)
+    return Settled(marks.most_common(1)[0][0], not (proven or given)) if marks else Settled()
+
+
+def _proof(plan: Plan) -> Counter[str]:
+    proof: Counter[str] = Counter()
+    for number, count in plan.numbers:
+        if number.marked and len(number.marks) == 1:
+            proof[number.marks] += count
+    return proof
+
+
+def _habit(plan: Plan, unsure: set[str], separator: str | None) -> str:
+    """Where a semicolon separates, the comma is usually the decimal mark, and 818 beside 4.670 is a count."""
+    if separator != ";" and plan.unit != "€":
+        return "."
+    counts = any(number.body.isdigit() for number, _ in plan.numbers)
+    if plan.unit == "€":
+        return "," if "." in unsure else "."
+    return "," if "," in unsure or counts else "."
+
+
+def _guess(written: str, decimal: str, kept: bool) -> str:
+    meaning = "1.25" if written == decimal else "1250"
+    basis = "as in the other file" if kept else "set the decimal mark if that is wrong"
+    return f"the file cannot settle its decimal mark, so a value like 1{written}250 is read as {meaning}; {basis}"
+
+
+def _finish(plan: Plan) -> None:
+    numbers = [number for number, _ in plan.numbers]
+    plan.plain &= plan.decimal == "."
+    if plan.type == "integer" and not all(
+        n.is_whole(plan.decimal) and n.digits <= EXACT_DIGITS for n in numbers
+    ):
+        plan.type = "number"
+    if plan.unit == "%":
+        plan.remark("percentages are read in points, so that 72.5% is 72.5, not 0.725", for_model=True)
+    elif plan.unit:
+        plan.remark(f"the currency {plan.unit} is taken off the values")
+    if any(number.sign == "(" for number in numbers):
+        plan.remark("values in brackets are read as negative")
+    if any(not number.body for number in numbers):
+        plan.remark("a currency sign with a dash is read as zero")
+    if any(n.exponent and n.marked for n in numbers) and words(plan.name) & {"id", "ean", "upc", "barcode"}:
+        plan.remark("values such as 1.2E+15 had lost digits before the file was saved", for_model=True)

@@ -1,0 +1,52 @@
+"""The lines under a table: sources, notes, row counts."""
+
+import re
+
+from agent.tables.cells import TYPED, column_kinds, filled, fit, is_remark, kind_of
+from agent.tables.grid import Row
+from agent.tables.survey import Survey
+
+TAIL_ROWS = 60
+_ROW_COUNT = re.compile(
+    r"(total |number of |no\.? of )?((rows?|records?|lines|entries)( count)?|count)\W*[\d,]*|共\s*\d+\s*条.*",
+    re.IGNORECASE,
+)
+
+
+def find_footers(tail: list[Row], survey: Survey, short_lines: list[int]) -> list[int]:
+    """Lines at the end that are no rows of the table. A last row that merely lacks its values is one."""
+    widest = max(len(filled(row.cells)) for row in tail)
+    full = [row.cells for row in tail if len(filled(row.cells)) * 2 > widest]
+    kinds = column_kinds(full)
+    suspects = {*survey.labelled, *survey.unlabelled}
+    footers: list[int] = []
+    undecided: list[int] = []  # footers only if a blank line or a total comes before them
+    for row in reversed(tail[1:]):
+        used = filled(row.cells)
+        first = row.cells[used[0]]
+        fitting = fit(row.cells, kinds)[0]
+        sparse = len(used) < widest
+        counts_rows = (
+            widest > 1 and len(used) <= 2 and _ROW_COUNT.fullmatch(first) and (sparse or ":" in first)
+        )
+        if (
+            row.line in suspects
+            and not counts_rows
+            and any(kind_of(row.cells[at]) == "number" for at in used)
+        ):
+            if row.line in survey.labelled:
+                footers, undecided = footers + undecided, []
+            continue
+        words = len(first.split()) if kind_of(first) == "text" else 0
+        alone = len(used) == 1 and words > 0
+        misplaced = kinds[used[0]] in TYPED and (sparse or words > 2)
+        prose = sparse and (words > 5 or (words > 2 and row.line in short_lines[-TAIL_ROWS:]))
+        if counts_rows or (sparse and is_remark(row.cells)) or (alone and (misplaced or prose)):
+            footers, undecided = [*footers, *undecided, row.line], []
+        elif sparse and len(used) <= 2 and words and not fitting and (alone or TYPED[0] in kinds):
+            undecided.append(row.line)
+        else:
+            break
+        if row.line in survey.after_gap or (alone and row.line in suspects and words == 1):
+            footers, undecided = footers + undecided, []
+    return footers

@@ -1,0 +1,165 @@
+"""CSV, TSV and other delimited text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from agent.tables import limits
+from agent.tables.cells import TYPED, column_kinds, filled, fit, kind_of
+from agent.tables.formats.ragged import Fitter
+from agent.tables.formats.splitting import Dialect, cut_outside_quotes, halves, split_regular, split_rows
+from agent.tables.formats.text import Text
+from agent.tables.grid import Batch, Grid, batched
+from agent.tables.header import HEAD_ROWS, Header, find_header
+from agent.tables.limits import Unreadable
+from agent.tables.notes import Fate, Ledger, plain
+from agent.tables.types import ReadOptions
+
+BLOCK_BYTES = 8 * 2**20
+_SMALLEST_BLOCK = 2**16
+_SEPARATORS = "\t;,|，\x1f^~ "  # on a tie, the earlier is less likely to be part of a value
+_SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_HINT = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
+
+
+def read_delimited(text: Text, start: str, given: ReadOptions) -> Grid:
+    """`start` is the first lines, which have been taken from `text` already."""
+    hint = _HINT.match(start)
+    start, first_line = (start[hint.end() :], 2) if hint else (start, 1)
+    wanted = HEAD_ROWS + (given.header_row or 0)
+    while start.count("\n") < wanted and len(start) < BLOCK_BYTES * 4 and (more := text.read_lines(2**20)):
+        start += more
+    lines = start.split("\n", wanted)
+    sample = "\n".join(lines[:wanted])
+    dialect = _find_dialect(sample, _given_separator(given.separator) or (hint[1] if hint else None))
+    head = split_rows(sample, dialect, first_line, final=len(lines) <= wanted).rows
+    if not any(filled(row.cells) for row in head):
+        raise Unreadable("is empty" if not start.strip() or len(lines) <= wanted else "starts with no table")
+    limits.check_columns(max(len(row.cells) for row in head))
+    header = find_header(head, given.header_row)
+
+    ledger = Ledger()
+    ledger.add(Fate.TITLE, [1] if hint else [])
+    width = _width(header)
+    names = (header.names() + [""] * width)[:width]
+    layout = {"encoding": text.encoding, "separator": dialect.separator}
+    grid = Grid(names, [], ledger, notes=text.notes(), layout=layout)
+    header.describe(grid)
+    if width == 1 and given.separator and _find_dialect(sample, None).separator in names[0]:
+        grid.notes.append(plain("The separator that was set does not split the header: there is one column."))
+
+    above = header.titles + header.rows
+    body_line = above[-1].line + 1 + "".join(above[-1].cells).count("\n") if above else first_line
+    body = "".join(start.split("\n", body_line - first_line)[body_line - first_line :])
+    kinds = column_kinds([row.cells for row in header.body[:50] if len(row.cells) == width])
+    fitter = Fitter(width, kinds, dialect.separator, ledger)
+    grid.short_lines = fitter.short
+    grid.batches = _Body(dialect, fitter, body_line).batches(text, body)
+    return grid
+
+
+def _given_separator(separator: str | None) -> str | None:
+    separator = _SEPARATOR_WORDS.get((separator or "").lower(), separator)
+    if separator and (len(separator) > 1 or separator in '"\r\n'):
+        raise Unreadable(f"cannot be split on {separator!r}: give one character, or 'tab'")
+    return separator
+
+
+def _find_dialect(sample: str, separator: str | None) -> Dialect:
+    if not separator:
+        short = "\n".join(sample.split("\n")[: max(5, 2**18 * sample.count("\n") // (len(sample) + 1))])
+        scores = {each: _score(short, each) for each in _SEPARATORS if each in short}
+        best = max(scores, key=scores.__getitem__, default=",")
+        # In a file of one column, a comma is part of the value.
+        separator = best if scores.get(best) else "\x1f"
+    quoted = re.search(rf"(?m)(^|{re.escape(separator)})'[^'\n]*'{re.escape(separator)}'[^'\n]*'", sample)
+    return Dialect(separator, "'" if quoted and '"' not in sample else '"')
+
+
+def _score(sample: str, separator: str) -> float:
+    """How well the separator makes a table of the sample; 0 if it does not."""
+    split = split_rows(sample, Dialect(separator), 1, final=True)
+    rows = [row.cells for row in split.rows if "".join(row.cells).strip()]
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not widths:
+        return 0
+    width = max(widths, key=lambda width: (widths[width], width))
+    first = next(at for at, cells in enumerate(rows) if len(cells) > 1)
+    share = (widths[width] + widths.total()) / 2 / len(rows)
+    regular = [cells for cells in rows if len(cells) == width]
+    kinds = column_kinds(regular[1:20])
+    headed = first == 0 or any(fit(cells, kinds)[1] for cells in rows[:60] if len(cells) > 1)
+    if not headed and first == 1 and (separator == "," or TYPED[0] not in kinds):
+        return 0  # a lone name over values such as `1,50` or `Smith, Ann`
+    if first > 0 and TYPED[0] not in kinds and widths[width] < 0.6 * len(rows):
+        return 0
+    if separator in " ^~，" and (widths[width] < 0.9 * len(rows) or len(rows[0]) != width):
+        return 0
+    if separator == " " and (not fit(regular[-1], kinds)[0] or not fit(regular[0], kinds)[1]):
+        return 0
+    cells = [cell for row in regular[:20] for cell in row[:50]]
+    # A wrong separator leaves the right one inside the cells.
+    unsplit = sum(kind_of(cell) == "text" and bool(re.search(r"[\t;|]|,\S", cell)) for cell in cells)
+    clean = 1 - 0.5 * unsplit / len(cells) - 0.5 * len(split.irregular) / len(rows)
+    return share * clean * (1 if headed else 0.9) * (0.3 if separator == " " else 1)
+
+
+def _width(header: Header) -> int:
+    """The header's, unless nearly every row goes further, as with trailing separators or an unnamed column."""
+    lengths = sorted(len(row.cells) for row in header.body if len(filled(row.cells)) > 1)
+    named = max((len(row.cells) for row in header.rows), default=0)
+    if not lengths:
+        return named or 1
+    if not named:
+        return Counter(lengths).most_common(1)[0][0]
+    usual = lengths[len(lengths) // 10]
+    last_name = max(filled(header.names()), default=0) + 1
+    return max(named, usual) if usual > named else max(last_name, min(named, lengths[-1]))
+
+
+class _Body:
+    def __init__(self, dialect: Dialect, fitter: Fitter, line: int) -> None:
+        self.dialect = dialect
+        self.fitter = fitter
+        self.line = line
+        self.open_row = b""
+
+    def batches(self, text: Text, start: str) -> Iterator[Batch]:
+        size = BLOCK_BYTES * min(4, 1 + self.fitter.width // 500)
+        block = start.encode()
+        while more := text.read_lines(size).encode():
+            block += more
+            cut = cut_outside_quotes(block, self.dialect.quote)
+            yield from _joined(list(self._split(block[:cut])))
+            block = block[cut:]
+        if block and not block.endswith(b"\n"):
+            block += b"\n"
+        yield from _joined([*self._split(block), *self._split_slowly(b"", final=True)])
+
+    def _split(self, block: bytes) -> Iterator[Batch]:
+        """Halving keeps the slow splitter to the neighbourhood of an irregular row."""
+        if not block:
+            return
+        batch = None if self.open_row else split_regular(block, self.dialect, self.fitter.width, self.line)
+        if batch:
+            self.line += block.count(b"\n")
+            yield batch
+        elif len(block) > _SMALLEST_BLOCK and len(parts := list(halves(block, self.dialect.quote))) == 2:
+            for part in parts:
+                yield from self._split(part)
+        else:
+            yield from self._split_slowly(block, final=False)
+
+    def _split_slowly(self, block: bytes, final: bool) -> Iterator[Batch]:
+        block = self.open_row + block
+        split = split_rows(block.decode(), self.dialect, self.line, final)
+        self.open_row = split.rest.encode()
+        limits.check_row(len(self.open_row))
+        self.line += block.count(b"\n") - self.open_row.count(b"\n")
+        self.fitter.ledger.add(Fate.STRAY_QUOTE, split.irregular)
+        yield from batched(self.fitter.fitted(split.rows))
+
+
+def _joined(batches: list[Batch]) -> Iterator[Batch]:
+    if batches:
+        yield Batch.joined(batches)

@@ -1,0 +1,52 @@
+"""Rows with more or fewer fields than the header."""
+
+from collections.abc import Iterable, Iterator
+
+from agent.tables.cells import TYPED, Kind, filled, fit, is_remark, kind_of
+from agent.tables.grid import Row
+from agent.tables.notes import Fate, Ledger
+
+
+class Fitter:
+    """Brings rows to the table's width, and rejects those that can be read in no way or in several."""
+
+    def __init__(self, width: int, kinds: list[Kind], separator: str, ledger: Ledger) -> None:
+        self.width = width
+        self.kinds = [*kinds, *["empty"] * width][:width]
+        self.separator = separator
+        self.ledger = ledger
+        self.short: list[int] = []  # not yet in the ledger: some will turn out to be footers or totals
+
+    def fitted(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            cells = row.cells
+            if len(cells) == self.width:
+                yield row
+            elif len(cells) < self.width:
+                if filled(cells):
+                    self.short.append(row.line)
+                yield Row(row.line, cells + [""] * (self.width - len(cells)))
+            elif not filled(cells[self.width :]) and not fit(cells, self.kinds)[1]:
+                yield Row(row.line, cells[: self.width])
+            elif is_remark(cells) and not fit(cells, self.kinds)[0]:
+                self.ledger.add(Fate.REMARK, [row.line])
+            elif len(readings := self._readings(cells)) == 1:
+                self.ledger.add(readings[0][0], [row.line])
+                yield Row(row.line, readings[0][1])
+            elif not filled(cells[self.width :]):
+                yield Row(row.line, cells[: self.width])
+            else:
+                self.ledger.add(Fate.LONG, [row.line])
+
+    def _readings(self, cells: list[str]) -> list[tuple[Fate, list[str]]]:
+        """The ways to lose the extra fields that put every number and date in its column."""
+        extra = len(cells) - self.width
+        readings = []
+        for at, kind in enumerate(self.kinds):
+            parts = cells[at : at + extra + 1]
+            if kind == "text" and all(kind_of(part) == "text" for part in parts):
+                joined = (self.separator + " " * (self.separator == ",")).join(parts)
+                readings.append((Fate.REJOINED, [*cells[:at], joined, *cells[at + extra + 1 :]]))
+        if self.kinds[-1] in TYPED and all(kind_of(cell) not in TYPED for cell in cells[self.width :]):
+            readings.append((Fate.CLIPPED, cells[: self.width]))
+        return [(fate, cells) for fate, cells in readings if not fit(cells, self.kinds)[1]]

@@ -1,0 +1,109 @@
+"""What every format hands over: a header, and batches of cells that have no types yet."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from agent.tables.notes import Ledger
+from agent.tables.types import Note
+
+# Ends a number that the file stored as a number, so that no decimal mark is ever guessed for it.
+STORED_NUMBER = "\x01"
+_BATCH_CELLS = 500_000
+
+Advance = Callable[[float], None]
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass
+class Batch:
+    columns: list[pa.Array]  # text with null for an empty cell, unless the grid is typed
+    lines: np.ndarray  # where each row starts in the file; rises strictly
+
+    @classmethod
+    def of(cls, rows: Sequence[Row]) -> "Batch":
+        cells = zip_longest(*(row.cells for row in rows))
+        columns = [pa.array([cell or None for cell in column], pa.string()) for column in cells]
+        return cls(columns, np.array([row.line for row in rows], np.int64))
+
+    @classmethod
+    def joined(cls, batches: Sequence["Batch"]) -> "Batch":
+        if len(batches) == 1:
+            return batches[0]
+        columns = zip(*(batch.columns for batch in batches), strict=True)
+        lines = np.concatenate([batch.lines for batch in batches])
+        return cls([pa.concat_arrays(parts) for parts in columns], lines)
+
+    def where(self, mask: np.ndarray) -> "Batch":
+        if mask.all():
+            return self
+        positions = pa.array(np.flatnonzero(mask))
+        return Batch([column.take(positions) for column in self.columns], self.lines[mask])
+
+    def widened(self, width: int) -> "Batch":
+        padding = [pa.nulls(len(self.lines), pa.string())] * (width - len(self.columns))
+        return Batch(self.columns + padding, self.lines)
+
+    def rows(self) -> list[Row]:
+        cells = zip(*(column.to_pylist() for column in self.columns), strict=True)
+        return [
+            Row(line, [cell or "" for cell in row])
+            for line, row in zip(self.lines.tolist(), cells, strict=True)
+        ]
+
+
+@dataclass
+class Grid:
+    """One table of a file. `names`, `ledger` and `notes` are complete once `batches` is used up."""
+
+    names: list[str]
+    batches: Iterable[Batch]
+    ledger: Ledger
+    sheet: str | None = None
+    notes: list[Note] = field(default_factory=list)
+    layout: dict[str, Any] = field(default_factory=dict)  # encoding, separator and header_row, as found
+    header_rows: list[list[str]] = field(default_factory=list)  # as written, to know them if they recur
+    short_lines: list[int] = field(default_factory=list)  # rows that had too few fields
+    spare: set[int] = field(default_factory=set)  # columns that are not worth a word if they are empty
+    laid_out: bool = False  # made for people to read, so it may hold totals, footers and blank rows
+    typed: bool = False  # the format has column types, and they are respected
+
+
+def batched(rows: Iterable[Row]) -> Iterator[Batch]:
+    held: list[Row] = []
+    width = 1
+    for row in rows:
+        held.append(row)
+        width = max(width, len(row.cells))
+        if len(held) * width >= _BATCH_CELLS:
+            yield Batch.of(held)
+            held = []
+    if held:
+        yield Batch.of(held)
+
+
+def cell_text(value: Any) -> str:
+    """A value from a workbook, a database or JSON, as text that reads back to the same value."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e21 else _stored(value)
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(abs(round(value.total_seconds())), 60)
+        return f"{'-' if value < timedelta() else ''}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    if isinstance(value, bytes):
+        return value.hex()
+    return "" if value is None else str(value)
+
+
+def _stored(value: float) -> str:
+    return repr(value) + STORED_NUMBER if abs(value) < float("inf") else repr(value)

@@ -1,0 +1,218 @@
+"""Where a table starts, and what its columns are called."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise, zip_longest
+
+from agent.tables.cells import TYPED, Kind, column_kinds, filled, fit, is_remark, kind_of
+from agent.tables.grid import STORED_NUMBER, Grid, Row
+from agent.tables.limits import Unreadable
+from agent.tables.names import tidy
+from agent.tables.notes import Fate, plain
+
+HEAD_ROWS = 200
+_LONGEST_TITLE = 60
+
+Spans = dict[tuple[int, int], int]  # a merged cell's line and column, to its width
+
+
+@dataclass
+class Header:
+    titles: list[Row]  # what stands above it, blank rows too
+    rows: list[Row]  # none, one or two
+    body: list[Row]  # the rest of the head
+    spans: Spans = field(default_factory=dict)
+    given: bool = False
+
+    def names(self) -> list[str]:
+        if len(self.rows) < 2:
+            return (
+                [self._label(self.rows[0], at) for at in range(len(self.rows[0].cells))] if self.rows else []
+            )
+        upper, lower = self.rows
+        names, group = [], ""
+        for at, (above, below) in enumerate(zip_longest(upper.cells, lower.cells, fillvalue="")):
+            # Without merged cells to say how far a label reaches, it reaches to the next one.
+            group = self._label(upper, at) or ("" if self.spans or not below.strip() else group)
+            names.append(below if tidy(above) == tidy(below) and above else f"{group} {below}".strip())
+            if not below.strip():
+                group = ""
+        return names
+
+    def describe(self, grid: Grid) -> None:
+        """Enter in the grid what was made of the rows down to the header."""
+        grid.laid_out = True
+        grid.header_rows = [[cell.strip() for cell in row.cells] for row in self.rows]
+        grid.layout["header_row"] = self.rows[0].line if self.rows else 0
+        grid.ledger.add(Fate.TITLE, [row.line for row in self.titles if filled(row.cells)])
+        grid.ledger.add(Fate.BLANK, [row.line for row in self.titles if not filled(row.cells)])
+        if len(self.rows) == 2:
+            upper, lower = (row.line for row in self.rows)
+            grid.notes.append(plain(f"The header is made of {grid.ledger.place}s {upper} and {lower}."))
+        if not self.rows and not self.given:
+            grid.notes.append(plain("No header was found, so the first row is read as data."))
+
+    def _label(self, row: Row, at: int) -> str:
+        for (line, start), width in self.spans.items():
+            if line == row.line and start < at < start + width:
+                return row.cells[start].strip()
+        return row.cells[at].strip() if at < len(row.cells) else ""
+
+
+def find_header(head: list[Row], given: int | None, spans: Spans | None = None) -> Header:
+    """`head` is the first rows of a file or sheet; at least one of them is not blank."""
+    first, count = (0, 0) if given == 0 else _Search(head, spans or {}).run(given)
+    rows = head[first : first + count]
+    spans = {key: width for key, width in (spans or {}).items() if key[0] in [row.line for row in rows]}
+    return Header(head[:first], rows, head[first + count :], spans, given is not None)
+
+
+class _Search:
+    def __init__(self, head: list[Row], spans: Spans) -> None:
+        self.head = head
+        self.spans = spans
+        self.used = [filled(row.cells) for row in head]
+        self.solid = [at for at, used in enumerate(self.used) if used]
+        widths = Counter(len(self.used[at]) for at in self.solid)
+        self.width = max(widths, key=lambda width: (widths[width] * min(width, 3) ** 2, width))
+        full = [at for at in self.solid if len(self.used[at]) * 2 > self.width]
+        self.body = [head[at].cells for at in full[max(1, len(full) // 4) :][:40]]
+        self.kinds: list[Kind] = column_kinds(self.body)
+        self.typed = [at for at, kind in enumerate(self.kinds) if kind in TYPED]
+
+    def run(self, given: int | None) -> tuple[int, int]:
+        """The header's first row in the head, and how many rows it has."""
+        if given is not None:
+            at = next((at for at in self.solid if self.head[at].line == given), None)
+            if at is None:
+                raise Unreadable(f"has nothing on line {given} to use as the header")
+            return at, 2 if self._heads_groups(at) and self._is_labels(at + 1) else 1
+        near = self.solid[:_LONGEST_TITLE]
+        at = next((at for at in near if not self._is_title(at)), near[0])
+        for later in near:
+            if later > at and self._supersedes(later, at):
+                at = later
+        if self._is_data(at):
+            return at, 0
+        if at and self._heads_groups(at - 1):
+            return at - 1, 2
+        if self._is_labels(at + 1) and (self._heads_groups(at) or self._is_units(at + 1)):
+            return at, 2
+        return at, 1
+
+    def _cell(self, row: int, column: int) -> str:
+        cells = self.head[row].cells
+        return cells[column].strip() if column < len(cells) else ""
+
+    def _is_title(self, at: int) -> bool:
+        used, cells = self.used[at], self.head[at].cells
+        if len(used) < self.width and is_remark(cells):
+            return True
+        if len(used) * 2 > self.width:
+            return False
+        # A header can be mostly blank, as `,value` is. Then the data follows at once.
+        heads_data = at + 1 < len(self.head) and self._is_data(at + 1) and not self._is_labels(at + 1)
+        return not (heads_data and (len(used) > 1 or used[0] in self.typed[-1:]))
+
+    def _is_labels(self, at: int) -> bool:
+        """Whether the row names the columns of numbers and dates, rather than filling them."""
+        if at >= len(self.head) or not self.typed:
+            return False
+        fitting, misfits = fit(self.head[at].cells, self.kinds)
+        return (misfits > 0 and not fitting) or self._is_series(at)
+
+    def _is_series(self, at: int) -> bool:
+        """Whether the row's numbers or dates are labels: years, days, sizes or steps."""
+        columns = [c for c in self.typed if kind_of(self._cell(at, c)) == self.kinds[c] == "number"]
+        cells = [self._cell(at, c).removesuffix(STORED_NUMBER) for c in columns]
+        if not cells or not all(re.fullmatch(r"[0-9]{1,8}", cell) for cell in cells):
+            return False
+        below = [row[c].strip() for row in self.body for c in columns[:20] if c < len(row)]
+        if all(map(_is_year, cells)):
+            return sum(map(_is_year, below)) < 0.8 * len(below) and (len(cells) > 1 or self.width <= 3)
+        steps = {int(b) - int(a) for a, b in pairwise(cells)}
+        if len(cells) < 3 or min(steps) <= 0:
+            return False
+        rising = sum(_rises(row, columns) for row in self.body)
+        periods = all(_is_year(cell[:4]) and len(cell) in (6, 8) for cell in cells)
+        return (len(steps) == 1 or periods or len(cells) >= 6) and rising * 2 < len(self.body)
+
+    def _is_data(self, at: int) -> bool:
+        fitting, misfits = fit(self.head[at].cells, self.kinds)
+        if not fitting or misfits or self._is_series(at):
+            return False
+        # Over a column of codes or of a few repeated words, a word that is neither is a name.
+        return not any(self._is_odd(at, c) for c, kind in enumerate(self.kinds) if kind == "text")
+
+    def _is_odd(self, at: int, column: int) -> bool:
+        cell = self._cell(at, column)
+        below = [row[column].strip() for row in self.body if column < len(row)]
+        coded = all(re.search(r"\d", value) for value in below) and not re.search(r"\d", cell)
+        return bool(cell) and len(below) >= 3 and coded
+
+    def _supersedes(self, later: int, at: int) -> bool:
+        """Whether a later row is the header, and all from `at` down to it a preamble."""
+        width, cells = len(self.used[later]), self.head[later].cells
+        above = [row for row in self.solid if at <= row < later]
+        if width * 2 <= self.width or later == self.solid[-1] or is_remark(cells):
+            return False
+        if any(_contents(self.head[row].cells) == _contents(cells) for row in above):
+            return False
+        apart = not self.used[later - 1]
+        minor = all(len(self.used[row]) < width or is_remark(self.head[row].cells) for row in above)
+        if not self.typed:
+            shorter = all(len(self.head[row].cells) < len(cells) for row in above)
+            return minor and (apart or shorter or all(is_remark(self.head[row].cells) for row in above))
+        if not self._is_labels(later) or (self._heads_groups(later - 1) and later - 1 == at):
+            return False
+        data = sum(self._is_data(row) for row in above)
+        if minor:
+            return apart or data < 2 or width >= self.width
+        return apart and len(above) <= 12 and (not data or (width <= 2 and not self._is_labels(at)))
+
+    def _heads_groups(self, at: int) -> bool:
+        """Whether the row holds labels that each stand over several columns of the next row."""
+        if at + 1 >= len(self.head) or not self.used[at] or not self.used[at + 1]:
+            return False
+        upper, lower = self.used[at], self.used[at + 1]
+        if is_remark(self.head[at].cells) or upper[-1] <= min(upper[0], lower[0]) == upper[0]:
+            return False
+        line = self.head[at].line
+        if any(row == line and width > 1 for (row, _), width in self.spans.items()):
+            return True
+        below = [self._cell(at + 1, column) for column in lower]
+        repeats = len(set(below)) < len(below)
+        above = [self._cell(at, column) for column in upper]
+        if len(set(above)) < len(above):
+            return repeats or any(a == b for a, b in pairwise(above))
+        reaching = [c for c in upper if c + 1 in lower and c + 1 not in upper and c in lower]
+        if not reaching:
+            return False
+        completes = bool(set(upper) - set(lower))
+        return repeats or completes or (upper == reaching and upper[0] > lower[0] and upper[0] in self.typed)
+
+    def _is_units(self, at: int) -> bool:
+        """Whether the row carries on the names above it, as `kg` does under `Weight`."""
+        cells = [cell for column in self.typed if (cell := self._cell(at, column))]
+        bracketed = all(re.fullmatch(r"[(\[].*[)\]]|[%$€£]|°.", cell) for cell in cells)
+        others = [column for column in self.used[at] if column not in self.typed]
+        return at != self.solid[-1] and (
+            bracketed or (not others and len(self.typed) > 1) or len(set(cells)) > 2
+        )
+
+
+def _contents(cells: Sequence[str]) -> list[str]:
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def _is_year(cell: str) -> bool:
+    return bool(re.fullmatch(r"(1[89]|2[01])[0-9][0-9]", cell))
+
+
+def _rises(cells: Sequence[str], columns: list[int]) -> bool:
+    values = [cells[column].strip() for column in columns if column < len(cells)]
+    return all(re.fullmatch(r"[0-9]{1,18}", value) for value in values) and all(
+        int(a) < int(b) for a, b in pairwise(values)
+    )

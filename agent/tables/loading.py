@@ -1,0 +1,64 @@
+"""One file to its tables."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from agent.tables import options
+from agent.tables.building import Builder
+from agent.tables.formats.opening import open_grids
+from agent.tables.limits import Unreadable
+from agent.tables.names import extension
+from agent.tables.notes import listed, plain
+from agent.tables.types import Source, Table
+
+_FIRST_PASS = 0.55  # its share of the time
+_COVER_ROWS = 20
+
+
+def load(source: Source, folder: Path, report: Callable[[float], None]) -> list[Table]:
+    given, _ = options.split(source.options)
+    bar = _Bar(report)
+    tables: list[Table] = []
+    empty: list[Builder] = []
+    with closing(open_grids(source.path, extension(source.name), given, bar.read)) as grids:
+        for grid in grids:
+            with TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
+                builder = Builder(grid, source.options, Path(scratch))
+                if builder.spool.rows and builder.names:
+                    tables.append(builder.build(folder / f"{len(tables)}.parquet", bar.written))
+                else:
+                    empty.append(builder)
+    if not tables:
+        raise Unreadable(_why_empty(empty))
+    # A sheet with a few lines of text is a cover, and should not become `df`.
+    tables.sort(key=lambda table: len(table.columns) == 1 and table.rows < _COVER_ROWS)
+    if sheets := [builder.grid.sheet for builder in empty if builder.grid.sheet]:
+        tables[0].notes.append(plain(f"Left out for having no rows: {listed(sheets)}."))
+    names = list(dict.fromkeys(column.name for table in tables for column in table.columns))
+    if unknown := [f"'{name}'" for name in given.column_types if name not in names]:
+        raise Unreadable(f"has no column {listed(unknown)} to give a type to; it has {listed(names)}")
+    return tables
+
+
+def _why_empty(builders: list[Builder]) -> str:
+    if any(builder.grid.ledger.total("rejected") for builder in builders):
+        return "has no row that can be read"
+    return "has a header but no rows" if any(builder.names for builder in builders) else "holds no table"
+
+
+class _Bar:
+    """One fraction that only grows, from the two passes over each table."""
+
+    def __init__(self, report: Callable[[float], None]) -> None:
+        self.report = report
+        self.read_share = self.written_share = 0.0
+
+    def read(self, share: float) -> None:
+        self.read_share = max(self.read_share, share)
+        self.written(0)
+
+    def written(self, share: float) -> None:
+        self.written_share = max(self.written_share, share * self.read_share)
+        self.report(self.read_share * _FIRST_PASS + self.written_share * (0.95 - _FIRST_PASS))

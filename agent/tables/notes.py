@@ -1,0 +1,111 @@
+"""The wording of reading notes, and the account of rows that did not reach the table as they were."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+
+from agent.tables.names import tidy
+from agent.tables.types import Note
+
+SHOWN = 5
+
+
+def plain(text: str, column: str | None = None, for_model: bool = False) -> Note:
+    """A note that holds no value from the data."""
+    return Note(text=text, private=text, column=column, for_model=for_model)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str], total: int | None = None) -> str:
+    shown = list(items[:SHOWN])
+    if more := (total or len(items)) - len(shown):
+        shown.append(f"{more:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def cited(value: str) -> str:
+    value = tidy(value)
+    return f"'{value if len(value) <= 40 else value[:39] + '…'}'"
+
+
+def located(place: str, lines: Sequence[int], total: int) -> str:
+    """`line 4`, or `lines 4, 9 and 12`."""
+    return f"{place}{'' if total == 1 else 's'} {listed([str(line) for line in sorted(lines)], total)}"
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A sentence about a column, with no value from the data. Columns with the same one share a note."""
+
+    text: str
+    for_model: bool = False
+
+
+def merge_remarks(remarks: Iterable[tuple[str, Remark]]) -> list[Note]:
+    columns: dict[Remark, list[str]] = {}
+    for column, remark in remarks:
+        columns.setdefault(remark, []).append(column)
+    return [
+        plain(f"{listed(names)}: {remark.text}.", names[0] if len(names) == 1 else None, remark.for_model)
+        for remark, names in columns.items()
+    ]
+
+
+class Fate(Enum):
+    """What became of a row: its noun, the rest of the sentence, and the count that it goes to."""
+
+    TITLE = "title row", "above the table set aside{at}", "aside"
+    BLANK = "blank row", "set aside{at}", "aside"
+    REPEATED_HEADER = "repeated header row", "set aside{at}", "aside"
+    REMARK = "comment row", "set aside{at}", "aside"
+    FOOTER = "footer row", "below the table set aside{at}", "aside"
+    TOTAL = "total row", "set aside{at}; {it_matches} the sum", "aside"
+    SUBTOTAL = "subtotal row", "set aside{at}; {it_matches} the sum of the group", "aside"
+    AVERAGE = "average row", "set aside{at}; {it_matches} the mean", "aside"
+    LONG = "row", "rejected for having more fields than the header{at}", "rejected"
+    BROKEN = "line", "rejected for not being a JSON record{at}", "rejected"
+    SHORT = "row", "with too few fields kept, with the last values missing{at}", "kept"
+    REJOINED = "row", "kept by reading an unquoted separator as part of the text{at}", "kept"
+    CLIPPED = "row", "kept without the extra text after the last column{at}", "kept"
+    STRAY_QUOTE = "row", "with irregular quote marks read with those marks as text{at}", "kept"
+    FALSE_TOTAL = "row", "labelled as a total kept as data, since the sum does not match{at}", "doubted"
+    SECOND_HEADER = "row", "kept that may be the header of another table{at}", "doubted"
+
+
+@dataclass
+class _Entry:
+    count: int = 0
+    lines: list[int] = field(default_factory=list)
+
+
+class Ledger:
+    """Counts rows by their fate, and remembers where the first few were."""
+
+    def __init__(self, place: str = "line") -> None:
+        self.place = place  # what this format calls a position
+        self._entries: dict[Fate, _Entry] = {}
+
+    def add(self, fate: Fate, lines: Sequence[int]) -> None:
+        if len(lines):
+            entry = self._entries.setdefault(fate, _Entry())
+            entry.count += len(lines)
+            entry.lines = sorted([*entry.lines, *lines])[:SHOWN]
+
+    def total(self, account: str) -> int:
+        return sum(entry.count for fate, entry in self._entries.items() if fate.value[2] == account)
+
+    def notes(self) -> list[Note]:
+        notes = []
+        for fate in Fate:
+            if entry := self._entries.get(fate):
+                noun, rest, account = fate.value
+                rest = rest.format(
+                    at=f" ({located(self.place, entry.lines, entry.count)})",
+                    it_matches="it matches" if entry.count == 1 else "each matches",
+                )
+                text = f"{counted(entry.count, noun)} {rest}."
+                notes.append(plain(text, for_model=account in ("rejected", "doubted")))
+        return notes

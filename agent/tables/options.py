@@ -1,0 +1,27 @@
+"""Options from the user bind. Options carried over from another file only settle what this one leaves open."""
+
+from typing import Any
+
+from agent.tables.types import ColumnType, ReadOptions
+
+
+def split(options: ReadOptions) -> tuple[ReadOptions, ReadOptions]:
+    """What the user gave, and what was worked out on another file."""
+    values = options.model_dump(exclude_none=True)
+    worked_out = values.pop("worked_out")
+    given_types, kept_types = _part(values.pop("column_types"), worked_out.get("column_types") or {})
+    given, kept = _part(values, worked_out)
+    return ReadOptions(**given, column_types=given_types), ReadOptions(**kept, column_types=kept_types)
+
+
+def record(given: ReadOptions, found: dict[str, Any], types: dict[str, ColumnType]) -> ReadOptions:
+    """The decisions on a table: the reverse of `split`."""
+    said = given.model_dump(exclude_none=True, exclude={"worked_out", "column_types"})
+    found = {key: value for key, value in found.items() if value is not None and key not in said}
+    found_types = {name: kind for name, kind in types.items() if given.column_types.get(name) != kind}
+    return ReadOptions(**said, **found, column_types=types, worked_out={**found, "column_types": found_types})
+
+
+def _part(values: dict[str, Any], worked_out: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    kept = {key: value for key, value in values.items() if worked_out.get(key) == value}
+    return {key: value for key, value in values.items() if key not in kept}, kept

@@ -1,0 +1,160 @@
+"""Write typed batches to Parquet, and profile them on the way."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pydantic import JsonValue
+
+from agent.tables.dates import DAY
+from agent.tables.engine import connect, quoted, scan
+from agent.tables.notes import counted, plain
+from agent.tables.types import Column, ColumnType, Table
+
+_ALL_VALUES, _FEW_VALUES, _SAMPLE_ROWS = 50, 5, 5
+_COUNTED_VALUES = 20_000  # once a column has shown more, counting stops and the rest is estimated
+_LONGEST_VALUE = 500
+_TYPES: dict[pa.DataType, ColumnType] = {pa.int64(): "integer", pa.float64(): "number", pa.bool_(): "boolean"}
+_FIRST_MOMENT, _LAST_MOMENT = -719_162 * DAY, 2_932_897 * DAY - 1  # the years 1 to 9999
+
+
+@dataclass
+class _Tally:
+    """What has been seen of one column."""
+
+    kind: pa.DataType
+    missing: int
+    ends: list[Any]  # the least and the greatest
+    timed: bool
+    values: pa.Array | None
+    counts: np.ndarray
+    exact: bool = True
+
+    @classmethod
+    def of(cls, array: pa.Array, counting: bool) -> "_Tally":
+        ends, timed, values, counts = [], False, None, np.empty(0)
+        present = array.drop_null()
+        if len(present) and array.type not in (pa.string(), pa.bool_()):
+            numbers = (present.cast(pa.int64()) if pa.types.is_timestamp(array.type) else present).to_numpy()
+            ends = [numbers.min().item(), numbers.max().item()]
+            timed = pa.types.is_timestamp(array.type) and bool((numbers % DAY).any())
+        if counting:
+            found = present.value_counts()
+            values, counts = found.field("values"), found.field("counts").to_numpy()
+        return cls(array.type, array.null_count, ends, timed, values, counts)
+
+    def absorb(self, other: "_Tally") -> None:
+        self.missing += other.missing
+        self.timed |= other.timed
+        ends = self.ends + other.ends
+        self.ends = ends and [min(ends), max(ends)]
+        if other.values is None or len(self.counts) > _COUNTED_VALUES:
+            self.exact = False
+            return
+        merged = pa.concat_arrays([self.values, other.values]).dictionary_encode()
+        self.counts = np.bincount(merged.indices.to_numpy(), np.concatenate([self.counts, other.counts]))
+        self.values = merged.dictionary
+
+    def column(self, name: str) -> Column:
+        kind = _TYPES.get(self.kind, "text")
+        if pa.types.is_timestamp(self.kind):
+            kind = "datetime" if self.timed else "date"
+        shown = len(self.counts) if len(self.counts) <= _ALL_VALUES else _FEW_VALUES
+        commonest = pa.array(np.argsort(-self.counts, kind="stable")[:shown])
+        least, greatest = [_json(end, kind) for end in self.ends] or (None, None)
+        return Column(
+            name=name,
+            type=kind,
+            missing=self.missing,
+            distinct=len(self.counts),
+            minimum=least,
+            maximum=greatest,
+            values=_json_values(pc.take(self.values, commonest), kind, whole=shown == len(self.counts)),
+        )
+
+
+@dataclass
+class Chunk:
+    arrays: list[pa.Array]
+    tallies: list[_Tally]
+
+
+class Profiler:
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+        self._tallies: list[_Tally] = []
+
+    def look(self, arrays: list[pa.Array]) -> Chunk:
+        """The part of the work that can be done on any thread."""
+        counting = [len(tally.counts) <= _COUNTED_VALUES for tally in self._tallies] or [True] * len(arrays)
+        return Chunk(arrays, [_Tally.of(array, count) for array, count in zip(arrays, counting, strict=True)])
+
+    def write(self, chunks: Iterable[Chunk], path: Path, scratch: Path) -> Table:
+        """There is at least one chunk. The table comes back with no name."""
+        chunks = iter(chunks)
+        first = next(chunks)
+        self._tallies = first.tallies
+        head = pa.table(first.arrays, self.names)
+        rows = len(head)
+        repetitive = [n for n, t in zip(self.names, first.tallies, strict=True) if len(t.counts) * 4 < rows]
+        with pq.ParquetWriter(path, head.schema, use_dictionary=repetitive) as writer:
+            writer.write_table(head)
+            for chunk in chunks:
+                table = pa.table(chunk.arrays, self.names)
+                writer.write_table(table)
+                rows += len(table)
+                if len(head) < _SAMPLE_ROWS:
+                    head = pa.concat_tables([head, table])
+                for tally, other in zip(self._tallies, chunk.tallies, strict=True):
+                    tally.absorb(other)
+        columns = [tally.column(name) for name, tally in zip(self.names, self._tallies, strict=True)]
+        cells = [
+            _json_values(head.column(at)[:_SAMPLE_ROWS], column.type) for at, column in enumerate(columns)
+        ]
+        sample = [dict(zip(self.names, row, strict=True)) for row in zip(*cells, strict=True)]
+        result = Table(name="", file="", path=path, rows=rows, columns=columns, sample=sample)
+        self._count_distinct(result, scratch)
+        return result
+
+    def _count_distinct(self, table: Table, scratch: Path) -> None:
+        """Estimate the columns that outgrew their count, and count the rows that repeat an earlier one."""
+        rough = [
+            column for column, tally in zip(table.columns, self._tallies, strict=True) if not tally.exact
+        ]
+        has_key = any(column.distinct == table.rows for column in table.columns)
+        if not rough and (has_key or not table.rows):
+            return
+        estimates = "".join(f", approx_count_distinct({quoted(column.name)})" for column in rough)
+        query = f"SELECT count(DISTINCT hash(*COLUMNS(*))){estimates} FROM {scan(table.path)}"
+        with connect(scratch) as db:
+            different, *counts = db.execute(query).fetchall()[0]
+        for column, count in zip(rough, counts, strict=True):
+            column.distinct = min(max(count, column.distinct), table.rows - column.missing)
+        table.duplicate_rows = table.rows - different
+        if table.duplicate_rows:
+            verb = "repeats" if table.duplicate_rows == 1 else "repeat"
+            text = (
+                f"{counted(table.duplicate_rows, 'duplicate row')} kept, which {verb} an earlier row exactly."
+            )
+            table.notes.append(plain(text, for_model=True))
+
+
+def _json_values(array: pa.Array, kind: ColumnType, whole: bool = False) -> list[JsonValue]:
+    values = (array.cast(pa.int64()) if kind in ("date", "datetime") else array).to_pylist()
+    if kind == "text" and not whole:
+        return [value and value[:_LONGEST_VALUE] for value in values]
+    return [_json(value, kind) for value in values]
+
+
+def _json(value: Any, kind: ColumnType) -> JsonValue:
+    if value is not None and kind in ("date", "datetime"):
+        moment: datetime = np.datetime64(min(max(value, _FIRST_MOMENT), _LAST_MOMENT), "us").item()
+        return (moment.date() if kind == "date" else moment).isoformat()
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,76 @@
+"""Tables with the same columns, one under the other."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from agent.tables.names import unique
+from agent.tables.notes import Remark, listed, merge_remarks, plain
+from agent.tables.profile import Profiler
+from agent.tables.spool import in_parallel
+from agent.tables.types import Column, Table
+
+_ARROW_TYPES = {
+    "integer": pa.int64(),
+    "number": pa.float64(),
+    "boolean": pa.bool_(),
+    "date": pa.timestamp("us"),
+    "datetime": pa.timestamp("us"),
+    "text": pa.string(),
+}
+
+
+def stack(parts: list[Table], folder: Path) -> Table:
+    by_name = [{column.name.casefold(): column for column in part.columns} for part in parts]
+    columns = [[each[key] for each in by_name] for key in by_name[0]]
+    types = [_types(versions, parts) for versions in columns]
+    common = [pa.float64() if each == {pa.int64(), pa.float64()} else _only(each) for each in types]
+    names = unique([*(versions[0].name for versions in columns), "source"])
+
+    def batches() -> Iterator[list[pa.Array]]:
+        for at, part in enumerate(parts):
+            with pq.ParquetFile(part.path) as file:
+                for group in range(file.num_row_groups):
+                    table = file.read_row_group(group)
+                    arrays = [table[versions[at].name].combine_chunks() for versions in columns]
+                    yield [*map(_cast, arrays, common), pa.repeat(part.name, len(table))]
+
+    profiler = Profiler(names)
+    with TemporaryDirectory(dir=folder) as scratch:
+        table = profiler.write(in_parallel(profiler.look, batches()), folder / "0.parquet", Path(scratch))
+    remarks = []
+    for column, versions, found in zip(table.columns, columns, types, strict=False):
+        units = {version.unit for version in versions}
+        column.unit = versions[0].unit if len(units) == 1 else None
+        if len(units - {None}) > 1 or ("%" in units and len(units) > 1):
+            remarks.append(
+                (column.name, Remark("its unit differs between the parts, and is not converted", True))
+            )
+        if len(found) > 1 and column.type == "text":
+            remarks.append((column.name, Remark("text here, since its type differs between the parts", True)))
+    table.stacked_from = [part.name for part in parts]
+    said = f"Holds all the rows of {listed(table.stacked_from)}; {names[-1]} says where each came from."
+    table.notes = [plain(said, for_model=True), *merge_remarks(remarks), *table.notes]
+    return table
+
+
+def _types(versions: list[Column], parts: list[Table]) -> set[pa.DataType]:
+    """A part in which the column is empty has no say."""
+    pairs = zip(versions, parts, strict=True)
+    return {_ARROW_TYPES[column.type] for column, part in pairs if column.missing < part.rows}
+
+
+def _only(types: set[pa.DataType]) -> pa.DataType:
+    return next(iter(types)) if len(types) == 1 else pa.string()
+
+
+def _cast(values: pa.Array, kind: pa.DataType) -> pa.Array:
+    if values.null_count == len(values):
+        return pa.nulls(len(values), kind)
+    if pa.types.is_timestamp(values.type) and kind == pa.string():
+        return pc.replace_substring_regex(values.cast(kind), r"( 00:00:00)?\.000000$", "")
+    return values.cast(kind)

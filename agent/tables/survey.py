@@ -1,0 +1,142 @@
+"""The first pass: trim the cells, count every column's shapes, and find the rows that may not be data."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from agent.tables.cells import AVERAGE_WORDS, CJK_TOTAL_WORDS, REMARK, TOTAL_WORDS
+from agent.tables.grid import Batch, Grid
+from agent.tables.notes import Fate
+from agent.tables.shapes import MOST_SHAPES, Shapes
+from agent.tables.spool import Spool, in_parallel
+
+Census = Counter[str] | None  # how often each shape occurs; None where there are too many, or no text
+
+_MOST_SUSPECTS = 200_000
+_LABEL_BYTES = 60
+_SUMMARY_LABEL = (
+    rf"(?i)^[^\pL]*({TOTAL_WORDS}|{AVERAGE_WORDS})([^\pL]|$)|[^\pL]({TOTAL_WORDS})[^\pL]*$|{CJK_TOTAL_WORDS}"
+)
+
+
+@dataclass
+class Survey:
+    censuses: list[Census] = field(default_factory=list)
+    filled: Counter[int] = field(default_factory=Counter)  # cells, by column
+    padded: set[int] = field(default_factory=set)
+    labelled: list[int] = field(default_factory=list)  # lines with a word such as "total"
+    unlabelled: list[int] = field(default_factory=list)  # lines of bare numbers with no label
+    after_gap: list[int] = field(default_factory=list)  # lines that follow a blank one
+
+    def absorb(self, other: "Survey") -> None:
+        self.censuses += [Counter() for _ in other.censuses[len(self.censuses) :]]
+        for at, theirs in enumerate(other.censuses):
+            if (ours := self.censuses[at]) is not None:
+                ours.update(theirs or {})
+                if theirs is None or len(ours) > MOST_SHAPES:
+                    self.censuses[at] = None
+        self.filled.update(other.filled)
+        self.padded |= other.padded
+        self.labelled += other.labelled[: _MOST_SUSPECTS - len(self.labelled)]
+        self.unlabelled += other.unlabelled[: _MOST_SUSPECTS - len(self.unlabelled)]
+        self.after_gap = (self.after_gap + other.after_gap)[-50:]
+
+    def without(self, rows: Batch) -> "Survey":
+        """The counts as they would be had these rows not been there."""
+        censuses = [
+            census and census - (Shapes.of(column).census() or Counter())
+            for census, column in zip(self.censuses, rows.columns, strict=True)
+        ]
+        gone = Counter({at: len(column) - column.null_count for at, column in enumerate(rows.columns)})
+        return Survey(censuses, self.filled - gone, self.padded)
+
+
+def survey(grid: Grid, spool: Spool) -> Survey:
+    whole = Survey()
+    for batch, part, dropped in in_parallel(lambda batch: _survey_batch(batch, grid), grid.batches):
+        spool.add(batch)
+        whole.absorb(part)
+        for fate, lines in dropped.items():
+            grid.ledger.add(fate, lines)
+    return whole
+
+
+def _survey_batch(batch: Batch, grid: Grid) -> tuple[Batch, Survey, dict[Fate, list[int]]]:
+    part = Survey()
+    if grid.typed:
+        part.censuses = [Shapes.of(c).census() if c.type == pa.string() else None for c in batch.columns]
+        return batch, part, {}
+    shapes = [Shapes.of(column) for column in batch.columns]
+    for at, column in enumerate(batch.columns):
+        if not _cleaned(shapes[at].distinct).equals(shapes[at].distinct):
+            batch.columns[at] = _cleaned(column)
+            shapes[at] = Shapes.of(batch.columns[at])
+            part.padded.add(at)
+    dropped = {}
+    if grid.laid_out:
+        masks = _not_data(batch, grid.header_rows)
+        dropped = {fate: batch.lines[mask].tolist() for fate, mask in masks.items()}
+        part.after_gap = batch.lines[1:][masks[Fate.BLANK][:-1] & ~masks[Fate.BLANK][1:]][-50:].tolist()
+        if any(dropped.values()):
+            kept = ~np.logical_or.reduce(list(masks.values()))
+            batch = batch.where(kept)
+            shapes = [Shapes(each.distinct, each.codes[kept]) for each in shapes]
+        part.labelled = batch.lines[_labelled(shapes)].tolist()
+        part.unlabelled = batch.lines[_unlabelled(batch, shapes)].tolist()
+    part.censuses = [each.census() for each in shapes]
+    part.filled.update({at: len(column) - column.null_count for at, column in enumerate(batch.columns)})
+    return batch, part, dropped
+
+
+def _cleaned(values: pa.Array) -> pa.Array:
+    """Without padding, and without the `="007"` that keeps Excel from dropping zeros."""
+    values = pc.utf8_trim(values, " \t\n\r\u00a0\u2007\u202f\u3000\u200b\ufeff\0\x1a")
+    if pc.starts_with(values, '="').true_count:
+        values = pc.replace_substring_regex(values, r'^="([^"]*)"$', r"\1")
+    lengths = pc.binary_length(values)
+    return pc.if_else(lengths.cast(pa.bool_()), values, None) if pc.min(lengths).as_py() == 0 else values
+
+
+def _mask(values: pa.Array) -> np.ndarray:
+    return values.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _not_data(batch: Batch, header_rows: list[list[str]]) -> dict[Fate, np.ndarray]:
+    count = len(batch.lines)
+    used = np.full(count, sum(not column.null_count for column in batch.columns))
+    for column in batch.columns:
+        if 0 < column.null_count < count:
+            used += _mask(column.is_valid())
+    remark, repeated = np.zeros(count, bool), np.zeros(count, bool)
+    if len(batch.columns) > 1 and (alone := used == 1).any():
+        remark[alone] = _mask(pc.match_substring_regex(batch.columns[0].filter(pa.array(alone)), REMARK))
+    for cells in header_rows:
+        named = [(column, cell) for column, cell in zip(batch.columns, cells, strict=False) if cell]
+        same = used == len(named)
+        for column, cell in named:
+            if same.any():
+                same &= _mask(pc.equal(column, cell))
+        repeated |= same & (len(named) > 1)
+    return {Fate.BLANK: used == 0, Fate.REMARK: remark, Fate.REPEATED_HEADER: repeated & ~remark}
+
+
+def _labelled(shapes: list[Shapes]) -> np.ndarray:
+    found = np.zeros(len(shapes[0].codes), bool)
+    for each in shapes[:30]:
+        short = pc.less(pc.binary_length(each.distinct), _LABEL_BYTES)
+        labels = pc.match_substring_regex(pc.if_else(short, each.distinct, ""), _SUMMARY_LABEL)
+        if labels.true_count:
+            found |= each.rows_with(labels)
+    return found
+
+
+def _unlabelled(batch: Batch, shapes: list[Shapes]) -> np.ndarray:
+    first = next((column for column in batch.columns if column.null_count < len(column)), batch.columns[0])
+    found = _mask(first.is_null())
+    for each in shapes[:30]:
+        if found.any():
+            found = found & ~each.rows_with(pc.match_substring_regex(each.distinct, r"^[^09]*\pL[^09]*$"))
+    return found

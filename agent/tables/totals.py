@@ -1,0 +1,127 @@
+"""Total, subtotal and average rows. A label makes a row a suspect; only the arithmetic sets it aside."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from agent.tables.cells import AVERAGE_WORDS, CJK_TOTAL_WORDS, TOTAL_WORDS, kind_of
+from agent.tables.grid import Batch, Row
+from agent.tables.notes import Fate
+from agent.tables.numbers import to_numbers
+from agent.tables.spool import Spool
+
+_TOTAL = re.compile(rf"\W*({TOTAL_WORDS}|{CJK_TOTAL_WORDS})\W*", re.IGNORECASE)
+_AVERAGE = re.compile(rf"\W*({AVERAGE_WORDS})\W*", re.IGNORECASE)
+_MOST_COLUMNS = 40
+_MOST_GROUPS = 100  # that one subtotal may span
+
+
+@dataclass
+class _Suspect:
+    line: int
+    label: str  # "" if it has none
+    outright: bool  # the label says "total" and nothing else
+    sparse: bool  # it lacks values that the rows of data have
+
+    @classmethod
+    def of(cls, row: Row, described: list[int]) -> "_Suspect":
+        texts = [cell for cell in row.cells if kind_of(cell) == "text"]
+        outright = [cell for cell in texts if _TOTAL.fullmatch(cell) or _AVERAGE.fullmatch(cell)]
+        sparse = any(not row.cells[at] for at in described)
+        return cls(row.line, next(iter(outright + texts), ""), bool(outright), sparse)
+
+
+def find_totals(
+    spool: Spool, suspects: Batch, numeric: dict[int, str], described: list[int], aside: np.ndarray
+) -> dict[int, Fate]:
+    """`numeric` gives each column of numbers its decimal mark; `described` are the others that are never empty."""
+    numeric = dict(list(numeric.items())[-_MOST_COLUMNS:])
+    if not numeric:
+        return {}
+    rows = [_Suspect.of(row, described) for row in suspects.rows()]
+    values = _numbers(suspects, numeric)
+    before = _running_sums(spool, numeric, suspects.lines, np.concatenate([aside, suspects.lines]))
+    own = _tallies(values)
+    vague = np.array([not (row.outright or row.sparse) for row in rows])[:, None, None]
+    vague_before = np.concatenate([before[:1] * 0, np.cumsum(own * vague, axis=0)])
+
+    fates: dict[int, Fate] = {}
+    starts = [np.zeros_like(before[0])]
+    acquitted = np.zeros_like(before[0])  # suspects that turned out to be data
+    for at, row in enumerate(rows):
+        here = before[at] + acquitted
+        rest = before[-1] - before[at]
+        # The whole table, either way round; then the groups above it, and the group below it.
+        whole = [here + rest, here + rest + vague_before[-1] - vague_before[at + 1], here]
+        groups = [here - start for start in starts[-_MOST_GROUPS:]] + [before[at + 1] - before[at]]
+        if _agrees(row, values[at], np.array(whole + groups)):
+            is_whole = _agrees(row, values[at], np.array(whole[:2]))
+            fates[row.line] = Fate.TOTAL if is_whole else Fate.SUBTOTAL
+            if _AVERAGE.fullmatch(row.label):
+                fates[row.line] = Fate.AVERAGE
+            starts.append(here)
+        else:
+            acquitted = acquitted + own[at]
+    return _on_balance(rows, fates)
+
+
+def _numbers(batch: Batch, numeric: dict[int, str]) -> np.ndarray:
+    return np.column_stack([to_numbers(batch.columns[at], mark) for at, mark in numeric.items()])
+
+
+def _tallies(values: np.ndarray) -> np.ndarray:
+    """For each row: its values, and a one for each that is there."""
+    present = np.isfinite(values)
+    return np.stack([np.where(present, values, 0), present], axis=1)
+
+
+def _running_sums(
+    spool: Spool, numeric: dict[int, str], lines: np.ndarray, without: np.ndarray
+) -> np.ndarray:
+    """The sums and counts of the data above each of the lines, and last of the whole table."""
+
+    def between(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        stretches, firsts = np.unique(np.searchsorted(lines, batch.lines), return_index=True)
+        return stretches, np.add.reduceat(_tallies(_numbers(batch, numeric)), firsts, axis=0)
+
+    sums = np.zeros((len(lines) + 1, 2, len(numeric)))
+    for stretches, tallies in spool.map(between, without):
+        sums[stretches] += tallies
+    return np.cumsum(sums, axis=0)
+
+
+def _agrees(row: _Suspect, values: np.ndarray, stretches: np.ndarray) -> bool:
+    sums, counts = stretches[:, 0], stretches[:, 1]
+    stated = np.isfinite(values) & (values != 0)
+    values = np.where(stated, values, 0)
+    whole = values == np.round(values)
+    step = np.where(whole, 1, np.where(np.isclose(values, np.round(values, 1), 0, 1e-9), 0.1, 0.01))
+    if _AVERAGE.fullmatch(row.label):
+        close = abs(sums / np.maximum(counts, 1) - values) <= np.minimum(step * 0.51, abs(values) * 0.01)
+    else:
+        # The parts may have been rounded after they were added up.
+        rounding = step * (np.sqrt(abs(counts)) + 0.5) if row.outright else np.where(whole, 0, 0.011)
+        close = abs(sums - values) <= np.minimum(rounding, abs(values) * 0.002) + abs(values) * 1e-9
+    marked = bool(row.label) and (row.outright or row.sparse)
+    close &= stated & (counts >= (1 if marked else 2))
+    matches = close.sum(axis=1)
+    # Small whole numbers add up by chance. Prices and rates don't add up at all.
+    telling = (matches > 1) | (close & (~whole | (abs(values) >= 100))).any(axis=1)
+    most = (matches > 0) & (matches * 2 >= stated.sum())
+    return bool((telling | most).any() if marked else (telling & most).any())
+
+
+def _on_balance(rows: list[_Suspect], fates: dict[int, Fate]) -> dict[int, Fate]:
+    """A label that recurs and seldom adds up is a value, such as a customer called Total."""
+    seen = Counter(row.label for row in rows)
+    agreed = Counter(row.label for row in rows if row.line in fates)
+    result = {}
+    for row in rows:
+        is_value = seen[row.label] > 2 and agreed[row.label] * 2 < seen[row.label]
+        if row.line in fates and (not is_value or (row.sparse and fates[row.line] == Fate.TOTAL)):
+            result[row.line] = fates[row.line]
+        elif row.outright and _TOTAL.fullmatch(row.label) and row.label.lower() != "all":
+            result[row.line] = Fate.FALSE_TOTAL
+    return result
