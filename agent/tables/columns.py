@@ -34,6 +34,7 @@ class Plan:
     unit: str | None = None
     dates: list[tuple[DateShape, int]] = field(default_factory=list)
     reading: DateReading = field(default_factory=DateReading)
+    whole_otherwise: bool = False  # 20240131 is a number after all, if its column holds 20249999
     missing: frozenset[str] = frozenset()  # what stands for a missing value in a text column
     holds_stored: bool = True  # it may hold numbers that the file stored as such
     remarks: list[Remark] = field(default_factory=list)
@@ -93,10 +94,11 @@ def _infer(plan: Plan, shapes: Counter[str], kept: ColumnType | None) -> None:
         coded = bool(name & _NOT_DATE_WORDS) and not name & _DATE_WORDS
         plan.spare = _tolerance(plan, strays, kept, numbered=0.1) - strays.total()
         if plan.spare >= 0 and not (coded and any(date.open_order for date, _ in plan.dates)):
+            plan.whole_otherwise = all(set(shape) == {"9"} for shape in shapes)
             if kept == "text":
                 plan.keep_as_text("it was text in the earlier file")
             return
-        mostly = strays.total() * 2 < plan.values and not coded
+        mostly = strays.total() * 2 < plan.values and not coded and not all(map(number_shape, commonest))
         plan.keep_as_text("not all of its values are dates" if mostly else "", for_model=True)
     if any(map(number_shape, commonest)):
         _infer_numbers(plan, shapes, kept)

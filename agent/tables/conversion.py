@@ -1,4 +1,4 @@
-"""The second pass: apply each column's plan, and keep count of every value that it turns into a missing one."""
+"""The second pass: apply each column's plan, and count every value that it turns into a missing one."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from agent.tables.numbers import to_numbers
 from agent.tables.shapes import is_placeholder, shape_of
 from agent.tables.types import Note
 
-_MOST_COLUMN_NOTES = 8
+_MOST_COLUMN_NOTES = 4
 _TRUE, _FALSE = ["true", "yes", "y", "t", "1", "是"], ["false", "no", "n", "f", "0", "否"]
 
 

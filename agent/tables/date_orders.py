@@ -113,7 +113,9 @@ def _possible(plan: Plan, trials: dict[str, _Trial], given: str | None) -> list[
     if given in trials and best < shaped and trials[given].valid * 2 >= best and (mixed or given in orders):
         return [given]
     if not plan.forced and (mixed or shaped - best > plan.spare):
-        if mixed and best * 2 > shaped:
+        if plan.whole_otherwise:
+            plan.type, plan.dates = "integer", []
+        elif mixed and best * 2 > shaped:
             plan.keep_as_text("no one order of day and month fits all its dates; set the date order", True)
         else:
             plan.keep_as_text("not all of its values are dates" if best * 2 > shaped else "", True)

@@ -70,7 +70,7 @@ def _habit(plan: Plan, unsure: set[str], separator: str | None) -> str:
 def _guess(written: str, decimal: str, kept: bool) -> str:
     meaning = "1.25" if written == decimal else "1250"
     basis = "as in the other file" if kept else "set the decimal mark if that is wrong"
-    return f"the file cannot settle its decimal mark, so a value like 1{written}250 is read as {meaning}; {basis}"
+    return f"the file cannot settle the decimal mark, so 1{written}250 would be read as {meaning}; {basis}"
 
 
 def _finish(plan: Plan) -> None:

@@ -1,4 +1,4 @@
-"""Options from the user bind. Options carried over from another file only settle what this one leaves open."""
+"""The user's options bind. Those carried over from another file only settle what this one leaves open."""
 
 from typing import Any
 

@@ -1,6 +1,6 @@
 """Files to typed Parquet with notes and a profile, each read once.
 
-The modules that do the reading are imported only when the cache cannot answer, since they take a second to load.
+The modules that do the reading are slow to load, so they are imported only when the cache cannot answer.
 """
 
 import re

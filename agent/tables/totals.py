@@ -36,7 +36,7 @@ class _Suspect:
 def find_totals(
     spool: Spool, suspects: Batch, numeric: dict[int, str], described: list[int], aside: np.ndarray
 ) -> dict[int, Fate]:
-    """`numeric` gives each column of numbers its decimal mark; `described` are the others that are never empty."""
+    """`numeric` gives each column of numbers its decimal mark; `described` are the others with no gaps."""
     numeric = dict(list(numeric.items())[-_MOST_COLUMNS:])
     if not numeric:
         return {}

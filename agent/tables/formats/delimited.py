@@ -105,7 +105,7 @@ def _score(sample: str, separator: str) -> float:
 
 
 def _width(header: Header) -> int:
-    """The header's, unless nearly every row goes further, as with trailing separators or an unnamed column."""
+    """The header's, unless nearly every row goes further, as with a trailing separator."""
     lengths = sorted(len(row.cells) for row in header.body if len(filled(row.cells)) > 1)
     named = max((len(row.cells) for row in header.rows), default=0)
     if not lengths:

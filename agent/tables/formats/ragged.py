@@ -28,7 +28,7 @@ class Fitter:
                 yield Row(row.line, cells + [""] * (self.width - len(cells)))
             elif not filled(cells[self.width :]) and not fit(cells, self.kinds)[1]:
                 yield Row(row.line, cells[: self.width])
-            elif is_remark(cells) and not fit(cells, self.kinds)[0]:
+            elif self._is_prose(cells):
                 self.ledger.add(Fate.REMARK, [row.line])
             elif len(readings := self._readings(cells)) == 1:
                 self.ledger.add(readings[0][0], [row.line])
@@ -37,6 +37,15 @@ class Fitter:
                 yield Row(row.line, cells[: self.width])
             else:
                 self.ledger.add(Fate.LONG, [row.line])
+
+    def _is_prose(self, cells: list[str]) -> bool:
+        wordy = "number" in self.kinds and all(kind_of(cell) == "text" for cell in cells)
+        sentence = wordy and len(" ".join(cells).split()) > len(cells) + 2
+        return sentence or (is_remark(cells) and not fit(cells, self.kinds)[0])
+
+    def _is_in_place(self, cells: list[str]) -> bool:
+        pairs = zip(map(kind_of, cells), self.kinds, strict=True)
+        return not fit(cells, self.kinds)[1] and not any(a in TYPED and b == "text" for a, b in pairs)
 
     def _readings(self, cells: list[str]) -> list[tuple[Fate, list[str]]]:
         """The ways to lose the extra fields that put every number and date in its column."""
@@ -49,4 +58,4 @@ class Fitter:
                 readings.append((Fate.REJOINED, [*cells[:at], joined, *cells[at + extra + 1 :]]))
         if self.kinds[-1] in TYPED and all(kind_of(cell) not in TYPED for cell in cells[self.width :]):
             readings.append((Fate.CLIPPED, cells[: self.width]))
-        return [(fate, cells) for fate, cells in readings if not fit(cells, self.kinds)[1]]
+        return [(fate, cells) for fate, cells in readings if self._is_in_place(cells)]

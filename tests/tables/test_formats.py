@@ -1,0 +1,200 @@
+import datetime
+import decimal
+import gzip
+import io
+import json
+import sqlite3
+import zipfile
+from contextlib import closing
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from agent.errors import InputError
+from agent.tables import limits
+from agent.tables.types import Source
+
+RECORDS = [{"shop": "a", "sales": 1.125}, {"shop": "b", "sales": 2.0}]
+FRAME = pd.DataFrame(RECORDS)
+
+
+def workbook(merges=(), **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+        for cells in merges:
+            sheet.merge_cells(cells)
+    return saved(book.save)
+
+
+def saved(write):
+    buffer = io.BytesIO()
+    write(buffer)
+    return buffer.getvalue()
+
+
+def zipped(members):
+    def write(buffer):
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in members.items():
+                archive.writestr(name, content)
+
+    return saved(write)
+
+
+FORMATS = {
+    **{
+        f"{orient}.json": lambda orient=orient: FRAME.to_json(orient=orient)
+        for orient in ("records", "columns", "split")
+    },
+    "lists.json": lambda: json.dumps(FRAME.to_dict("list")),
+    "arrays.json": lambda: json.dumps([list(FRAME), *FRAME.to_numpy().tolist()]),
+    "wrapped.json": lambda: json.dumps({"meta": {"page": 1}, "result": {"items": RECORDS}}),
+    "lines.json": lambda: FRAME.to_json(orient="records", lines=True),
+    "lines.jsonl.gz": lambda: gzip.compress(FRAME.to_json(orient="records", lines=True).encode()),
+    "book.xlsx": lambda: saved(lambda buffer: FRAME.to_excel(buffer, index=False, startrow=2, startcol=1)),
+    "book.ods": lambda: saved(lambda buffer: FRAME.to_excel(buffer, index=False, engine="odf")),
+    "workbook_misnamed.csv": lambda: saved(lambda buffer: FRAME.to_excel(buffer, index=False)),
+    "text_misnamed.xls": lambda: FRAME.to_csv(index=False, sep="\t"),
+    "data.parquet": lambda: FRAME.to_parquet(),
+}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_gives_the_same_table(read, name):
+    assert read(FORMATS[name](), name).frame.equals(FRAME)
+
+
+def test_merged_cells(read):
+    rows = [
+        ["Report"],
+        ["Region", "Shop", 2023, None, 2024, None],
+        [None, None, "H1", "H2", "H1", "H2"],
+        ["North", "a", 1, 2, 7, 4],
+        [None, "b", 5, 6, 3, None],
+    ]
+    merges = ["A1:F1", "A2:A3", "B2:B3", "C2:D2", "E2:F2", "A4:A5", "F4:F5"]
+    reading = read(workbook(merges, Sales=rows), "a.xlsx")
+    assert reading.names == ["Region", "Shop", "2023 H1", "2023 H2", "2024 H1", "2024 H2"]
+    assert (reading["Region"], reading["2024 H2"]) == (["North", "North"], [4, None])
+
+
+def test_stored_values_are_never_guessed_at(read):
+    day = datetime.datetime(2024, 4, 3)
+    rows = [["n", "day", "code", "sum"], [1.125, day, 1.125, "=1+1"], ["2,5", "25/04/2024", "x", "#DIV/0!"]]
+    reading = read(workbook(S=rows), "a.xlsx")
+    assert (reading["n"], reading["code"]) == ([1.125, 2.5], ["1.125", "x"])
+    assert reading["day"] == ["2024-04-03", "2024-04-25"]
+    assert "1 cell with a formula" in reading.notes and "1 cell with an error" in reading.notes
+
+
+def test_sheets(source, dataset):
+    sheets = {"About": [["Read me"], ["Monthly figures"]], "Empty": [], "A": [["id", "x"], [1, 2]]}
+    content = workbook(**sheets, B=[["id", "y"], [1, 3]])
+    tables = dataset(source(content, "a.xlsx", column_types={"id": "text"})).tables
+    assert [(table.name, table.columns[0].type) for table in tables[:2]] == [("A", "text"), ("B", "text")]
+
+
+def test_json_lines_with_nesting_late_keys_and_a_broken_line(read):
+    reading = read('{"a": 1, "u": null}\n{"a": 2,\n{"a": 3, "u": {"city": "Oslo"}, "tags": [1]}\n', "a.jsonl")
+    assert reading.names == ["a", "u.city", "tags"]
+    assert (reading["u.city"], reading["tags"]) == ([None, "Oslo"], [None, "[1]"])
+    assert reading.table.rows_rejected == 1 and "(line 2)" in reading.notes
+
+
+def test_sqlite(tmp_path, dataset):
+    path = tmp_path / "a ?#.db"
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(
+            """CREATE TABLE "my ""shops" (id, day TEXT, n REAL); CREATE TABLE unused (a);
+               INSERT INTO "my ""shops" VALUES ('007', '2024-01-02', 1.125); CREATE VIEW v AS SELECT 1;"""
+        )
+    [table] = dataset(Source(path=path, name="a.db")).tables
+    assert (table.name, table.sample) == ('my "shops', [{"id": "007", "day": "2024-01-02", "n": 1.125}])
+
+
+def test_parquet_types_come_down_to_ours(read):
+    columns = {
+        "small": pa.array([1], pa.int8()),
+        "long": pa.array([2**63 + 1], pa.uint64()),
+        "single": pa.array([0.1], pa.float32()),
+        "money": [decimal.Decimal("1.25")],
+        "at": pa.array([0], pa.timestamp("ns", "Asia/Tokyo")),
+        "label": pa.array(["12"]).dictionary_encode(),
+        "point": [{"x": 1}],
+        "tags": [["a"]],
+        "nothing": [None],
+    }
+    content = saved(lambda buffer: pq.write_table(pa.table(columns), buffer))
+    values = [1, str(2**63 + 1), 0.1, 1.25, "1970-01-01", "12", 1, '["a"]', None]
+    assert list(read(content, "a.parquet").table.sample[0].values()) == values
+    changed = read(content, "a.parquet", column_types={"label": "integer", "money": "text"})
+    assert (changed["label"], changed["money"]) == ([12], ["1.25"])
+
+
+def far_cell():
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    return saved(book.save)
+
+
+BAD = {
+    "is empty": lambda: " \n\n",
+    "has a header but no rows": lambda: "a,b\n",
+    "is a PDF document": lambda: b"%PDF-1.7\n1 0 obj",
+    "is a web page": lambda: "<html><table></table></html>",
+    "holds binary data": lambda: bytes(range(256)) * 9,
+    "protected by a password": lambda: b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"),
+    "workbook that is damaged": lambda: workbook(S=[["a"], [1]])[:-200],
+    "is a zip archive": lambda: zipped({"a.csv": "a\n1"}),
+    "gzip file that is damaged": lambda: gzip.compress(b"a,b\n1,2\n" * 50)[:-12],
+    "Parquet file that is damaged": lambda: FRAME.to_parquet()[:-20],
+    "SQLite database that is damaged": lambda: b"SQLite format 3\0" + b"x" * 200,
+    "is not valid JSON": lambda: '[{"a": 1},\n{"a": ',
+    "holds no records": lambda: "[]",
+    "levels deep": lambda: '{"a":' * 5000 + "1" + "}" * 5000,
+    "more than 20,000 columns": lambda: "a," * 20_001 + "\n",
+    "spans more than": far_cell,
+}
+
+
+@pytest.mark.parametrize("cause", BAD)
+def test_bad_input_gets_a_sentence_with_its_cause(read, tmp_path, cause):
+    with pytest.raises(InputError, match=f"^data.csv .*{cause}.*\\.$"):
+        read(BAD[cause]())
+    assert not [path for path in (tmp_path / "cache").iterdir() if path.is_dir()]
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lambda content: zipped({"xl/workbook.xml": content})])
+def test_a_decompression_bomb_is_refused(read, monkeypatch, pack):
+    monkeypatch.setattr(limits, "PACKING_FREE_BYTES", 10_000)
+    with pytest.raises(InputError, match="times its size"):
+        read(pack(b"1,1\n" * 500_000))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"encoding": "klingon"}, "not a known encoding"),
+        ({"encoding": "ascii"}, "not valid ascii"),
+        ({"separator": "::"}, "one character"),
+        ({"header_row": 9}, "nothing on line 9"),
+        ({"header_row": -1}, "nothing on line -1"),
+        ({"column_types": {"c": "text"}}, "no column 'c'"),
+    ],
+)
+def test_a_bad_option_is_named(read, options, cause):
+    with pytest.raises(InputError, match=cause):
+        read("a,b\né,2\n", **options)
+
+
+def test_a_path_that_is_no_file(tmp_path, dataset):
+    for path, cause in ((tmp_path, "is a folder"), (tmp_path / "gone", "does not exist")):
+        with pytest.raises(InputError, match=cause):
+            dataset(Source(path=path, name="a.csv"))

@@ -1,0 +1,147 @@
+import pytest
+
+HEADER = "Region,Product,Units,Sales\n"
+NORTH = "North,Mug,4,100.50\nNorth,Jug,6,200.25\n"
+SOUTH = "South,Mug,3,50.00\nSouth,Tray,8,75.75\n"
+BODY = NORTH + SOUTH
+CLEAN = HEADER + BODY
+
+SAME_TABLE = {
+    "old mac line ends": CLEAN.replace("\n", "\r"),
+    "doubled line ends": CLEAN.replace("\n", "\r\r\n"),
+    "pipes": CLEAN.replace(",", " | "),
+    "spaces": CLEAN.replace(",", "   "),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "single quotes": "".join("'" + line.replace(",", "','") + "'\n" for line in CLEAN.splitlines()),
+    "title": "Sales, by region\n" + CLEAN,
+    "padded title": "Sales report,,,\n,,,\n" + CLEAN,
+    "title in two corners": "Sales report,,,Printed today\n" + CLEAN,
+    "title directly above": "Account,12345\nPeriod,March\n" + CLEAN,
+    "full preamble": "Account,12345,Currency,EUR\n\n" + CLEAN,
+    "comments": "# made by a, b, c, d, e\n# v2\n" + HEADER + NORTH + "# south\n" + SOUTH,
+    "blank rows": "\n\n" + HEADER + "\n" + NORTH + ",,,\n \n" + SOUTH + "\n\n",
+    "blank columns": "".join("," + line.replace(",", ",,", 1) + ",\n" for line in CLEAN.splitlines()),
+    "header alone trails": HEADER.replace("\n", ",\n") + BODY,
+    "repeated header": HEADER + NORTH + HEADER + SOUTH,
+    "source": CLEAN + "Source: ledger,,,\n",
+    "footer after a gap": CLEAN + "\nAcme Ltd\nInternal\n",
+    "footer with commas": CLEAN + "\nAll figures are net, unaudited, rounded, final, and in euros\n",
+    "row count": CLEAN + "(4 rows affected)\n",
+    "labelled row count": CLEAN + "Total records:,4\n",
+    "end of file": CLEAN + "End of report\n\x1a",
+    "total": CLEAN + "TOTAL:,,21,426.50\n",
+    "total of one column": CLEAN + ",,Total,426.50\n",
+    "total in chinese": CLEAN + "合计,,21,426.5\n",
+    "rounded total": CLEAN + "Total,,21,426.51\n",
+    "total with no label": CLEAN + ",,21,426.50\n",
+    "total on top": HEADER + "All regions,,21,426.50\n" + BODY,
+    "total and footer": CLEAN + "\nGrand Total,,21,426.50\nAverage,,5.25,106.63\nAcme Ltd\n",
+    "subtotals": f"{HEADER}{NORTH}North Total,,10,300.75\n{SOUTH}South,Subtotal,11,125.75\nTotal,,21,426.50\n",
+    "subtotals on top": f"{HEADER}North,Total,10,300.75\n{NORTH}South,Total,11,125.75\n{SOUTH}",
+}
+HEADERS = {
+    "years": ("country,2023,2024\nPeru,5,6\nChad,7,8\n", ["country", "2023", "2024"], 2),
+    "dates": ("item,2024-01-01,2024-02-01\na,5,6\nb,7,8\n", ["item", "2024-01-01", "2024-02-01"], 2),
+    "positions": ("0,1,2\n5.5,3,1\n2.5,9,4\n", ["0", "1", "2"], 2),
+    "none": ("Peru,5,6.5\nChad,7,8.5\n", ["column_1", "column_2", "column_3"], 2),
+    "series": (",value\na,1\nb,2\n", ["column_1", "value"], 2),
+    "all text": ("name,city\nAnn,Oslo\nBo,Rome\n", ["name", "city"], 2),
+    "all text with a title": ("Staff,\n,\nname,city\nAnn,Oslo\nBo,Rome\n", ["name", "city"], 2),
+    "repeats": ("a,A,a_2,a\n1,2,3,4\n", ["a", "A_3", "a_2", "a_4"], 1),
+    "broken over lines": ('"Net\nsales", x \n1,2\n', ["Net sales", "x"], 1),
+    "hash": ("#,name\n1,Ann\n2,Bo\n", ["#", "name"], 2),
+    "first row has gaps": ("a,b,c\nx,,\ny,n/a,n/a\nz,1,2\nw,3,4\n", ["a", "b", "c"], 4),
+    "first row has a word": ("a,b\nx,pending\n" + "y,1\n" * 6, ["a", "b"], 7),
+    "preamble as wide": ("Account,123\nOwner,Ann\n\nitem,n\na,1\nb,2\nc,3\n", ["item", "n"], 3),
+    "groups": (",2023,,2024,\nShop,H1,H2,H1,H2\na,1,2,5,4\nb,5,6,3,8\n", ["Shop", "2023 H1", "2023 H2", "2024 H1", "2024 H2"], 2),
+    "groups beside a name": ("Shop,Sales,,Note\n,Plan,Actual,\na,1,2,x\nb,5,6,y\n", ["Shop", "Sales Plan", "Sales Actual", "Note"], 2),
+    "groups of years": ("Shop,Sales,,Cost,\n,2023,2024,2023,2024\na,1,2,5,4\nb,5,6,3,8\n", ["Shop", "Sales 2023", "Sales 2024", "Cost 2023", "Cost 2024"], 2),
+    "groups spelt out": ("Shop,Sales,Sales\nShop,Q1,Q2\na,1,2\nb,5,6\n", ["Shop", "Sales Q1", "Sales Q2"], 2),
+    "units": ("site,Mass,Heat\n,kg,°C\na,1,2\nb,3,4\n", ["site", "Mass kg", "Heat °C"], 2),
+    "one column": ("amount\n1,50\n2,75\n", ["amount"], 2),
+    "one column of names": ("full name\nAnn Lee\nLee, Bo\nCy Ng\n", ["full name"], 3),
+    "one quoted column": ('name\n"Lee, Bo"\n"Ng, Cy"\n', ["name"], 2),
+    "code": ('a"b,x\'); DROP TABLE t; --,{c}\n1,2,3\n1,2,3\n', ['a"b', "x'); DROP TABLE t; --", "{c}"], 2),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("content", SAME_TABLE.values(), ids=SAME_TABLE)
+def test_layout_does_not_change_the_table(read, content):
+    reading = read(content)
+    assert reading.frame.equals(read(CLEAN).frame)
+    assert reading.table.rows + reading.table.rows_set_aside == len(content.splitlines()) - 1
+
+
+def test_a_clean_file_has_no_notes(read):
+    assert read(CLEAN).notes == ""
+
+
+@pytest.mark.parametrize(("content", "names", "rows"), HEADERS.values(), ids=HEADERS)
+def test_header(read, content, names, rows):
+    reading = read(content)
+    assert (reading.names, reading.table.rows) == (names, rows)
+
+
+@pytest.mark.parametrize(
+    "last", ["West,,,", "West", "Total Care,Mug,21,9.99", ",Mug,21,3.00", ",,2,3.00", "West,Total,1,2.00"]
+)
+def test_a_last_row_that_is_data_is_kept(read, last):
+    assert read(CLEAN + last).table.rows == 5
+
+
+def test_a_total_that_does_not_add_up_is_kept_and_told(read):
+    [note] = read(CLEAN + "Total,,30,999.00").table.notes
+    assert note.for_model and "sum does not match (line 6)" in note.text
+
+
+def test_a_total_label_does_not_spoil_a_column_of_dates(read):
+    reading = read("day,n\n2024-01-01,1\n2024-01-02,2\nTotal,3\n")
+    assert reading["day"] == ["2024-01-01", "2024-01-02"]
+    assert reading.notes == "1 total row set aside (line 4); it matches the sum."
+
+
+def test_ragged_rows_are_mended_only_where_there_is_one_way(read):
+    reading = read(CLEAN + "East,Mug,1\nEast,Jug,2,3.00,call back\nEast,Cup,1,1,234.50\n" + NORTH)
+    assert reading["Sales"][4:] == [None, 3, 100.5, 200.25]
+    assert reading.table.rows_rejected == 1
+    assert "more fields than the header (line 8)" in reading.notes and "missing (line 6)" in reading.notes
+    assert read("id,name,n\n1,Ann,5\n2,Lee, Bo,6\n3,Cy,7\n")["name"] == ["Ann", "Lee, Bo", "Cy"]
+
+
+def test_stray_quotes_swallow_nothing(read):
+    reading = read('item,n\n"Big box,1\n12" pan,2\n"a \\"b\\"",3\n"x, y" ,4\n"Best" mug,5\n')
+    assert reading["item"] == ['"Big box', '12" pan', 'a "b"', "x, y", '"Best" mug']
+    assert reading["n"] == [1, 2, 3, 4, 5]
+
+
+def test_line_numbers_count_the_lines_inside_quotes(read):
+    assert "(line 7)" in read('a,n\n"x\n\ny",1\nb,2\nc,3\nd,?\n').notes
+
+
+def test_a_second_table_below_is_told(read):
+    assert (
+        "header of another table (line 27)"
+        in read(HEADER + BODY * 6 + "\nShop,Town,Staff,Rent\na,b,1,2\n").notes
+    )
+
+
+def test_the_user_sets_the_layout(read):
+    assert read("a;b|c\nx;y|z\n1;2|3\n", separator="|", header_row=2).names == ["x;y", "z"]
+    assert read("a\tb\nx\ty\n", separator="tab", header_row=0).table.rows == 2
+    assert read("name\nŽižek\n".encode("cp852"), encoding="cp852")["name"] == ["Žižek"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", ["£12 voucher", "£5 off", "Gift card"]),
+        ("cp1252", ["Crème brûlée", "Pâté", "Café au lait"]),
+        ("cp1252", ["São Paulo", "Logroño", "Bogotá"]),
+        ("cp1251", ["Москва", "Санкт-Петербург", "Новосибирск"]),
+        ("cp932", ["東京の店", "大阪の店", "りんごジュース"]),
+        ("utf-16-be", ["Zürich", "Genève", "Basel"]),
+    ],
+)
+def test_encodings(read, encoding, words):
+    content = "item,n\n" + "".join(f"{word},{n}\n" for n, word in enumerate(words * 5))
+    assert read(content.encode(encoding))["item"][:3] == words

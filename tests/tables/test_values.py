@@ -1,0 +1,135 @@
+import pytest
+
+NUMBERS = {
+    "thousands": (["1,234.50", "12", "-1,000,000"], [1234.5, 12, -1e6]),
+    "european": (["1.234,50", "0,125", "3.000"], [1234.5, 0.125, 3000]),
+    "french": (["1\u202f234,5 €", "12\u00a0000,00 €"], [1234.5, 12000]),
+    "swiss": (["CHF 1'234.50", "CHF 7.00"], [1234.5, 7]),
+    "indian": (["₹1,23,456.00", "₹12,34,567"], [123456, 1234567]),
+    "negatives": (["(5.00)", "5.50-", "−2", "-$3", "$-4", "$(6)", "+7"], [-5, -5.5, -2, -3, -4, -6, 7]),
+    "accounting zero": ([" $1.50 ", " $-   "], [1.5, 0]),
+    "yuan": (["¥1,200", "￥35.5"], [1200, 35.5]),
+    "percent": (["72.5%", "-3 %", "(1.5%)"], [72.5, -3, -1.5]),
+    "exponent": (["1e-05", "2.5E+3", ".5"], [1e-5, 2500, 0.5]),
+    "zero settles it": (["0,250", "1,250"], [0.25, 1.25]),
+    "placeholders": (["1", "NA", "#DIV/0!", "--", "?", "n.a.", "2"], [1, None, None, None, None, None, 2]),
+    "years": (["2023", "2024"], [2023, 2024]),
+}
+DATES = {
+    "day first": (["01/02/2024", "13/02/2024"], ["2024-02-01", "2024-02-13"]),
+    "month first": (["1/2/2024", "2/13/2024"], ["2024-01-02", "2024-02-13"]),
+    "dots": (["01.02.2024", "3.2.2024"], ["2024-02-01", "2024-02-03"]),
+    "short year": (["01/02/24", "28/02/24", "15/03/99"], ["2024-02-01", "2024-02-28", "1999-03-15"]),
+    "short year first": (["24/03/01", "24/03/15", "24/03/28"], ["2024-03-01", "2024-03-15", "2024-03-28"]),
+    "names": (["5 Mar 2024", "March 6th, 2024", "07-MAR-24"], ["2024-03-05", "2024-03-06", "2024-03-07"]),
+    "other names": (["5. März 2024", "6 de enero de 2024"], ["2024-03-05", "2024-01-06"]),
+    "chinese": (["2024年3月5日", "2024年12月25日 08:30"], ["2024-03-05", "2024-12-25 08:30:00"]),
+    "months": (["Jan 2024", "2024年2月"], ["2024-01-01", "2024-02-01"]),
+    "monthly": (["01/01/2024", "01/02/2024", "01/03/2024"], ["2024-01-01", "2024-02-01", "2024-03-01"]),
+    "clock": (["1/13/2024 12:05 AM", "1/13/2024 1:05:09 pm"], ["2024-01-13 00:05:00", "2024-01-13 13:05:09"]),
+    "offsets": (
+        ["2024-03-01T00:30Z", "2024-03-01 00:30:00 +0100"],
+        ["2024-03-01 00:30:00", "2024-02-29 23:30:00"],
+    ),
+    "mail": (["Tue, 05 Mar 2024 10:00:00 -0500"], ["2024-03-05 15:00:00"]),
+    "impossible": ([*["2024-02-28"] * 9, "2024-02-31"], [*["2024-02-28"] * 9, None]),
+}
+TEXTS = {
+    "leading zeros": ["1234"] * 300 + ["01234"],
+    "long": ["12345678901234567", "12345678901234568"],
+    "telephones": ["+4915112345678", "+4915112345679"],
+    "words that look missing": ["NA", "None", "-", "EU"],
+    "yes and no": ["Yes", "No"],
+    "mostly text": ["red", "green", "5", "blue"],
+    "codes among numbers": [str(536000 + n) for n in range(40)] + ["C536379"],
+    "codes like exponents": ["12E3", "1204"],
+    "versions": ["1.2.3", "1.10.0", "2.0.15"],
+    "not dates": ["1234-56-78", "2345-67-89"],
+    "two currencies": ["$5.00", "€6.00"],
+    "both orders": ["13/01/2024", "01/14/2024", "15/01/2024", "01/16/2024", "02/03/2024"],
+    "times": ["08:30", "09:45"],
+    "addresses": ["10.0.0.1", "192.168.100.200", "10.1.1.1"],
+}
+
+
+@pytest.mark.parametrize(("written", "meant"), [*NUMBERS.values(), *DATES.values()], ids=[*NUMBERS, *DATES])
+def test_values_are_read_as_meant(read_column, written, meant):
+    assert read_column(written)["value"] == meant
+
+
+@pytest.mark.parametrize("written", TEXTS.values(), ids=TEXTS)
+def test_text_stays_as_written(read_column, written):
+    assert read_column(written)["value"] == written
+
+
+def test_the_last_value_has_its_say_in_the_type(read_column):
+    assert read_column([*range(40_000), 1.6])["value"][-1] == 1.6
+
+
+def test_a_lost_value_is_told_with_its_line_but_not_in_private(read_column):
+    [note] = read_column([*range(10), "pending"], "Freight").table.notes
+    assert note.text == "1 value, 'pending', is missing in Freight (line 12)."
+    assert "pending" not in note.private
+
+
+def test_wrapped_and_padded_values(read):
+    reading = read('zip,city,open\n="02139", Boston ,TRUE\n="10001",\u00a0NYC,false\n="10002",NULL,\n')
+    assert reading["zip"] == ["02139", "10001", "10002"]
+    assert reading["city"] == ["Boston", "NYC", None]
+    assert reading["open"] == [True, False, None]
+
+
+def test_digits_are_a_date_only_where_the_name_says_so(read):
+    reading = read("order_date,account\n20240131,20240131\n20240201,20240201\n")
+    assert (reading["order_date"][0], reading["account"][0]) == ("2024-01-31", 20240131)
+    assert read("day,miles to date\n1,23121175\n2,23121199\n")["miles to date"] == [23121175, 23121199]
+
+
+def test_the_scale_of_a_percentage_reaches_the_model(read):
+    table = read("team,won,Margin %\na,72.5%,0.25\nb,10%,0.5\n").table
+    assert table.columns[1].unit == "%"
+    assert [note.column for note in table.notes if note.for_model] == ["won", "Margin %"]
+
+
+def test_an_open_point_is_told_and_can_be_overruled(read):
+    content = "day,weight\n03/04/2024,1.250\n"
+    guessed = read(content)
+    assert guessed.notes.count("cannot settle") == 2
+    assert guessed.table.guessed == ["date_order", "decimal"]
+    told = read(content, date_order="dmy", decimal=",")
+    assert (told["day"], told["weight"]) == (["2024-04-03"], [1250])
+    assert "cannot settle" not in told.notes
+
+
+def test_other_columns_settle_an_open_point(read):
+    reading = read("a\tb\tc\td\n03/04/2024\t25/04/2024\t1.250\t2,5\n")
+    assert (reading["a"], reading["c"], reading.table.guessed) == (["2024-04-03"], [1250], [])
+
+
+def test_an_option_that_the_values_rule_out_loses_nothing(read):
+    reading = read("day,price\n25/04/2024,1.5\n03/04/2024,2.25\n", date_order="mdy", decimal=",")
+    assert (reading["day"], reading["price"]) == (["2024-04-25", "2024-04-03"], [1.5, 2.25])
+    assert "cannot be read month-first" in reading.notes and "allow no other" in reading.notes
+
+
+@pytest.mark.parametrize(
+    ("kind", "written", "meant"),
+    [
+        ("text", ["1.50", "N/A"], ["1.50", "N/A"]),
+        ("integer", ["007", "x", "y"], [7, None, None]),
+        ("integer", ["1", "2.5"], [1, 2.5]),
+        ("date", ["45292", "2024-02"], ["2024-01-01", "2024-02-01"]),
+        ("boolean", ["Yes", "no", "maybe"], [True, False, None]),
+    ],
+)
+def test_the_user_sets_a_type(read_column, kind, written, meant):
+    assert read_column(written, column_types={"value": kind})["value"] == meant
+
+
+def test_decisions_settle_only_what_the_next_file_leaves_open(read):
+    kept = read("Köln report\n\nday;zip;n;note\n25/04/2024;02139;1,5;1\n".encode("cp1252")).table.decisions
+    reading = read("day,zip,n,note,city\n03/04/2024,10001,1.250,late,Köln\n", options=kept)
+    assert [reading[name][0] for name in reading.names] == ["2024-04-03", "10001", 1250, "late", "Köln"]
+    assert read("day,n\n04/25/2024,1.5\n", options=kept)["day"] == ["2024-04-25"]
+    changed = kept.model_copy(update={"date_order": "mdy"})
+    assert read("day,other\n03/04/2024,25/04/2024\n", options=changed)["day"] == ["2024-03-04"]
