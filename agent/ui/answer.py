@@ -4,10 +4,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from agent.analyst import Run, escape, language_of
+from agent.analyst import Run, escape, language_of, sections
 from agent.records import MethodLine
 from agent.ui.problems import guarded
-from agent.ui.results import show_result
+from agent.ui.results import is_slim, show_sections
 from agent.ui.text import bullets, counted
 from agent.ui.visitor import desk
 
@@ -16,24 +16,35 @@ CHART_WIDTH = 640
 
 def show_answer(run: Run) -> None:
     answer, words = run.answer, language_of(run.answer.question)
-    with st.container(key=f"prose-{answer.id}"):
-        if run.prose:
-            st.markdown(run.prose)
+    st.container(key=f"prose-{answer.id}").markdown(run.prose)
     if answer.doubts:
         with st.container(key=f"doubts-{answer.id}"):
             st.warning(f"**{words.doubts}**\n\n{bullets(answer.doubts)}", icon=":material/warning:")
-    # The prose of a lone value says it already.
-    if isinstance(answer.result, list | dict) or (answer.result is not None and not run.prose):
-        show_result(answer.result)
+    _show_result(run)
     if answer.truncated:
         whole = f" of {counted(run.result_rows, 'row')}" if run.result_rows else ""
         st.caption(f"Only the first part{whole} is shown, and sorted. Export to Excel or CSV for all of it.")
-    for chart in map(Path, answer.charts):
-        if chart.exists():
-            st.image(chart, width=CHART_WIDTH, alt=f"Chart for: {answer.question}")
     if answer.assumptions:
         with st.container(key=f"small-assumptions-{answer.id}"):
             st.markdown(f"**{words.assumptions}**\n\n{bullets(answer.assumptions)}")
+
+
+def _show_result(run: Run) -> None:
+    answer = run.answer
+    # The prose of a lone value says it already.
+    shown = isinstance(answer.result, list | dict) or (answer.result is not None and not run.prose)
+    parts = sections(answer.result) if shown else []
+    charts = [chart for chart in map(Path, answer.charts) if chart.exists()]
+    if not parts and not charts:
+        return
+    tables, pictures = st.columns([5, 9]) if charts and is_slim(parts) else [st.container()] * 2
+    if parts:
+        with tables:
+            show_sections(parts)
+    for chart in charts:
+        # A width given to the image itself would have it resampled, and blurred.
+        frame = pictures.container(width=CHART_WIDTH)
+        frame.image(chart, width="stretch", output_format="PNG", alt=f"Chart for: {answer.question}")
 
 
 def show_grounds(run: Run, expanded: bool) -> None:
@@ -60,6 +71,6 @@ def _show_method_line(run_id: str, place: int, line: MethodLine) -> None:
                 st.session_state[key] = desk().runs.rows_after(run_id, line.step)
         rows = st.session_state[key]
         if rows.value:
-            show_result(rows.value)
+            show_sections(sections(rows.value))
         count = counted(rows.rows or 0, "row")
         st.caption(f"The first {len(rows.value):,} of {count}." if rows.truncated else f"{count}.")

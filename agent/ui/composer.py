@@ -10,7 +10,7 @@ from agent.records import RunSummary
 from agent.ui.consent import start_with_model
 from agent.ui.problems import guarded, show_problem
 from agent.ui.text import clipped
-from agent.ui.visitor import preferences
+from agent.ui.visitor import desk, preferences
 
 MAX_ATTEMPTS = 3
 AFRESH = "afresh"
@@ -31,10 +31,14 @@ def show_composer(conversation: Conversation, runs: list[RunSummary]) -> None:
     with st.container():
         if problem := st.session_state.pop("unasked", None):
             show_problem(problem)
+    running = next((run.id for run in runs if run.status == "running"), None)
     with st.container(horizontal=True, vertical_alignment="center"):
         _show_options()
-        follows = _choose_followed(runs)
-    if any(run.status == "running" for run in runs):
+        follows = None if running else _choose_followed(runs)
+        if running:
+            with st.container(horizontal_alignment="right"):
+                st.button("Stop", icon=":material/stop_circle:", key=running, on_click=_stop, args=(running,))
+    if running:
         blocked = "Working on the question above"
     else:
         blocked = "The question above waits for you" if runs and runs[-1].status == "needs_input" else ""
@@ -94,6 +98,11 @@ def _choose_followed(runs: list[RunSummary]) -> str | None:
         key=f"follows-{runs[-1].id}-{next(iter(answers))}",
     )
     return None if chosen == AFRESH else chosen
+
+
+@guarded()
+def _stop(run_id: str) -> None:
+    desk().runs.cancel(run_id)
 
 
 def _submit(key: str, conversation_id: str, follows: str | None) -> None:

@@ -25,16 +25,16 @@ def start_with_model(conversation_id: str, question: str, start: Callable[[Desk]
         st.session_state.started = st.session_state.get("started", 0) + 1
 
 
-def show_held_request(conversation_id: str) -> bool:
+def show_held_request(conversation_id: str) -> None:
     key = f"held-{conversation_id}"
     if key not in st.session_state:
-        return False
+        return
     download = _unagreed_download()
     if download is None:
         with guarded():
             st.session_state.pop(key).start(desk())
             st.rerun()
-        return False
+        return
     with st.container(border=True):
         st.subheader("Download a model to answer with?", anchor=False)
         st.caption(f"Waiting: {escape(st.session_state[key].question)}")
@@ -48,7 +48,6 @@ def show_held_request(conversation_id: str) -> bool:
             if st.button("Not now", type="tertiary"):
                 del st.session_state[key]
                 st.rerun()
-    return True
 
 
 def _unagreed_download() -> str | None:

@@ -16,6 +16,10 @@ from agent.ui.visitor import desk
 
 RECENT_RUNS = 8
 WATCH_S = 2
+# Streamlit can only stick to the page's end, and an answer is read from its top. It runs when the id changes.
+SCROLL_TO_TURN = """<div class="scroller"></div><script>setTimeout(() => {{
+    document.querySelector(".st-key-turn-{run}")?.scrollIntoView({{behavior: "smooth"}});
+}}, 100)</script>"""
 
 
 def show_conversation(conversation_id: str) -> None:
@@ -29,12 +33,14 @@ def show_conversation(conversation_id: str) -> None:
     runs = desk().runs.summaries(conversation_id)
     _show_heading(conversation)
     show_data(conversation, expanded=not runs)
-    with st.container():
+    with st.container(key="turns"):
         _show_turns(conversation, runs)
     with st.container():
-        if not show_held_request(conversation_id) and not runs:
+        if not runs:
             show_suggestions(conversation)
     with st.bottom:
+        with st.container():
+            show_held_request(conversation_id)
         show_composer(conversation, runs)
     _watch(conversation, runs)
     if st.session_state.get("warmed") != conversation.dataset:
@@ -44,7 +50,7 @@ def show_conversation(conversation_id: str) -> None:
 
 def _show_heading(conversation: Conversation) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.header(escape(clipped(conversation.title, 120)), anchor=False, wrap=False)
+        st.subheader(escape(clipped(conversation.title, 120)), anchor=False, wrap=False)
         renaming = st.popover("Rename", type="tertiary", key=f"rename-{conversation.id}-{conversation.title}")
         with renaming, st.form(f"title-{conversation.id}", border=False), guarded():
             title = st.text_input("Title", conversation.title)
@@ -67,6 +73,8 @@ def _show_turns(conversation: Conversation, runs: list[RunSummary]) -> None:
         if run not in older:
             with st.container(key=f"turn-{run.id}"):
                 show_turn(run, numbers)
+    if len(runs) > 1:
+        st.html(SCROLL_TO_TURN.format(run=runs[-1].id), unsafe_allow_javascript=True)
 
 
 @st.fragment(run_every=WATCH_S)

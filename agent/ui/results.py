@@ -1,48 +1,50 @@
 """A result as figures and sortable tables."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
 from pydantic import JsonValue
 
-from agent.analyst import Section, escape, format_value, sections
+from agent.analyst import Section, escape, format_value
 
 LONGEST_FIGURE = 28
 MOST_SECTIONS = 30
 NARROW_TABLE = 3  # columns; stretched across the page, a name would stand far from its number
+FULL_WIDTH = 2000  # cut to the page's; unlike "stretch", it takes a line of its own
+UNSCROLLED_ROWS = 12
 EXACT_IN_A_BROWSER = 2**53
 
 
-def show_result(result: JsonValue) -> None:
-    parts = sections(result)
-    figures = [part for part in parts[:MOST_SECTIONS] if _is_figure(part)]
-    if figures:
-        with st.container(horizontal=True):
-            for part in figures:
-                st.metric(
-                    _title(part) or "Result",
-                    escape(format_value(part.value, part.title)),
-                    border=True,
-                    width="content",
-                )
-    for part in parts[:MOST_SECTIONS]:
-        if _is_figure(part):
-            continue
-        if part.title:
-            st.caption(_title(part))
-        if part.is_table:
-            show_table(part)
-        else:
-            st.code(format_value(part.value), language=None, wrap_lines=True)
+def is_slim(parts: Sequence[Section]) -> bool:
+    """Whether a chart has room beside them."""
+    return 0 < len(parts) <= 3 and all(_is_figure(part) or 0 < len(part.columns) <= 2 for part in parts)
+
+
+def show_sections(parts: Sequence[Section]) -> None:
+    with st.container(horizontal=True):
+        for part in parts[:MOST_SECTIONS]:
+            if _is_figure(part):
+                figure = escape(format_value(part.value, part.title))
+                st.metric(_title(part) or "Result", figure, border=True, width="content")
+                continue
+            narrow = 0 < len(part.columns) <= NARROW_TABLE
+            with st.container(width=170 * len(part.columns) + 40 if narrow else FULL_WIDTH, gap="xsmall"):
+                _show_section(part)
     if len(parts) > MOST_SECTIONS:
         st.caption(f"{len(parts) - MOST_SECTIONS:,} more parts are not shown. The export holds them.")
 
 
-def show_table(table: Section) -> None:
-    frame, config = table_frame(table)
-    width = 180 * len(table.columns) + 60 if len(table.columns) <= NARROW_TABLE else "stretch"
-    st.dataframe(frame, hide_index=True, column_config=config, width=width, placeholder="–")
+def _show_section(part: Section) -> None:
+    if part.title:
+        st.caption(f"**{_title(part)}**")
+    if part.is_table:
+        frame, config = table_frame(part)
+        height: Literal["content", "auto"] = "content" if len(frame) <= UNSCROLLED_ROWS else "auto"
+        st.dataframe(frame, hide_index=True, column_config=config, height=height, placeholder="–")
+    else:
+        st.code(format_value(part.value), language=None, wrap_lines=True)
 
 
 def table_frame(table: Section) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -53,7 +55,7 @@ def table_frame(table: Section) -> tuple[pd.DataFrame, dict[str, Any]]:
         values = [row[place] for row in table.rows]
         if table.is_numeric(place) and (pattern := _number_format(table, place, shown)):
             columns[key] = pd.Series(values, dtype="float64")
-            config[key] = st.column_config.NumberColumn(name or " ", format=pattern)
+            config[key] = st.column_config.NumberColumn(name or " ", format=pattern, alignment="right")
         else:
             columns[key] = pd.Series(shown, dtype="str")
             alignment = "right" if table.is_numeric(place) else None

@@ -45,18 +45,17 @@ def troubles(attempt: Attempt) -> list[str]:
 def show_steps(events: Sequence[Event], latest_only: bool) -> None:
     lines = _lines(events) or [_Line("Starting")]
     done = [] if latest_only else [line for line in lines[:-1] if line.seconds is not None]
-    with st.container(gap="xsmall"):
-        if done:
-            st.caption("  \n".join(map(_finished, done)))
-        current = lines[-1]
-        again = current.step == "generate" and any(line.troubles for line in lines)
-        st.status("Trying another way" if again else step_name(current.step), type="compact")
-        if progress := current.progress:
-            text, fraction = escape(clipped(progress.text, 300)), progress.data.get("fraction")
-            if isinstance(fraction, int | float):
-                st.progress(min(float(fraction), 1.0), text)
-            else:
-                st.caption(text)
+    if done:
+        st.caption("  \n".join(map(_finished, done)))
+    current = lines[-1]
+    again = current.step == "generate" and any(line.troubles for line in lines)
+    st.status("Trying another way" if again else step_name(current.step), type="compact")
+    if progress := current.progress:
+        text, fraction = escape(clipped(progress.text, 300)), progress.data.get("fraction")
+        if isinstance(fraction, int | float):
+            st.progress(min(float(fraction), 1.0), text)
+        else:
+            st.caption(text)
 
 
 def _finished(line: _Line) -> str:

@@ -23,7 +23,7 @@ _COLOURS = {  # light, dark
 }
 
 STYLE = """<style>
-[data-testid=stMainBlockContainer], [data-testid=stBottomBlockContainer] { max-width: 60rem; }
+[data-testid=stMainBlockContainer], [data-testid=stBottomBlockContainer] { max-width: 64rem; }
 [data-testid=stMainBlockContainer] { padding: 3.5rem 2rem 1.5rem; }
 [data-testid=stBottomBlockContainer] { padding: .5rem 2rem 1.25rem; }
 [data-testid=stSidebarHeader] { height: 2rem; margin-bottom: 0; }
@@ -39,6 +39,12 @@ STYLE = """<style>
 [class*=st-key-menu] button { border: 0; padding: .2rem .6rem; min-height: 2.1rem; }
 [class*=st-key-menu] button > div { justify-content: flex-start; text-align: left; }
 [class*=st-key-menu] button[kind=secondary] { background: #14968a26; }
+[class*=st-key-turn-] { scroll-margin-top: 4rem; }
+[data-testid=stElementContainer]:has(.scroller) { display: none; }
+/* Room for the latest question to stand at the top while its answer grows. */
+.st-key-turns > :has(+ * .scroller) { min-height: calc(100vh - 15rem); }
+[class*=st-key-steps] summary { pointer-events: none; }
+[class*=st-key-steps] summary [data-testid=stIconMaterial] { display: none; }
 [class*=st-key-editor] textarea { font: .85rem/1.5 "Source Code Pro", monospace; }
 [class*=st-key-prose] :is(p, li) { font-size: 1.08rem; }
 [class*=st-key-doubts] [data-testid=stAlertContainer] { border-left: .3rem solid #d97706; }

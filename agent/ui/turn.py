@@ -52,16 +52,11 @@ def _show_running(run_id: str) -> None:
     run = runs.get(run_id)
     if run.answer.status != "running":
         st.rerun()
+    with st.container(key=f"steps-{run_id}", gap="xsmall"):
+        show_steps(runs.events(run_id), latest_only=run.settled)
     with st.container():
         if run.settled:
             show_answer(run)
-    show_steps(runs.events(run_id), latest_only=run.settled)
-    st.button("Stop", icon=":material/stop_circle:", key=f"stop-{run_id}", on_click=_stop, args=(run_id,))
-
-
-@guarded()
-def _stop(run_id: str) -> None:
-    desk().runs.cancel(run_id)
 
 
 @st.fragment
@@ -69,11 +64,7 @@ def _stop(run_id: str) -> None:
 def _show_ended(run_id: str, is_latest: bool) -> None:
     run = desk().runs.get(run_id)
     answer = run.answer
-    with st.container():
-        if run.settled:
-            show_answer(run)
-            show_grounds(run, expanded=is_latest)
-    with st.container():
+    with st.container(key=f"state-{run_id}"):
         if answer.pending:
             show_pause(answer, answer.pending)
         elif answer.error:
@@ -86,6 +77,10 @@ def _show_ended(run_id: str, is_latest: bool) -> None:
             st.info(STOPPED[answer.status], icon=":material/pause_circle:")
         if run.resumable:
             _offer_resume(run)
+    with st.container():
+        if run.settled:
+            show_answer(run)
+            show_grounds(run, expanded=is_latest)
     show_details(run)
 
 
