@@ -51,7 +51,8 @@ def show_grounds(run: Run, expanded: bool) -> None:
     answer, words = run.answer, language_of(run.answer.question)
     with st.container(key=f"small-grounds-{answer.id}", gap="xsmall"):
         if answer.method:
-            with st.expander(words.method, expanded, type="compact"), st.container(gap="xxsmall"):
+            method = st.expander(words.method, expanded, type="compact")
+            with method, st.container(key=f"method-{answer.id}", gap="xxsmall"):
                 for place, line in enumerate(answer.method):
                     _show_method_line(answer.id, place, line)
         if answer.notes:

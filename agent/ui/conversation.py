@@ -10,16 +10,13 @@ from agent.ui.consent import show_held_request
 from agent.ui.data import show_data
 from agent.ui.place import go_to
 from agent.ui.problems import guarded
+from agent.ui.scrolling import scroll_to
 from agent.ui.text import clipped, counted
 from agent.ui.turn import show_turn
 from agent.ui.visitor import desk
 
 RECENT_RUNS = 8
 WATCH_S = 2
-# Streamlit can only stick to the page's end, and an answer is read from its top. It runs when the id changes.
-SCROLL_TO_TURN = """<div class="scroller"></div><script>setTimeout(() => {{
-    document.querySelector(".st-key-turn-{run}")?.scrollIntoView({{behavior: "smooth"}});
-}}, 100)</script>"""
 
 
 def show_conversation(conversation_id: str) -> None:
@@ -74,7 +71,7 @@ def _show_turns(conversation: Conversation, runs: list[RunSummary]) -> None:
             with st.container(key=f"turn-{run.id}"):
                 show_turn(run, numbers)
     if len(runs) > 1:
-        st.html(SCROLL_TO_TURN.format(run=runs[-1].id), unsafe_allow_javascript=True)
+        scroll_to(f"turn-{runs[-1].id}", "start")
 
 
 @st.fragment(run_every=WATCH_S)

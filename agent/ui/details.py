@@ -9,6 +9,7 @@ from agent.ui.actions import show_branch, show_export, show_revise, show_save
 from agent.ui.attempts import show_attempts, show_rerun
 from agent.ui.problems import guarded
 from agent.ui.record import show_requests, show_trace
+from agent.ui.scrolling import scroll_to
 
 
 def show_details(run: Run) -> None:
@@ -30,5 +31,7 @@ def show_details(run: Run) -> None:
     # The key changes whenever work is started, which folds the panel away again.
     key = f"details-{answer.id}-{st.session_state.get('started', 0)}"
     if chosen := st.pills("Details", panels, label_visibility="collapsed", key=key):
-        with st.container(border=True), guarded():
+        panel = f"panel-{answer.id}-{list(panels).index(chosen)}"
+        with st.container(border=True, key=panel), guarded():
             panels[chosen](run)
+        scroll_to(panel, "nearest")

@@ -76,7 +76,7 @@ def show_reading() -> bool:
             go_to(conversation=outcome.result())
     elif isinstance(outcome.exception(), Cancelled):
         del st.session_state.reading
-    else:
+    elif here:
         _show_failure(reading)
     return False
 

@@ -24,10 +24,10 @@ def show_sandbox_status() -> None:
     elif outcome.exception():
         st.caption(":material/gpp_bad: No sandbox: code cannot run")
     else:
-        _show_caps(outcome.result())
+        show_caps(outcome.result())
 
 
-def _show_caps(probe: Probe) -> None:
+def show_caps(probe: Probe) -> None:
     loose = [cap for cap in probe.caps if not cap.holds]
     if not loose:
         st.caption(f":material/verified_user: {NAMES[probe.kind]} sandbox: every cap holds")

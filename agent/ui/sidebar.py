@@ -1,5 +1,8 @@
 """The way to every view and conversation, and what is in force: model, privacy and sandbox."""
 
+from datetime import date, datetime
+from itertools import groupby
+
 import streamlit as st
 
 from agent.analyst import describe_model, escape
@@ -9,7 +12,7 @@ from agent.ui.sandbox_status import show_sandbox_status
 from agent.ui.text import clipped
 from agent.ui.visitor import desk, settings
 
-LISTED = 12
+LISTED = 20
 LINKS = {
     "saved": ("Saved analyses", ":material/bookmark:"),
     "summary": ("Summary", ":material/monitoring:"),
@@ -49,16 +52,23 @@ def _conversations() -> None:
     if not found:
         st.caption("No title, file or question holds that." if wanted else "Your conversations will be here.")
     with st.container(key="menu-conversations", gap=None):
-        for each in found[:listed]:
-            is_open = each.id == open_conversation_id() and not open_view()
-            if _entry(escape(clipped(each.title, 120)), each.id, is_open):
-                go_to(conversation=each.id)
+        for day, of_day in groupby(found[:listed], lambda each: _day(each.updated)):
+            st.caption(day)
+            for each in of_day:
+                is_open = each.id == open_conversation_id() and not open_view()
+                if _entry(escape(clipped(each.title, 120)), each.id, is_open):
+                    go_to(conversation=each.id)
         if len(found) > listed and _entry(
             f"{len(found) - listed} older", "older", False, ":material/more_horiz:"
         ):
             st.session_state.listed = listed + 4 * LISTED
             st.rerun()
     st.divider()
+
+
+def _day(moment: datetime) -> str:
+    day = moment.astimezone().date()
+    return {0: "Today", 1: "Yesterday"}.get((date.today() - day).days, f"{day.day} {day:%B %Y}")
 
 
 def _entry(label: str, key: str, is_open: bool, icon: str | None = None) -> bool:

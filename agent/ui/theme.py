@@ -31,7 +31,7 @@ STYLE = """<style>
 [data-testid=stCaptionContainer] { opacity: .78; }
 [data-testid=stChatMessage] { padding: .6rem .75rem; }
 [data-testid=stChatMessageAvatarCustom] { color: #14968a; }
-[data-testid=stImage] img { border-radius: .5rem; background: white; }
+[data-testid=stImage] img { border-radius: .5rem; background: white; padding: .4rem; }
 [data-testid=stSidebar] hr { margin: .25rem 0; }
 [data-testid=stStatusWidget] { display: none; }
 /* The grid's own download holds only the rows shown, and does not guard against formulas. Export does. */
@@ -39,6 +39,11 @@ STYLE = """<style>
 [class*=st-key-menu] button { border: 0; padding: .2rem .6rem; min-height: 2.1rem; }
 [class*=st-key-menu] button > div { justify-content: flex-start; text-align: left; }
 [class*=st-key-menu] button[kind=secondary] { background: #14968a26; }
+[class*=st-key-panel-] { scroll-margin: 7rem 0 10rem; }
+[class*=st-key-method] { border-left: 2px solid #14968a55; padding-left: .9rem; }
+[class*=st-key-small] [data-testid=stCaptionContainer] { margin-bottom: .3rem; }
+.st-key-menu-conversations { max-height: max(9rem, 100vh - 32rem); overflow-y: auto; }
+.st-key-menu-conversations [data-testid=stCaptionContainer] { margin: .4rem .6rem -.9rem; }
 [class*=st-key-turn-] { scroll-margin-top: 4rem; }
 [data-testid=stElementContainer]:has(.scroller) { display: none; }
 /* Room for the latest question to stand at the top while its answer grows. */

@@ -11,7 +11,7 @@ from agent.ui.paused import show_pause
 from agent.ui.place import go_to
 from agent.ui.problems import guarded, show_problem
 from agent.ui.steps import show_steps
-from agent.ui.text import paragraphs
+from agent.ui.text import counted, paragraphs
 from agent.ui.visitor import desk
 
 POLL_S = 0.4
@@ -27,7 +27,7 @@ def show_turn(summary: RunSummary, numbers: dict[str, int]) -> None:
     with st.chat_message("user", avatar=":material/person:"), st.container(horizontal=True, wrap=False):
         st.markdown(paragraphs(summary.question), width="stretch")
         with guarded():
-            st.caption(_lineage(desk().runs.get(summary.id), numbers), width="content")
+            st.caption(_label(desk().runs.get(summary.id), numbers), width="content")
     with st.chat_message("assistant", avatar=":material/calculate:"):
         if summary.status == "running":
             _show_running(summary.id)
@@ -35,14 +35,16 @@ def show_turn(summary: RunSummary, numbers: dict[str, int]) -> None:
             _show_ended(summary.id, is_latest=numbers[summary.id] == len(numbers))
 
 
-def _lineage(run: Run, numbers: dict[str, int]) -> str:
+def _label(run: Run, numbers: dict[str, int]) -> str:
     if run.origin in numbers and run.kind in ORIGINS:
         told = ORIGINS[run.kind].format(numbers[run.origin])
     elif run.follows in numbers:
         told = f"follows #{numbers[run.follows]}"
     else:
         told = KINDS.get(run.kind, "")
-    return " · ".join(filter(None, [f"\\#{numbers[run.answer.id]}", told]))
+    doubts = len(run.answer.doubts)
+    flag = f":yellow-badge[:material/warning: {counted(doubts, 'doubt')}] " if doubts else ""
+    return flag + " · ".join(filter(None, [f"\\#{numbers[run.answer.id]}", told]))
 
 
 @st.fragment(run_every=POLL_S)

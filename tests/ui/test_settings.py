@@ -1,0 +1,84 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.scripted_model import ScriptedModel
+from tests.ui.script import BY_REGION, BY_REGION_QUESTION, KEY
+
+
+@pytest.fixture
+def restored_model(app):
+    yield
+    app.click("Settings")
+    app.choose("Provider", "As Abacist was started")
+    app.click("Use this model")
+    expect(app.sidebar).to_contain_text("scripted at")
+
+
+@pytest.mark.usefixtures("restored_model")
+def test_the_environments_key_reaches_neither_the_page_nor_another_endpoint(app, tmp_path):
+    frames = []
+    app.page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: frames.append(frame)))
+    app.click("Settings")
+    with ScriptedModel() as other:
+        other.reply("OK", "OK")
+        other.models = ["other"]
+        app.choose("Provider", "Another")
+        app.fill("Base URL", other.base_url)
+        app.click("Test it")
+        expect(app.main).to_contain_text("answers.")
+        assert KEY not in str(other.headers[0])
+
+        app.page.get_by_label("API key", exact=True).fill("sk-typed")
+        app.click("Use this model")
+        expect(app.sidebar).to_contain_text(other.base_url)
+        app.page.reload()
+        app.click("Test it")
+        expect(app.main).to_contain_text("answers.")
+        assert other.headers[1]["Authorization"] == "Bearer sk-typed"
+    app.screenshot(tmp_path / "settings.png")
+    received = b"".join(frames)
+    assert b"Base URL" in received
+    assert KEY.encode() not in received
+    assert b"sk-typed" not in received
+
+
+def test_the_embedded_model_is_not_downloaded_unasked(app, script, orders, tmp_path):
+    app.start_with(orders)
+    app.click("Settings")
+    app.choose("Provider", "Embedded model, small")
+    app.click("Use this model")
+    expect(app.sidebar).to_contain_text("embedded")
+    app.click("Back to the conversation")
+    app.box.fill(BY_REGION_QUESTION)
+    app.box.press("Enter")
+    expect(app.page.get_by_text("will download")).to_be_visible()
+    expect(app.turns).to_have_count(0)
+    app.screenshot(tmp_path / "consent.png")
+
+    # The question waits while another model is chosen.
+    script.code(BY_REGION)
+    app.click("Use another model")
+    app.choose("Provider", "As Abacist was started")
+    app.click("Use this model")
+    expect(app.sidebar).to_contain_text("scripted at")
+    app.click("Back to the conversation")
+    expect(app.ended(app.turn(0))).to_contain_text("15,000")
+
+
+def test_under_strict_privacy_exactly_what_was_sent_is_shown(app, script, orders, tmp_path):
+    app.click("Settings")
+    app.main.get_by_text("Strict", exact=True).click()
+    expect(app.sidebar).to_contain_text("Strict privacy")
+    app.start_afresh()
+    app.start_with(orders)
+    script.code(BY_REGION)
+    turn = app.ask(BY_REGION_QUESTION)
+    app.details(turn, "What was sent")
+    [request] = script.model.requests
+    expect(turn.locator("pre code")).to_have_text([message["content"] for message in request["messages"]])
+    assert "East" not in script.sent()
+    app.screenshot(tmp_path / "sent.png")
+
+    app.click("Settings")
+    app.main.get_by_text("Default", exact=True).click()
+    expect(app.sidebar).to_contain_text("a few sample values")
