@@ -58,8 +58,6 @@ def render(template: str, privacy: Privacy, parts: dict[str, Parts]) -> list[Mes
 class Gateway:
     model: ChatModel
     privacy: Privacy = "default"
-    on_request: Callable[[list[Message]], None] = lambda messages: None
-    on_reply: Callable[[Reply], None] = lambda reply: None
     cancelled: Callable[[], bool] = lambda: False
 
     def ask(
@@ -72,15 +70,11 @@ class Gateway:
         stop: Sequence[str] = (),
         on_text: Callable[[str], bool | None] | None = None,
     ) -> Reply:
-        messages = render(template, self.privacy, parts)
-        self.on_request(messages)
-        reply = self.model.complete(
-            messages,
+        return self.model.complete(
+            render(template, self.privacy, parts),
             max_tokens=max_tokens,
             temperature=temperature,
             stop=stop,
             on_text=on_text,
             cancelled=self.cancelled,
         )
-        self.on_reply(reply)
-        return reply
