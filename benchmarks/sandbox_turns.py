@@ -89,9 +89,8 @@ def main() -> None:
                 print(
                     f"Cold ask, {kind}, reply takes {wait_s} s: {before:.2f} s before it, {after:.2f} s after"
                 )
-        print(
-            f"--help: {median_ms(lambda: subprocess.run([*ABACIST, '--help'], capture_output=True), 3):.0f} ms"
-        )
+        help_ms = median_ms(lambda: subprocess.run([*ABACIST, "--help"], capture_output=True, check=True), 3)
+        print(f"--help: {help_ms:.0f} ms")
 
 
 if __name__ == "__main__":

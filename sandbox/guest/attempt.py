@@ -10,6 +10,7 @@ import io
 import linecache
 import sys
 import traceback
+import types
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -103,8 +104,11 @@ class Stage:
             name: table.copy(deep=False) if isinstance(table, pd.DataFrame) else table
             for name, table in self._tables.items()
         }
-        names = {"__name__": "__main__", "pd": pd, "np": np, "plt": plt, "tables": tables}
+        sys.modules["__main__"] = module = types.ModuleType("__main__")
+        names = vars(module)
+        names.update(pd=pd, np=np, plt=plt, tables=tables)
         names["__builtins__"] = {**vars(builtins), "print": noting_print, "display": noting_print}
+        names["__builtins__"].update(exit=sys.exit, quit=sys.exit)
         names["sql"] = Database(list(tables), self._limits, names).sql
         if tables:
             names["df"] = next(iter(tables.values()))

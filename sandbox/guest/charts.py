@@ -27,6 +27,7 @@ _MIN_DPI = 40
 _PALETTE = "3b6ea5 e08e45 4c9f70 c8553d 8367a8 5bb0ba d4b13f 8c6d5a d184a8 7a8591"
 _INK = "#2b3440"
 _STYLE: dict[Any, Any] = {
+    "agg.path.chunksize": 500,  # Agg refuses a line through every row of a large table in one piece
     "axes.axisbelow": True,
     "axes.edgecolor": "#b8bfc7",
     "axes.formatter.limits": (-5, 15),

@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,9 @@ from . import wire
 
 _MAX_KNOWN = 50
 
+# Whether a call made labels, from its arguments.
+Rule = Callable[[tuple[Any, ...], dict[str, Any]], bool]
+
 
 class Labels:
     """Notes the indexes that the code wrote out itself or got by counting and grouping."""
@@ -17,10 +21,14 @@ class Labels:
     def __init__(self) -> None:
         self.known: list[pd.Index] = []
         for owner in (pd.Series, pd.DataFrame):
-            self._watch_constructor(owner)
-        self._watch_maker(pd.Series, "value_counts")
-        self._watch_maker(pd.Series, "reindex")
-        self._watch_maker(pd.DataFrame, "reindex")
+            self._watch(owner, "__init__", _constructs_labels)
+            self._watch(owner, "__setattr__", lambda args, _: args[1] == "index" and _written_out(args[2]))
+            self._watch(owner, "reindex", _relabels)
+            self._watch(owner, "set_axis", _relabels)
+        self._watch(pd.Series, "value_counts", lambda *_: True)
+        self._watch(
+            pd.DataFrame, "from_dict", lambda args, kwargs: "index" in (*args[1:2], kwargs.get("orient"))
+        )
 
     def note(self, index: pd.Index) -> None:
         for position in range(index.nlevels):
@@ -28,34 +36,34 @@ class Labels:
             if level.name is None and level.dtype.kind in "iu" and len(self.known) < _MAX_KNOWN:
                 self.known.append(level)
 
-    def _watch_constructor(self, owner: Any) -> None:
-        original = owner.__init__
-
-        @functools.wraps(original)
-        def constructor(made: Any, data: Any = None, index: Any = None, *args: Any, **kwargs: Any) -> None:
-            original(made, data, index, *args, **kwargs)
-            if sys._getframe(1).f_code.co_filename != wire.CODE_FILE:
-                return
-            if _written_out(index) or (made.ndim == 1 and isinstance(data, dict)):
-                self.note(made.index)
-
-        owner.__init__ = constructor
-
-    def _watch_maker(self, owner: Any, name: str) -> None:
+    def _watch(self, owner: Any, name: str, rule: Rule) -> None:
         original = getattr(owner, name)
 
         @functools.wraps(original)
-        def maker(*args: Any, **kwargs: Any) -> Any:
+        def watched(*args: Any, **kwargs: Any) -> Any:
             made = original(*args, **kwargs)
-            if sys._getframe(1).f_code.co_filename != wire.CODE_FILE:
-                return made
-            if name == "value_counts" or _written_out(args[1] if args[1:] else kwargs.get("index")):
-                self.note(made.index)
+            if sys._getframe(1).f_code.co_filename == wire.CODE_FILE and rule(args, kwargs):
+                index = (args[0] if made is None else made).index
+                if len(index) != 1 or index[0] != 0:  # the [0] that makes one row out of scalars
+                    self.note(index)
             return made
 
-        setattr(owner, name, maker)
+        setattr(owner, name, staticmethod(watched) if hasattr(original, "__self__") else watched)
+
+
+def _constructs_labels(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    given = {**dict(zip(("made", "data", "index"), args, strict=False)), **kwargs}
+    data = given.get("data")
+    if given.get("index") is not None or not isinstance(data, dict):
+        return _written_out(given.get("index"))
+    return given["made"].ndim == 1 or any(isinstance(column, dict) for column in data.values())
+
+
+def _relabels(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    labels = args[1] if args[1:] else kwargs.get("index")
+    return kwargs.get("axis") not in (1, "columns") and _written_out(labels)
 
 
 def _written_out(index: Any) -> bool:
-    """Not another table's index, nor the [0] that makes one row out of scalars."""
-    return index is not None and not isinstance(index, pd.Index) and len(index) > 1
+    """As opposed to taken from another table."""
+    return index is not None and not isinstance(index, pd.Index)

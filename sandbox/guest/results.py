@@ -135,7 +135,7 @@ def _plain(value: Any) -> Any:
             return _chart_title(value.flat[0])
         return np.asarray(value) if value.ndim else value[()]
     if isinstance(value, tuple) and hasattr(value, "_asdict"):  # such as the result of a test in scipy
-        return value._asdict()
+        return {name: item for name, item in value._asdict().items() if not name.startswith("_")}
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, Set) and not isinstance(value, MappingView):

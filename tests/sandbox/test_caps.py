@@ -37,7 +37,7 @@ OUTCOMES = {
     "segfault": ("import ctypes\nctypes.string_at(0)", "crashed"),
     "killed": ("import os\nos.kill(os.getpid(), 9)", "crashed"),
     "sys.exit": ("import sys\nsys.exit(3)", "exited"),
-    "exit": ("import sys\nsys.exit()", "exited"),
+    "exit": ("exit()", "exited"),
     "os._exit": ("import os\nresult = 1\nos._exit(0)", "exited"),
     "input": ("result = input('Which year?')", "error"),
     "recursion": ("def f(): f()\nf()", "error"),

@@ -28,7 +28,7 @@ TRACES = {
     "changes the tables": "df.loc[0, 'amount'] = 0\ndel df['day']\ndel tables['prices']",
     "patches pandas": "import os\npd.Series.mean = lambda self: 0\nos.environ['X'] = 'y'\nsecret = 1",
     "leaves files": "for folder in ('/tmp', '/dev/shm', '/spill'): open(folder + '/left', 'w').close()",
-    "leaves a locked folder": "import os\nos.mkdir('/spill/a', 0o300)\nopen('/spill/a/b', 'w').close()",
+    "leaves a locked folder": "import os\nos.mkdir('/tmp/a', 0o300)\nopen('/tmp/a/b', 'w').close()",
     "leaves a process": "import subprocess\nsubprocess.Popen(['sleep', '600'], start_new_session=True)",
     "leaves a fork": "import os, time\nif os.fork() == 0: time.sleep(600)",
     "leaves a thread": "import threading, time\nthreading.Thread(target=time.sleep, args=[600]).start()",

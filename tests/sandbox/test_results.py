@@ -36,6 +36,10 @@ VALUES = {
     ],
     "pd.Series([4, 4]).value_counts()": [{"index": 4, "count": 2}],
     "pd.Series({2023: 1, 2024: 2})": [{"index": 2023, "value": 1}, {"index": 2024, "value": 2}],
+    "pd.DataFrame({'a': {2024: 1}})": [{"index": 2024, "a": 1}],
+    "pd.DataFrame.from_dict({2024: {'a': 1}}, orient='index')": [{"index": 2024, "a": 1}],
+    "pd.Series([1], index=(year for year in [2024]))": [{"index": 2024, "value": 1}],
+    "x = pd.Series([1])\nx.index = [2024]\nx": [{"index": 2024, "value": 1}],
     "pd.DataFrame({'a': 1}, index=[0])": [{"a": 1}],
     "df[['amount']].agg(['max'])": [{"index": "max", "amount": 60}],
     "df.groupby(['product', df['day'].dt.to_period('M')]).agg({'amount': ['sum', 'max']}).tail(1)": [
@@ -117,6 +121,7 @@ def test_a_long_result_is_cut_and_kept_whole(run, code, last):
         ("x = 1\ndf['amount'][0] = 5", "ChainedAssignmentError", 2),
         ("df[df['amount'] > 10]['amount'] = 5", "ChainedAssignmentError", 1),
         ("df.loc[df['amount'] > 10]['amount'] = 5", "ChainedAssignmentError", 1),
+        ("df.amount[0] = 5", "ChainedAssignmentError", 1),
         ("df['product'].fillna('x', inplace=True)", "ChainedAssignmentError", 1),
         (
             "import warnings\nwarnings.filterwarnings('ignore')\ndf['amount'][0] = 5",
