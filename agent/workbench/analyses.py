@@ -1,7 +1,6 @@
 """Analyses saved by name, and run again on new files with no model."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from pydantic import BaseModel
@@ -9,11 +8,11 @@ from pydantic import BaseModel
 from agent.errors import InputError, NotFoundError
 from agent.records import Worded
 from agent.store.documents import DocumentStore
-from agent.tables.types import Dataset, ReadOptions
+from agent.tables.types import ReadOptions
 from agent.workbench.conversations import Conversations, File, Progress
 from agent.workbench.inputs import user_text
 from agent.workbench.launch import Launcher
-from agent.workbench.matching import TableShape, fit_tables, kept_decisions, pair_tables
+from agent.workbench.matching import TableShape, fit_tables, kept_options, pair_tables
 from agent.workbench.reading import answered_row
 from agent.workbench.runs import given_code
 from agent.workbench.stored import Request, Standing
@@ -28,7 +27,6 @@ class Analysis(BaseModel):
     question: str
     code: str
     tables: list[TableShape]
-    overrides: dict[str, ReadOptions] = {}
     earlier: list[str] = []
     guidance: list[str] = []
     definitions: list[str] = []
@@ -58,13 +56,12 @@ class Analyses:
         from agent.workflow.checks import fixed_dates
 
         analysis = self._find(id_or_name)
-        conversation = self._conversations.create(_with_overrides(analysis, files), progress)
-        conversation, warnings = self._read_as_before(analysis, conversation, progress)
+        conversation = self._read_as_before(analysis, files, progress)
         fit = fit_tables(analysis.tables, conversation.dataset, analysis.code)
         if analysis.tables[0].name not in (table.name for table in fit.dataset.tables):
             self._conversations.delete(conversation.id)
             raise InputError(" ".join(["These files do not fit the analysis.", *fit.changes]))
-        warnings += fit.doubts
+        warnings = fit.doubts
         if dates := fixed_dates(analysis.code):
             warnings.append(
                 f"The code holds fixed dates ({', '.join(dates)}), which do not move with the data."
@@ -79,34 +76,35 @@ class Analyses:
         options = Options(checks=analysis.checks, uses_model=False, privacy=self._launcher.settings.privacy)
         told = {"guidance": analysis.guidance, "warnings": warnings, "changes": fit.changes}
         state = given_code(analysis.code, options) | told
-        request = Request(kind="replay", task=task, state=state, overrides=conversation.overrides())
+        request = Request(kind="replay", task=task, state=state)
         return self._launcher.start(conversation.id, request, fit.changes)
 
     def _read_as_before(
-        self, analysis: Analysis, conversation: Conversation, progress: Progress | None
-    ) -> tuple[Conversation, list[str]]:
-        """Keep each old decision, unless the new file contradicts it: values would then go missing."""
-        warnings = []
-        for was in analysis.tables:
-            now = pair_tables(analysis.tables, conversation.dataset.tables).get(was.name)
-            if now is None or now.stacked_from:
+        self, analysis: Analysis, files: Sequence[File], progress: Progress | None
+    ) -> Conversation:
+        """Files are first taken to stand for the old ones by name or place. Their columns then tell."""
+        old_files = list(dict.fromkeys(table.file for table in analysis.tables if not table.stacked))
+        guesses = [
+            file.name if file.name in old_files else old_files[min(place, len(old_files) - 1)]
+            for place, file in enumerate(files)
+        ]
+        # The user's column types wait until the columns are known: a missing one is named, not refused.
+        guessed = [
+            _with_options(file, kept_options(analysis.tables, old_file, file.options, columns=()))
+            for file, old_file in zip(files, guesses, strict=True)
+        ]
+        conversation = self._conversations.create(guessed, progress)
+        paired = pair_tables(analysis.tables, conversation.dataset.tables)
+        for place, file in enumerate(files):
+            pairs = [(was, now) for was in analysis.tables if (now := paired.get(was.name))]
+            pairs = [(was, now) for was, now in pairs if now.file == file.name and not was.stacked]
+            if not pairs:
                 continue
-            place = [source.name for source in conversation.sources].index(now.file)
-            given = conversation.sources[place].options
-            kept = kept_decisions(was, now, analysis.overrides.get(was.file, ReadOptions()).column_types)
-            if (options := _overruled(kept, given)) == given:
-                continue
-            with suppress(InputError):
-                reread = self._conversations.set_options(conversation.id, place, options, progress)
-                if _loses_nothing(conversation.dataset, reread.dataset):
-                    conversation = reread
-                    continue
-                self._conversations.set_options(conversation.id, place, given)
-            warnings.append(
-                f"{now.file} does not fit the way that the earlier file's dates, numbers or types were read, "
-                "so it was read in its own way."
-            )
-        return conversation, warnings
+            columns = [column.name for _, now in pairs for column in now.columns]
+            options = kept_options(analysis.tables, pairs[0][0].file, file.options, columns)
+            if options != guessed[place].options:
+                conversation = self._conversations.set_options(conversation.id, place, options, progress)
+        return conversation
 
     def _find(self, id_or_name: str) -> Analysis:
         if saved := self._store.all().get(id_or_name.strip()):
@@ -123,7 +121,6 @@ class Analyses:
             question=row.question,
             code=standing.answer.code,
             tables=[TableShape.of(table) for table in request.task.dataset.tables],
-            overrides=request.overrides,
             earlier=[turn.question for turn in request.task.history],
             guidance=standing.guidance,
             definitions=request.task.definitions,
@@ -131,29 +128,7 @@ class Analyses:
         )
 
 
-def _with_overrides(analysis: Analysis, files: Sequence[File]) -> list[File]:
-    """What the user said of a file's layout goes to the file of the same name, or else in the same place."""
-    earlier = list(analysis.overrides.values())
-    changed: list[File] = []
-    for place, file in enumerate(files):
-        said = analysis.overrides.get(file.name, earlier[min(place, len(earlier) - 1)] if earlier else None)
-        layout = said.model_dump(include={"encoding", "separator", "header_row"}) if said else {}
-        options = _overruled(ReadOptions(**layout), file.options)
-        changed.append(
-            replace(file, options=options)
-            if isinstance(file, Upload)
-            else file.model_copy(update={"options": options})
-        )
-    return changed
-
-
-def _overruled(kept: ReadOptions, given: ReadOptions) -> ReadOptions:
-    types = {"column_types": kept.column_types | given.column_types}
-    return kept.model_copy(update=given.model_dump(exclude_defaults=True) | types)
-
-
-def _loses_nothing(before: Dataset, after: Dataset) -> bool:
-    def missing(dataset: Dataset) -> int:
-        return sum(column.missing for table in dataset.tables for column in table.columns)
-
-    return missing(after) <= missing(before)
+def _with_options(file: File, options: ReadOptions) -> File:
+    if isinstance(file, Upload):
+        return replace(file, options=options)
+    return file.model_copy(update={"options": options})

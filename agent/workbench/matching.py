@@ -1,7 +1,9 @@
 """Fits new files to the tables that a saved analysis was written for."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -65,18 +67,31 @@ def pair_tables(old: list[TableShape], new: list[Table]) -> dict[str, Table]:
     return {was.name: paired[was.name] for was in old if was.name in paired}
 
 
-def kept_decisions(was: TableShape, now: Table, chosen_types: dict[str, ColumnType]) -> ReadOptions:
-    """The old decisions that the new file did not reach by itself, on points that a file can leave open."""
-    before, kept = was.decisions, ReadOptions()
-    if before.date_order and now.decisions.date_order not in (None, before.date_order):
-        kept.date_order = before.date_order
-    if before.decimal and now.decisions.decimal not in (None, before.decimal):
-        kept.decimal = before.decimal
-    for column in now.columns:
-        old_type = was.columns.get(column.name)
-        if old_type and old_type != column.type and (old_type == "text" or column.name in chosen_types):
-            kept.column_types[column.name] = old_type
-    return kept
+def kept_options(
+    old: list[TableShape], file: str, given: ReadOptions, columns: Collection[str]
+) -> ReadOptions:
+    """The decisions that the tables of an old file agree on, under what the user says now.
+
+    Of the column types that the user chose then, only those of `columns` are kept.
+    """
+    decisions = [
+        table.decisions.model_dump(exclude_none=True)
+        for table in old
+        if table.file == file and not table.stacked
+    ]
+    kept, worked_out = _agreed(decisions), _agreed([each["worked_out"] for each in decisions])
+    types = _agreed([each["column_types"] for each in decisions])
+    found_types = _agreed([each["worked_out"].get("column_types", {}) for each in decisions])
+    types = {name: kind for name, kind in types.items() if found_types.get(name) == kind or name in columns}
+    said = given.model_dump(exclude_defaults=True)
+    worked_out = {point: value for point, value in worked_out.items() if point not in said}
+    worked_out["column_types"] = {n: kind for n, kind in found_types.items() if n not in given.column_types}
+    return ReadOptions(**kept | said | {"column_types": types | given.column_types, "worked_out": worked_out})
+
+
+def _agreed(opinions: list[dict[str, Any]]) -> dict[str, Any]:
+    merged = {key: value for opinion in opinions for key, value in opinion.items()}
+    return {key: value for key, value in merged.items() if all(o.get(key, value) == value for o in opinions)}
 
 
 def fit_tables(old: list[TableShape], dataset: Dataset, code: str) -> Fit:

@@ -58,16 +58,14 @@ class Runs(RunReader):
             definitions=self._glossary.lines(conversation.dataset),
         )
         state = {"options": options.model_dump()}
-        request = Request(
-            kind="ask", task=task, state=state, overrides=conversation.overrides(), follows=follows
-        )
+        request = Request(kind="ask", task=task, state=state, follows=follows)
         return self._launcher.start(conversation_id, request)
 
     def execute(self, conversation_id: str, code: str) -> str:
         conversation = self._conversations.get(conversation_id)
         task = Task(question="Run a script", dataset=conversation.dataset)
         state = given_code(user_code(code), Options(checks=False, uses_model=False))
-        request = Request(kind="exec", task=task, state=state, overrides=conversation.overrides())
+        request = Request(kind="exec", task=task, state=state)
         return self._launcher.start(conversation_id, request)
 
     def resume(

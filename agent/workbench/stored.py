@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from agent.records import Answer, Privacy
-from agent.tables.types import Dataset, ReadOptions
+from agent.tables.types import Dataset
 from agent.workflow.task import Task
 from sandbox.contract import Result, TableFile
 
@@ -20,7 +20,6 @@ class Request(BaseModel):
     kind: RunKind
     task: Task  # with paths relative to the home folder
     state: dict[str, Any]  # what the graph starts from
-    overrides: dict[str, ReadOptions] = {}  # what the user said of each file, by its name
     after_step: str | None = None  # for a branch: the step that `state` came out of
     follows: str | None = None  # the run that this one follows up
     origin: str | None = None  # the run that this one was branched or edited from

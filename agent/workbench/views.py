@@ -29,9 +29,6 @@ class Conversation(ConversationSummary):
     sources: list[Source]
     dataset: Dataset
 
-    def overrides(self) -> dict[str, ReadOptions]:
-        return {source.name: source.options for source in self.sources}
-
 
 class Run(BaseModel):
     answer: Answer

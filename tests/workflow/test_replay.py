@@ -58,18 +58,25 @@ def test_reading_decisions_are_kept_where_the_new_file_leaves_them_open(
     assert (again.status, again.result) == ("answered", expected)
 
 
-def test_a_decision_that_the_new_file_contradicts_is_a_doubt(analyst, write):
+def test_a_decision_that_the_new_file_contradicts_gives_way(analyst, write):
     first = analyst.execute("df['day'].dt.month.tolist()", write("old.csv", "x,day\n1,25/04/2025\n"))
 
     again = analyst.replay(first.id, write("new.csv", "x,day\n1,04/25/2025\n2,05/06/2025\n"))
 
-    assert (again.status, again.result) == ("doubtful", [4, 5])
+    assert (again.status, again.result) == ("answered", [4, 5])
+    assert any("month-first" in note for note in again.notes)
 
 
 def test_the_users_overrides_are_kept(analyst, write):
     first = analyst.execute("len(df)", write("old.csv", "a,b\nc,d\n"), read=ReadOptions(header_row=0))
 
     assert analyst.replay(first.id, write("new.csv", "a,b\nc,d\ne,f\n")).result == 3
+
+    typed = ReadOptions(column_types={"code": "text"})
+    first = analyst.execute("df['code'][0]", write("old.csv", "x,code\na,7\n"), read=typed)
+
+    assert analyst.replay(first.id, write("new.csv", "x,code\na,8\n")).result == "8"
+    assert "'code' of old is missing" in analyst.replay(first.id, write("new.csv", "x,y\na,8\n")).error
 
 
 def test_a_changed_schema_is_named_column_by_column(analyst, orders, write):
