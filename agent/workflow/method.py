@@ -25,7 +25,7 @@ _WORDS = {
     "join": ("Joined two tables on {names}: {into:,} rows became {out:,}", "按 {names} 连接两张表：{into:,} 行变为 {out:,} 行"),
     "join_lost": ("; {lost:,} had no match and were left out", "；{lost:,} 行没有匹配，未计入"),
     "group": ("Grouped {into:,} rows by {names}", "将 {into:,} 行按 {names} 分组"),
-    "groups": (": {out:,} groups", "：共 {out:,} 组"),
+    "groups": (": {out:,} group{plural}", "：共 {out:,} 组"),
     "group_lost": ("; {lost:,} rows have none and were left out", "；{lost:,} 行缺少该值，未计入"),
     "keys": ("their keys", "键"),
     "sql": ("Ran a SQL query", "执行了 SQL 查询"),
@@ -98,7 +98,7 @@ class _Account:
         keys = self._keys(node) if step.kind == "group" else []
         text = self._say(step.kind, names=self._list(keys or step.keys) or self._say("keys"), **counts)
         if step.kind == "group" and step.rows_out:
-            text += self._say("groups", **counts)
+            text += self._say("groups", plural="s" * (step.rows_out > 1), **counts)
         if step.kind in ("group", "join") and step.rows_lost:
             text += self._say(f"{step.kind}_lost", **counts)
         return MethodLine(text=text, step=None if step.kind == "group" else index)

@@ -52,7 +52,9 @@ def _outcome(
     )
 
 
-def ours(questions: list[Question], tables: Path, settings: Settings, model: RememberingModel) -> Iterator[Outcome]:
+def ours(
+    questions: list[Question], tables: Path, settings: Settings, model: RememberingModel
+) -> Iterator[Outcome]:
     with closing(Workbench(settings, model=model)) as workbench:
         desk = workbench.desk()
         for question in questions:
@@ -60,11 +62,15 @@ def ours(questions: list[Question], tables: Path, settings: Settings, model: Rem
             answer = desk.runs.wait(desk.runs.ask(conversation, question.text, report=False))
             desk.conversations.delete(conversation)
             text = None if answer.status == "failed" else json.dumps(answer.result, ensure_ascii=False)
-            attempts = ["\n# ".join([a.code, *(found.message for found in a.findings)]) for a in answer.attempts]
+            attempts = [
+                "\n# ".join([a.code, *(found.message for found in a.findings)]) for a in answer.attempts
+            ]
             yield _outcome(question, text, answer.doubts, attempts, model)
 
 
-def plain(questions: list[Question], tables: Path, settings: Settings, model: RememberingModel) -> Iterator[Outcome]:
+def plain(
+    questions: list[Question], tables: Path, settings: Settings, model: RememberingModel
+) -> Iterator[Outcome]:
     folder = settings.home / "plain"
     folder.mkdir(parents=True, exist_ok=True)
     with closing(sandboxes(settings)) as pool:
@@ -86,7 +92,9 @@ def summary(outcomes: list[Outcome]) -> dict[str, str]:
     right = [outcome for outcome in outcomes if outcome.right]
     warned = sum(bool(outcome.warnings) for outcome in outcomes if not outcome.right)
     usage = sum((call for outcome in outcomes for call in outcome.calls), Usage())
-    seconds = [now.calls[0] for then, now in zip(outcomes, outcomes[1:], strict=False) if then.table == now.table]
+    seconds = [
+        now.calls[0] for then, now in zip(outcomes, outcomes[1:], strict=False) if then.table == now.table
+    ]
     uncached = [call.prompt_tokens - call.cached_tokens for call in seconds]
     return {
         "right": share(len(right)),
@@ -97,13 +105,17 @@ def summary(outcomes: list[Outcome]) -> dict[str, str]:
         "new prompt tokens": str(usage.prompt_tokens - usage.cached_tokens),
         "cached prompt tokens": str(usage.cached_tokens),
         "generated tokens per right answer": f"{usage.completion_tokens / max(len(right), 1):.0f}",
-        "median new tokens, later question on a table": f"{statistics.median(uncached):.0f}" if uncached else "-",
+        "median new tokens, later question on a table": f"{statistics.median(uncached):.0f}"
+        if uncached
+        else "-",
     }
 
 
 def main() -> None:
     systems = {"abacist": ours, "plain": plain}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("questions", type=Path)
     parser.add_argument("tables", type=Path)
     parser.add_argument("--work", type=Path, required=True, help="for replies and each question's outcome")

@@ -33,7 +33,7 @@ class PlainLoop:
             frame.to_parquet(table.path)
         messages, attempts = _first_messages(frame, question), []
         for _ in range(_ATTEMPTS):
-            reply = self.model.complete(messages, max_tokens=400, temperature=0.0, stop=_STOP)
+            reply = self.model.complete(messages, max_tokens=300, temperature=0.0, stop=_STOP)
             attempts.append(extract_code(reply.text)[0] or reply.text)
             run = self.pool.run(file.name, [table], attempts[-1]).execution
             if run.failure is None:
@@ -43,7 +43,10 @@ class PlainLoop:
             error = f"{run.failure.type}: {run.failure.message[:300]}"
             messages += [
                 {"role": "assistant", "content": f"```python\n{attempts[-1]}\n```"},
-                {"role": "user", "content": f"That failed with {error}\nFix the code. Use the existing `df`."},
+                {
+                    "role": "user",
+                    "content": f"That failed with {error}\nFix the code. Use the existing `df`.",
+                },
             ]
         return None, attempts
 

@@ -25,10 +25,14 @@ class Question:
             return all(_has_part(answer, name, label) for name, label in self.record["common_answers"])
         if "number" in self.record:
             wanted = self.record["number"]
-            return _has_number(answer, wanted, 1e-9 if wanted == int(wanted) else max(0.00501, abs(wanted) * 1e-5))
+            return _has_number(
+                answer, wanted, 1e-9 if wanted == int(wanted) else max(0.00501, abs(wanted) * 1e-5)
+            )
         labels = [label.lower() for label in self.record["labels"]]
         names = sorted(labels + self.record["not_before"], key=len, reverse=True)
-        named = re.findall(rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, names))})(?![a-z0-9])", answer, re.IGNORECASE)
+        named = re.findall(
+            rf"(?<![a-z0-9])(?:{'|'.join(map(re.escape, names))})(?![a-z0-9])", answer, re.IGNORECASE
+        )
         return list(dict.fromkeys(name.lower() for name in named))[: len(labels)] == labels
 
 
@@ -43,7 +47,9 @@ def load(path: Path, level: str | None = None) -> list[Question]:
 def _question(record: dict[str, Any]) -> Question:
     if "file_name" not in record:
         return Question(record["table"], record["question"], record)
-    return Question(record["file_name"], "\n".join(record[k] for k in ("question", "constraints", "format")), record)
+    return Question(
+        record["file_name"], "\n".join(record[k] for k in ("question", "constraints", "format")), record
+    )
 
 
 def _has_number(answer: str, wanted: float, tolerance: float) -> bool:

@@ -27,7 +27,9 @@ class RememberingModel:
 
     def complete(self, messages: Sequence[Message], **wishes: Any) -> Reply:
         request = [messages, wishes.get("temperature"), list(wishes.get("stop", ()))]
-        path = self.folder / f"{hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()}.json"
+        path = (
+            self.folder / f"{hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()}.json"
+        )
         if not path.exists():
             reply = self.model.complete(messages, **wishes)
             self.folder.mkdir(parents=True, exist_ok=True)

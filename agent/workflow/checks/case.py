@@ -34,9 +34,8 @@ class Case:
     def said(self) -> str:
         """All that can be the source of a filter."""
         task = self.task
-        earlier = [
-            text for turn in task.history for text in (turn.question, turn.code.text, turn.result.text)
-        ]
+        turns = task.history if self.understanding.follows else []
+        earlier = [text for turn in turns for text in (turn.question, turn.code.text, turn.result.text)]
         briefing = [line.text for line in task.briefing]
         return "\n".join([task.question, *task.guidance, *task.definitions, *briefing, *earlier]).casefold()
 

@@ -74,7 +74,7 @@ def _is_applied(case: Case, condition: Condition) -> bool:
     if condition.column not in program.columns:
         return any(condition.column in text for text in program.strings) or not program.columns
     if condition.other:
-        return condition.other in program.columns
+        return condition.other in program.columns and not program.words & {"shift", "diff"}
     column = case.homes(condition.column)[0][1]
     if column.distinct == 2 or not condition.values:
         return True  # a flag can be summed or averaged as it is, and there are many ways to count gaps

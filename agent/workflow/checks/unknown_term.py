@@ -13,7 +13,10 @@ def check(case: Case) -> Iterator[CurableFinding]:
     understanding = case.understanding
     expected = {name for request in understanding.requests for name in request.columns}
     keys = {name for join in case.task.dataset.joins for name in (join.left_column, join.right_column)}
-    if understanding.loose and set(case.program.columns) - keys <= expected and not understanding.unknown:
+    is_left_out = set(case.program.columns) - keys <= expected and not (
+        understanding.unknown or understanding.vague
+    )
+    if understanding.loose and is_left_out and (understanding.requests or understanding.shape):
         words = " ".join(understanding.loose)
         message = (
             f"“{words}” matches nothing in the data, and the answer takes no account of it.",

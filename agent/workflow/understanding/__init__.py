@@ -64,7 +64,7 @@ def understand(task: Task) -> Understanding:
         plain=plain,
         unknown=unknown_terms(sentence, task.dataset) if plain and not follows else [],
         vague=vague_terms(sentence) if plain else [],
-        loose=loose_terms(sentence) if plain and reading.requests else [],
+        loose=loose_terms(sentence) if plain and not follows else [],
         unread=unread_words(sentence),
     )
     _mark_values_from_data(sentence, understanding)

@@ -158,7 +158,7 @@ def _subject_of(
     if earlier.condition and earlier.condition.operator in COMPARISONS and earlier.field.is_measure:
         return earlier.field
     words = sentence.written(subject) if subject.kind == "condition" else subject.text
-    is_person = among(singular(words.casefold()), "people") or words.casefold() in ("are", "is")
+    is_person = among(singular(words.casefold()), "people")
     ages = [field for field in sentence.fields if field.meanings == {"age"} and field.is_numeric]
     if _is_quantity(subject):
         return subject.field

@@ -8,8 +8,9 @@ from agent.records import Privacy, Worded
 from agent.tables import engine
 from agent.workflow.meaning import Condition, Request, Understanding
 from agent.workflow.task import Task
-from agent.workflow.understanding.conditions import STATISTICS
+from agent.workflow.understanding.conditions import COMPARISONS, STATISTICS
 from agent.workflow.understanding.fields import Field
+from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.pandas_hints import Formula, drawing, mask, masks
 from agent.workflow.understanding.sentence import Sentence
 from agent.workflow.understanding.sql_hints import predicate, query
@@ -119,15 +120,33 @@ class Hints:
             yield "Then draw it with .plot()."
 
     def _links(self, frame: str, privacy: Privacy) -> Iterator[str]:
-        for condition in self.understanding.conditions[:_MOST_LINKS]:
-            yield meaning(condition, frame, privacy)
+        conditions = self.understanding.conditions[:_MOST_LINKS]
+        if self._all_narrow_the_rows(conditions) and all(mask(each, frame, privacy) for each in conditions):
+            yield f"rows = {frame}[{masks(conditions, frame, privacy)}]"
+        else:
+            yield from (meaning(condition, frame, privacy) for condition in conditions)
         if names := [field.name for field in self._named()][:_MOST_LINKS]:
             yield f"Use column{'s' * (len(names) > 1)} {listed(clipped(name, 120) for name in names)}."
+
+    def _all_narrow_the_rows(self, conditions: list[Condition]) -> bool:
+        """In a share or a comparison, a condition picks one side and the other rows still count."""
+        contrasts = ("share", "fraction", "rate", "difference", "rise", "drop", "ratio", "higher", "lower")
+        is_contrast = bool(self.sentence.cues(*contrasts, "compare", "except", *COMPARISONS)) or any(
+            among(item.text, "complex") or item.text == "or" for item in self.sentence.each("word")
+        )
+        is_own = self.understanding.plain and not self.understanding.follows
+        return bool(conditions) and is_own and not is_contrast
 
     def _named(self) -> list[Field]:
         """A question that puts names in quotes has said which columns it means."""
         question = self.task.question
-        quoted = [f for f in self.sentence.fields if f"'{f.name}'" in question or f'"{f.name}"' in question]
+        quoted = [
+            f
+            for f in self.sentence.fields
+            if f"'{f.name}'" in question
+            or f'"{f.name}"' in question
+            or ("_" in f.name and f.name in question)
+        ]
         items = [item for item in self.sentence.each("column") if item.is_sure_column]
         least = 1 if quoted else 0.6
         linked = [item.field for item in items if item.quality >= least and not item.field.is_identifier]

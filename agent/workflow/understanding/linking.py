@@ -64,14 +64,17 @@ def _tables_needed(dataset: Dataset, tokens: list[Token], matches: list[Match]) 
         gains = (score - covered.get(place, 0) for place, score in cover[table.name].items())
         return round(sum(gain for gain in gains if gain > 0.3), 1)
 
+    pairs = [{join.left_table, join.right_table} for join in dataset.joins]
+
     def is_named(table: Table) -> bool:
-        return all(singular(word) in words for word in name_words(table.name))
+        """A look-up table shares its name with a column of the first, which is what is meant."""
+        is_look_up = {table.name, dataset.tables[0].name} in pairs and table.rows < dataset.tables[0].rows
+        return not is_look_up and all(singular(word) in words for word in name_words(table.name))
 
     first = max(
         dataset.tables, key=lambda table: (worth(table, {}), is_named(table), bool(table.stacked_from))
     )
     needed, covered = [first], dict(cover[first.name])
-    pairs = [{join.left_table, join.right_table} for join in dataset.joins]
     for table in sorted(dataset.tables, key=lambda each: -worth(each, covered)):
         is_joined = table is not first and {first.name, table.name} in pairs
         if is_joined and worth(table, covered):

@@ -104,6 +104,9 @@ def _count(clause: Clause) -> Request | None:
         head.kind == "condition" and clause.line.beside(head, 1).kind == "column"
     ):
         head = clause.line.near(head, 1)
+    if head.is_measure and head.quality < 0.9 and clause.line.beside(head, 1).part:  # "trading days"
+        clause.use(head)
+        head = clause.line.beside(head, 1)
     if head.is_measure and not is_distinct and head.field.meanings & {"amount", "value", "score", "rating"}:
         clause.use(head)  # "how many loans" counts rows, though LoanAmount is named after them
         return Request(kind="count")

@@ -80,5 +80,6 @@ def query(request: Request, table: str) -> str:
             select, ending = [*named, values], f" ORDER BY 2 {order}"
         case _:
             return ""
-    where = " AND ".join(predicate(condition, table) for condition in request.conditions)
+    tests = [predicate(condition, table) for condition in request.conditions]
+    where = " AND ".join([*tests, f"{keys[0]} IS NOT NULL"] if request.kind == "rank" else tests)
     return f"SELECT {', '.join(select)} FROM {quoted(table)}{f' WHERE {where}' if where else ''}{ending}"

@@ -1,0 +1,90 @@
+import os
+import random
+from datetime import date, timedelta
+
+import pandas as pd
+import pytest
+
+from agent.analyst import sources_at
+from agent.tables.reader import read_dataset
+from agent.workflow.checks import validate
+from agent.workflow.task import Task, Trial
+from agent.workflow.understanding import understand
+from sandbox.contract import SandboxConfig, TableFile
+from sandbox.pool import SandboxPool
+
+
+@pytest.fixture(scope="session")
+def rentals():
+    """Invented boat rentals, from 2023-01-01 to 2024-11-10: the last month, quarter and year are partial."""
+    pick = random.Random(7)
+    return pd.DataFrame(
+        {
+            "rental_id": f"R{number:04}",
+            "day": pd.Timestamp(date(2023, 1, 1) + timedelta(days=number // 2)),
+            "boat": pick.choice(
+                ["Canoe", "Kayak", "Kayak", "Pedal Boat", "Dinghy", "Raft"][: 5 + (number < 40)]
+            ),
+            "harbour": pick.choice(["North Quay", "Old Mill", "Reedham"]),
+            "guide": pick.choice(["Ilse", "Tomas", "Wen", None]),
+            "gender": pick.choice(["F", "M"]),
+            "age": pick.randint(12, 80),
+            "insured": pick.choice(["Yes", "No"]),
+            "qty": pick.randint(1, 4),
+            "revenue": pick.randint(1000, 9000) / 100,
+        }
+        for number in range(1360)
+    )
+
+
+@pytest.fixture(scope="session")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("answers")
+
+    def read(**frames):
+        for name, frame in frames.items():
+            frame.to_csv(folder / f"{name}.csv", index=False)
+        return read_dataset(sources_at([folder / f"{name}.csv" for name in frames]), folder / "tables")
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def dataset(read, rentals):
+    boats = {
+        "boat": ["Canoe", "Kayak", "Pedal Boat", "Dinghy"],
+        "power": ["paddle", "paddle", "pedal", "sail"],
+    }
+    return read(rentals=rentals, boats=pd.DataFrame(boats))
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory, dataset):
+    pool = SandboxPool(
+        SandboxConfig(
+            tmp_path_factory.mktemp("sandbox"),
+            base_image=_outside("BASE_IMAGE"),
+            build_network=_outside("BUILD_NETWORK"),
+        )
+    )
+    files = [TableFile(table.name, table.path) for table in dataset.tables]
+    yield lambda code: Trial(code=code, execution=pool.run("answers", files, code).execution)
+    pool.close()
+
+
+def _outside(name):
+    return os.environ.get(f"ABACIST_{name}")
+
+
+@pytest.fixture
+def task(dataset):
+    return lambda question, **more: Task(question=question, dataset=dataset, **more)
+
+
+@pytest.fixture
+def findings(task, run):
+    def findings(question, code, **more):
+        asked = task(question, **more)
+        return validate(asked, understand(asked), run(code))
+
+    return findings
