@@ -111,7 +111,8 @@ def kept_open(config: SandboxConfig, tables: list[TableFile]) -> Iterator[dict[s
         if importlib.util.find_spec("llm_sandbox"):
             from llm_sandbox import SandboxSession
 
-            options = {"keep_template": True, "skip_environment_setup": True, "runtime_configs": settings}
+            idle = {**settings, "command": ["sleep", "900"]}
+            options = {"keep_template": True, "skip_environment_setup": True, "runtime_configs": idle}
             session = stack.enter_context(SandboxSession(image=name, lang="python", **options))
             ways["llm-sandbox, kept open"] = lambda code: session.run(code).exit_code
         yield ways
