@@ -33,13 +33,14 @@ SHARED = """
     ['Delivered on time', 'Left at the door, as asked', 'Returned', NULL][1 + (hash(i, 6) % 4)::INT] AS remark
 """
 COLUMNS = {
-    "plain": f"{SHARED}, {DAY} AS day, hash(i, 7) % 50000 / 100 AS price, hash(i, 8) % 900000 / 100 AS revenue",
+    "plain": f"""{SHARED}, {DAY} AS day,
+        hash(i, 7) % 50000 / 100 AS price, hash(i, 8) % 900000 / 100 AS revenue""",
     # DuckDB leaves the prices and revenues as text, so it does less here than the reader does.
     "awkward": f"""{SHARED}, strftime({DAY}, '%d/%m/%Y') AS day,
         if(i % 1000 = 999, 'n/a', (hash(i, 7) % 50000 / 100)::VARCHAR) AS price,
         format('${{:,.2f}}', hash(i, 8) % 900000 / 100) AS revenue""",
 }
-ROW_BYTES = {"plain": 73, "awkward": 78}
+ROW_BYTES = {"plain": 75, "awkward": 78}
 
 
 def write_csv(path: Path, columns: str, rows: int) -> Path:

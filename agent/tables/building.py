@@ -18,7 +18,7 @@ from agent.tables.names import tidy, unique
 from agent.tables.notes import Fate, Remark, counted, listed, merge_remarks, plain
 from agent.tables.profile import Chunk, Profiler
 from agent.tables.spool import Spool
-from agent.tables.survey import Survey, survey
+from agent.tables.survey import MOST_SUSPECTS, Survey, survey
 from agent.tables.totals import find_totals
 from agent.tables.types import Column, ColumnType, Note, ReadOptions, Table
 
@@ -35,7 +35,8 @@ class Builder:
         self.spool = Spool(scratch)
         self.survey = survey(grid, self.spool)
         self.notes: list[Note] = []
-        self.names = self._name_columns()
+        self.spool.width = len(grid.names)
+        self.names = self._name_columns(self.survey)
         self.aside = np.empty(0, np.int64)
 
     def build(self, path: Path, advance: Callable[[float], None]) -> Table:
@@ -43,7 +44,9 @@ class Builder:
         grid, given, kept = self.grid, self.given, self.kept
         if grid.laid_out:
             self._set_rows_aside()
-        plans = self._plan(self.aside)
+        seen = self._without(self.aside)
+        self.names = self._name_columns(seen)
+        plans = self._plan(seen)
         separator = grid.layout.get("separator")
         decimal = settle_decimals(plans, given.decimal, kept.decimal, separator)
         european = decimal.value == "," or separator == ";" or any(p.unit in ("£", "€") for p in plans)
@@ -68,11 +71,11 @@ class Builder:
         table.guessed += ["decimal"] if decimal.guessed else []
         return table
 
-    def _name_columns(self) -> dict[int, str]:
+    def _name_columns(self, seen: Survey) -> dict[int, str]:
         """The columns that are kept, by position: all but those with neither a name nor a value."""
-        self.spool.width = len(self.grid.names)
+        self.notes = []
         written = dict(enumerate(map(tidy, self.grid.names)))
-        empty = [at for at in written if not self.survey.filled[at] and not self.grid.typed]
+        empty = [at for at in written if not seen.filled[at] and not self.grid.typed]
         blank = [at for at in empty if not written[at]]
         for at in {*blank, *self.grid.spare.intersection(empty)}:
             del written[at]
@@ -87,8 +90,10 @@ class Builder:
             self.notes.append(plain(f"Repeated in the header, and so numbered: {listed(repeats)}."))
         return names
 
-    def _plan(self, without: np.ndarray) -> list[Plan]:
-        seen: Survey = self.survey.without(self.spool.pick(without)) if len(without) else self.survey
+    def _without(self, lines: np.ndarray) -> Survey:
+        return self.survey.without(self.spool.pick(lines)) if len(lines) else self.survey
+
+    def _plan(self, seen: Survey) -> list[Plan]:
         plans = []
         for at, name in self.names.items():
             given, kept = self.given.column_types.get(name), self.kept.column_types.get(name)
@@ -106,7 +111,7 @@ class Builder:
         self.aside = np.array(footers, np.int64)
         suspects = np.setdiff1d(np.array(self.survey.labelled + self.survey.unlabelled, np.int64), self.aside)
         if 0 < len(suspects) < self.spool.rows - len(footers):
-            plans = self._plan(np.concatenate([self.aside, suspects]))
+            plans = self._plan(self._without(np.concatenate([self.aside, suspects])))
             settle_decimals(plans, self.given.decimal, self.kept.decimal, self.grid.layout.get("separator"))
             rows = self.spool.pick(suspects)
             numeric = {plan.at: plan.decimal for plan in plans if plan.numbers}
@@ -117,6 +122,11 @@ class Builder:
                 ledger.add(fate, [line for line in fates if fates[line] == fate])
             totals = [line for line, fate in fates.items() if fate != Fate.FALSE_TOTAL]
             self.aside = np.array(footers + totals, np.int64)
+            if len(suspects) > MOST_SUSPECTS and Fate.SUBTOTAL in fates.values():
+                text = (
+                    f"Only the first {MOST_SUSPECTS:,} subtotal rows were checked; later ones remain as data."
+                )
+                self.grid.notes.append(plain(text, for_model=True))
         short = np.setdiff1d(np.array(self.grid.short_lines, np.int64), self.aside)
         if len(short):
             ledger.add(Fate.SHORT, self.spool.among(short).tolist())
@@ -155,6 +165,10 @@ class Builder:
     def _remarks(self, plan: Plan, column: Column, losses: dict[str, Loss]) -> Iterator[Remark]:
         if plan.at in self.survey.padded:
             yield Remark("padding around values removed")
+        if plan.at in self.survey.respelt:
+            yield Remark("detached accents, no-break spaces or full-width digits made ordinary characters")
+        if len({str(value).casefold().rstrip(".") for value in column.values}) < len(column.values):
+            yield Remark("some values differ only in case or by a full stop, and are kept apart")
         if self.given.column_types.get(column.name) == "integer" and column.type == "number":
             yield Remark("read as numbers, since its values do not all fit integers")
         kept = self.kept.column_types.get(column.name, "text")

@@ -22,7 +22,7 @@ TOTAL_WORDS = (
 CJK_TOTAL_WORDS = r"[合总總小共累]\s*[计計]|汇总|总和|総計|합계|소계|총계"
 AVERAGE_WORDS = r"average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|平均值?"
 REMARK = (
-    r"(?i)^(#\s|\*+\s*\w|//|©|--|==|page \d|\(?\d[\d,]* (rows?|records?)\b|end of |copyright\b|"
+    r"(?i)^(#\s|\*+\s*\w|//|```|©|--|==|page \d|\(?\d[\d,]* (rows?|records?)\b|end of |copyright\b|"
     r"confidential\b|(data )?(sources?|notes?|quelle|fuente|stand)\s*[:：]|(数据)?来源|备?注[:：]|制表|"
     r"(report )?(generated|exported|printed|downloaded|prepared|extracted|created)( on| by| at| from|:| \d))"
 )

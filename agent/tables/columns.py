@@ -14,7 +14,7 @@ from agent.tables.survey import Census
 from agent.tables.types import ColumnType
 
 _TRUTHS = {"true", "false"}
-_DATE_WORDS = {"date", "day", "dt", "datum", "fecha", "dob", "ymd", "yyyymmdd", "日期"}
+_DATE_WORDS = {"date", "dt", "datum", "fecha", "dob", "ymd", "yyyymmdd", "日期"}
 _NOT_DATE_WORDS = {"version", "ver", "release", "section", "chapter", "code", "sku", "sort"}
 
 
@@ -34,7 +34,7 @@ class Plan:
     unit: str | None = None
     dates: list[tuple[DateShape, int]] = field(default_factory=list)
     reading: DateReading = field(default_factory=DateReading)
-    whole_otherwise: bool = False  # 20240131 is a number after all, if its column holds 20249999
+    otherwise: ColumnType | None = None  # 20240131 is a number after all, if its column holds 20249999
     missing: frozenset[str] = frozenset()  # what stands for a missing value in a text column
     holds_stored: bool = True  # it may hold numbers that the file stored as such
     remarks: list[Remark] = field(default_factory=list)
@@ -88,13 +88,15 @@ def _infer(plan: Plan, shapes: Counter[str], kept: ColumnType | None) -> None:
         return
     commonest = [shape for shape, _ in shapes.most_common(50)]
     name = words(plan.name)
-    eagerness = int(bool(name & _DATE_WORDS) or plan.name.endswith("日期") or kept in ("date", "datetime"))
+    dated = bool(name & _DATE_WORDS and "to" not in name) or plan.name.endswith("日期")  # not "sales to date"
+    eagerness = int(dated or kept in ("date", "datetime"))
     if any(date_shape(shape, eagerness) for shape in commonest):
         strays = _as_dates(plan, shapes, eagerness)
         coded = bool(name & _NOT_DATE_WORDS) and not name & _DATE_WORDS
         plan.spare = _tolerance(plan, strays, kept, numbered=0.1) - strays.total()
         if plan.spare >= 0 and not (coded and any(date.open_order for date, _ in plan.dates)):
-            plan.whole_otherwise = all(set(shape) == {"9"} for shape in shapes)
+            if all(number_shape(shape) and shape[0] != "0" for shape in shapes):
+                plan.otherwise = "integer" if all(map(str.isdigit, shapes)) else "number"
             if kept == "text":
                 plan.keep_as_text("it was text in the earlier file")
             return
@@ -146,7 +148,7 @@ def _tolerance(plan: Plan, strays: Counter[str], kept: ColumnType | None, number
     if with_digits > max(plan.values * numbered, bool(numbered) and plan.values >= 10):
         return 0
     share = 0.49 if kept not in (None, "text") else 0.2 if len(strays) <= 3 else 0.1
-    return int(plan.values * share)
+    return max(int(plan.values * share), int(plan.values >= 4))
 
 
 def _as_numbers(plan: Plan, shapes: Counter[str], whole: bool) -> Counter[str]:

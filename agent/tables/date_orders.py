@@ -112,9 +112,9 @@ def _possible(plan: Plan, trials: dict[str, _Trial], given: str | None) -> list[
     mixed = len(trials) > 1 and shaped - best > max(1, 0.02 * shaped)
     if given in trials and best < shaped and trials[given].valid * 2 >= best and (mixed or given in orders):
         return [given]
-    if not plan.forced and (mixed or shaped - best > plan.spare):
-        if plan.whole_otherwise:
-            plan.type, plan.dates = "integer", []
+    if not plan.forced and (mixed or shaped - best > (0 if plan.otherwise else plan.spare)):
+        if plan.otherwise:
+            plan.type, plan.dates = plan.otherwise, []
         elif mixed and best * 2 > shaped:
             plan.keep_as_text("no one order of day and month fits all its dates; set the date order", True)
         else:
@@ -130,16 +130,19 @@ def _possible(plan: Plan, trials: dict[str, _Trial], given: str | None) -> list[
 def _habit(plan: Plan, trials: dict[str, _Trial], european: bool) -> str:
     if "ymd" in trials:
         return "ymd"
-    slashed = all(date.gap == "/" for date, _ in plan.dates if date.open_order)
-    usual = "mdy" if slashed and (not european or any(date.half for date, _ in plan.dates)) else "dmy"
-    return max(
-        trials,
-        key=lambda order: (
-            trials[order].month_starts and trials[order].span > 58,
-            trials[order].in_sequence and trials[order].valid > 4,
-            order == usual,
-        ),
-    )
+    gaps = {date.gap for date, _ in plan.dates if date.open_order}
+    if gaps == {"."} and "dmy" in trials:
+        return "dmy"
+    american = gaps == {"/"} and (not european or any(date.half for date, _ in plan.dates))
+    widest = max(trial.span for trial in trials.values())
+
+    def likelihood(order: str) -> tuple[bool, ...]:
+        trial = trials[order]
+        monthly = trial.month_starts and (trial.span > 300 or 2 < trial.valid <= trial.span // 28 + 1)
+        close_together = trial.valid > 2 and trial.span * 5 < widest
+        return monthly, close_together, trial.in_sequence and trial.valid > 4, (order == "mdy") == american
+
+    return max(trials, key=likelihood)
 
 
 def _remark_on_forms(plan: Plan) -> None:

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
+from agent.tables.grid import STORED_NUMBER
 from agent.tables.shapes import by_shape, byte_span, whole_numbers
 
 NO_DATE = np.iinfo(np.int64).min
@@ -40,21 +41,24 @@ _PATTERNS = [
     for pattern in (
         rf"(?P<y>\d{{4}})(?P<gap>[-/.])(?P<m>\d\d?)(?P=gap)(?P<d>\d\d?){_TIME}",
         rf"(?P<a>\d\d?)(?P<gap>[-/.]) ?(?P<b>\d\d?)(?P=gap) ?(?P<c>\d{{4}}|\d\d){_TIME}",
-        rf"(?P<y>\d{{4}}|\d\d)\s*[年년]\s*(?P<m>\d\d?)\s*[月월](?:\s*(?P<d>\d\d?)\s*[日일号]?)?{_TIME}",
+        rf"(?P<y>\d{{4}}|\d\d)\s*[年년]\s*(?P<m>\d\d?)\s*[月월](?:\s*(?P<d>\d\d?)\s*[日일号]?)?"
+        rf"(?:\s*(?:星期|周)[一二三四五六日天])?{_TIME}",
         rf"{_DAY_OF_MONTH}{_GAP}{_NAME}{_GAP}(?P<y>\d{{4}}|\d\d){_TIME}",
         rf"{_NAME}{_GAP}{_DAY_OF_MONTH}(?:,\s*|[-/ ])(?P<y>\d{{4}}|\d\d){_TIME}",
         rf"(?P<y>\d{{4}})[-/ ]{_NAME}[-/ ](?P<d>\d\d?){_TIME}",
         rf"{_NAME}\s+(?P<d>\d\d?)\s+{_CLOCK}{_ZONE}\s+(?P<y>\d{{4}})",
         rf"{_NAME}(?:,? |-| de )(?P<y>\d{{4}})",
+        rf"{_NAME}-(?P<y>\d\d)",
     )
 ]
 # Digits alone are dates only where the column's name or the user says so.
-_BARE = [re.compile(r"(?P<y>\d{4})(?P<m>\d\d)(?P<d>\d\d)")]
+_BARE = [
+    re.compile(r"(?P<y>\d{4})(?P<m>\d\d)(?P<d>\d\d)"),
+    re.compile(rf"(?P<serial>\d{{5}})(?:\.(?P<part>\d{{1,12}})\d*{STORED_NUMBER}?)?"),
+]
 _FORCED = [
-    re.compile(r"(?P<serial>\d{5})(?:\.(?P<part>\d{1,12})\d*\x01?)?"),
     re.compile(r"(?P<y>\d{4})(?:[-/](?P<m>\d\d?))?"),
     re.compile(r"(?P<m>\d\d?)[-/.](?P<y>\d{4})"),
-    re.compile(rf"{_NAME}[- ](?P<y>\d\d)"),
 ]
 _ISO = re.compile(r"9999-99-99([T ]99:99(:99(\.9{1,6})?)?)?")
 
@@ -85,7 +89,7 @@ class DateShape:
 class DateReading:
     order: str = "ymd"
     last_year: int = 2049  # the latest that a two-digit year can mean
-    eagerness: int = 0  # 1 also reads 20240131; 2 also serial numbers, months and years
+    eagerness: int = 0  # 1 also reads 20240131 and recent serial numbers; 2 also any serial, month or year
 
 
 def is_iso(shape: str) -> bool:
@@ -147,7 +151,9 @@ def _moments(date: DateShape, matrix: np.ndarray, reading: DateReading) -> np.nd
 
     if "serial" in fields:
         seconds = np.rint(fraction("part") * 86_400).astype(np.int64)
-        return (number("serial") - _SERIAL_EPOCH) * DAY + seconds * 1_000_000
+        days = number("serial") - _SERIAL_EPOCH
+        likely = (days > 15 * 365) & (days < 75 * 365)  # 1985 to 2044
+        return np.where(likely | (reading.eagerness > 1), days * DAY + seconds * 1_000_000, NO_DATE)
     year, month, day = number("y"), number("m", date.month or 1), number("d", 1)
     if date.short_year:
         year = reading.last_year - (reading.last_year - year) % 100

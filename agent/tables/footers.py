@@ -37,6 +37,8 @@ def find_footers(tail: list[Row], survey: Survey, short_lines: list[int]) -> lis
             if row.line in survey.labelled:
                 footers, undecided = footers + undecided, []
             continue
+        if any(cells[used[0]] == first for cells in full if cells is not row.cells):
+            break  # a value of its column, so the row is data
         words = len(first.split()) if kind_of(first) == "text" else 0
         alone = len(used) == 1 and words > 0
         misplaced = kinds[used[0]] in TYPED and (sparse or words > 2)

@@ -25,6 +25,7 @@ class Header:
     body: list[Row]  # the rest of the head
     spans: Spans = field(default_factory=dict)
     given: bool = False
+    rule: list[Row] = field(default_factory=list)  # a row of dashes under it
 
     def names(self) -> list[str]:
         if len(self.rows) < 2:
@@ -34,6 +35,7 @@ class Header:
         upper, lower = self.rows
         names, group = [], ""
         for at, (above, below) in enumerate(zip_longest(upper.cells, lower.cells, fillvalue="")):
+            below = below if below.strip(" -–") else ""
             # Without merged cells to say how far a label reaches, it reaches to the next one.
             group = self._label(upper, at) or ("" if self.spans or not below.strip() else group)
             names.append(below if tidy(above) == tidy(below) and above else f"{group} {below}".strip())
@@ -48,6 +50,7 @@ class Header:
         grid.layout["header_row"] = self.rows[0].line if self.rows else 0
         grid.ledger.add(Fate.TITLE, [row.line for row in self.titles if filled(row.cells)])
         grid.ledger.add(Fate.BLANK, [row.line for row in self.titles if not filled(row.cells)])
+        grid.ledger.add(Fate.RULE, [row.line for row in self.rule])
         if len(self.rows) == 2:
             upper, lower = (row.line for row in self.rows)
             grid.notes.append(plain(f"The header is made of {grid.ledger.place}s {upper} and {lower}."))
@@ -66,7 +69,11 @@ def find_header(head: list[Row], given: int | None, spans: Spans | None = None) 
     first, count = (0, 0) if given == 0 else _Search(head, spans or {}).run(given)
     rows = head[first : first + count]
     spans = {key: width for key, width in (spans or {}).items() if key[0] in [row.line for row in rows]}
-    return Header(head[:first], rows, head[first + count :], spans, given is not None)
+    body = head[first + count :]
+    ruled = count and body and re.fullmatch(r"[\s:+]*[-=]{2}[-=\s:+]*", "".join(body[0].cells))
+    return Header(
+        head[:first], rows, body[1:] if ruled else body, spans, given is not None, body[:1] if ruled else []
+    )
 
 
 class _Search:
@@ -131,7 +138,9 @@ class _Search:
             return False
         below = [row[c].strip() for row in self.body for c in columns[:20] if c < len(row)]
         if all(map(_is_year, cells)):
-            return sum(map(_is_year, below)) < 0.8 * len(below) and (len(cells) > 1 or self.width <= 3)
+            leading = [row[columns[0]].strip() for row in self.body] if columns[0] == 0 else below
+            dated = any(sum(map(_is_year, each)) >= 0.8 * len(each) for each in (below, leading))
+            return not dated and (len(cells) > 1 or self.width <= 3)
         steps = {int(b) - int(a) for a, b in pairwise(cells)}
         if len(cells) < 3 or min(steps) <= 0:
             return False
@@ -167,10 +176,26 @@ class _Search:
             return minor and (apart or shorter or all(is_remark(self.head[row].cells) for row in above))
         if not self._is_labels(later) or (self._heads_groups(later - 1) and later - 1 == at):
             return False
+        if all(map(self._is_pairs, above)) and all(kind_of(cell) == "text" for cell in _contents(cells)):
+            return True
+        first = self.used[at]
+        if (
+            not apart
+            and first[-1] == self.used[later][-1]
+            and len(first) == width - 1
+            and self._is_labels(at)
+        ):
+            return False  # a header that leaves one column unnamed
         data = sum(self._is_data(row) for row in above)
         if minor:
             return apart or data < 2 or width >= self.width
         return apart and len(above) <= 12 and (not data or (width <= 2 and not self._is_labels(at)))
+
+    def _is_pairs(self, at: int) -> bool:
+        """Whether the row is labels with their values, as in `From,2024-01-01,To,2024-03-31`."""
+        kinds = [kind_of(cell) for cell in _contents(self.head[at].cells)]
+        paired = len(kinds) > 3 and set(kinds[::2]) == {"text"} and any(kind in TYPED for kind in kinds[1::2])
+        return paired and fit(self.head[at].cells, self.kinds)[1] > 0
 
     def _heads_groups(self, at: int) -> bool:
         """Whether the row holds labels that each stand over several columns of the next row."""
@@ -197,6 +222,8 @@ class _Search:
         """Whether the row carries on the names above it, as `kg` does under `Weight`."""
         cells = [cell for column in self.typed if (cell := self._cell(at, column))]
         bracketed = all(re.fullmatch(r"[(\[].*[)\]]|[%$€£]|°.", cell) for cell in cells)
+        if any(kind_of(cell) == "number" for cell in cells):
+            return False
         others = [column for column in self.used[at] if column not in self.typed]
         return at != self.solid[-1] and (
             bracketed or (not others and len(self.typed) > 1) or len(set(cells)) > 2

@@ -60,6 +60,7 @@ class Fate(Enum):
     TITLE = "title row", "above the table set aside{at}", "aside"
     BLANK = "blank row", "set aside{at}", "aside"
     REPEATED_HEADER = "repeated header row", "set aside{at}", "aside"
+    RULE = "row", "of dashes under the header set aside{at}", "aside"
     REMARK = "comment row", "set aside{at}", "aside"
     FOOTER = "footer row", "below the table set aside{at}", "aside"
     TOTAL = "total row", "set aside{at}; {it_matches} the sum", "aside"

@@ -19,7 +19,7 @@ MOST_SHAPES = 5_000  # a column with more is text
 _PLACEHOLDER = re.compile(
     r"[-–—−_.?*/]{1,5}|#[a-z/ 9]+[!?]?|#+|\\n|[(<\[]?(n[./]?a\.?|n[./]d\.?|k\.a\.|nan|nat|null|none|nil|"
     r"missing|unknown|blank|empty|undefined|no data|not available|not applicable|"
-    r"tb[acd]|无|暂无|空|未知)[)>\]]?",
+    r"0999-99-99( 99:99:99)?|tb[acd]|无|暂无|空|未知)[)>\]]?",
     re.IGNORECASE,
 )
 # What programs write for a missing value. Unlike `NA`, `None` or `-`, these mean nothing else in text.

@@ -1,7 +1,10 @@
 """The first pass: trim the cells, count every column's shapes, and find the rows that may not be data."""
 
+import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +18,10 @@ from agent.tables.spool import Spool, in_parallel
 
 Census = Counter[str] | None  # how often each shape occurs; None where there are too many, or no text
 
-_MOST_SUSPECTS = 200_000
+MOST_SUSPECTS = 50_000
+_FULL_WIDTH_NUMBER = "^[-0-9.,/:%０-９．，－／：％￥ 年月日]*[０-９][-0-9.,/:%０-９．，－／：％ 年月日]*$"
+# Accents apart from their letters, and no-break spaces between words.
+_LOOKALIKE = rf"[\x{{300}}-\x{{36f}}\x{{3099}}\x{{309a}}]|\pL\x{{a0}}\pL|{_FULL_WIDTH_NUMBER}"
 _LABEL_BYTES = 60
 _SUMMARY_LABEL = (
     rf"(?i)^[^\pL]*({TOTAL_WORDS}|{AVERAGE_WORDS})([^\pL]|$)|[^\pL]({TOTAL_WORDS})[^\pL]*$|{CJK_TOTAL_WORDS}"
@@ -27,6 +33,7 @@ class Survey:
     censuses: list[Census] = field(default_factory=list)
     filled: Counter[int] = field(default_factory=Counter)  # cells, by column
     padded: set[int] = field(default_factory=set)
+    respelt: set[int] = field(default_factory=set)
     labelled: list[int] = field(default_factory=list)  # lines with a word such as "total"
     unlabelled: list[int] = field(default_factory=list)  # lines of bare numbers with no label
     after_gap: list[int] = field(default_factory=list)  # lines that follow a blank one
@@ -40,8 +47,10 @@ class Survey:
                     self.censuses[at] = None
         self.filled.update(other.filled)
         self.padded |= other.padded
-        self.labelled += other.labelled[: _MOST_SUSPECTS - len(self.labelled)]
-        self.unlabelled += other.unlabelled[: _MOST_SUSPECTS - len(self.unlabelled)]
+        self.respelt |= other.respelt
+        for suspects, more in ((self.labelled, other.labelled), (self.unlabelled, other.unlabelled)):
+            suspects += more
+            del suspects[MOST_SUSPECTS:-10]  # the last are the likeliest
         self.after_gap = (self.after_gap + other.after_gap)[-50:]
 
     def without(self, rows: Batch) -> "Survey":
@@ -51,7 +60,7 @@ class Survey:
             for census, column in zip(self.censuses, rows.columns, strict=True)
         ]
         gone = Counter({at: len(column) - column.null_count for at, column in enumerate(rows.columns)})
-        return Survey(censuses, self.filled - gone, self.padded)
+        return Survey(censuses, self.filled - gone)
 
 
 def survey(grid: Grid, spool: Spool) -> Survey:
@@ -72,9 +81,14 @@ def _survey_batch(batch: Batch, grid: Grid) -> tuple[Batch, Survey, dict[Fate, l
     shapes = [Shapes.of(column) for column in batch.columns]
     for at, column in enumerate(batch.columns):
         if not _cleaned(shapes[at].distinct).equals(shapes[at].distinct):
-            batch.columns[at] = _cleaned(column)
-            shapes[at] = Shapes.of(batch.columns[at])
+            column = _cleaned(column)
             part.padded.add(at)
+        if _has_lookalikes(shapes[at].distinct):
+            encoded = column.dictionary_encode()
+            column = pa.array(map(_ordinary, encoded.dictionary.to_pylist())).take(encoded.indices)
+            part.respelt.add(at)
+        if column is not batch.columns[at]:
+            batch.columns[at], shapes[at] = column, Shapes.of(column)
     dropped = {}
     if grid.laid_out:
         masks = _not_data(batch, grid.header_rows)
@@ -92,12 +106,27 @@ def _survey_batch(batch: Batch, grid: Grid) -> tuple[Batch, Survey, dict[Fate, l
 
 
 def _cleaned(values: pa.Array) -> pa.Array:
-    """Without padding, and without the `="007"` that keeps Excel from dropping zeros."""
+    """Without padding, and without the `="007"` or `'007` that keeps Excel from dropping zeros."""
     values = pc.utf8_trim(values, " \t\n\r\u00a0\u2007\u202f\u3000\u200b\ufeff\0\x1a")
     if pc.starts_with(values, '="').true_count:
         values = pc.replace_substring_regex(values, r'^="([^"]*)"$', r"\1")
+    if pc.starts_with(values, "'").true_count:
+        values = pc.replace_substring_regex(values, r"^'(\d{3,})$", r"\1")
     lengths = pc.binary_length(values)
     return pc.if_else(lengths.cast(pa.bool_()), values, None) if pc.min(lengths).as_py() == 0 else values
+
+
+def _has_lookalikes(values: pa.Array) -> bool:
+    foreign = values.filter(pc.invert(pc.string_is_ascii(values)))
+    return bool(len(foreign) and pc.match_substring_regex(foreign, _LOOKALIKE).true_count)
+
+
+def _ordinary(value: str | None) -> str | None:
+    """The usual characters for text that looks the same, so that it also compares the same."""
+    if value is None or value.isascii():
+        return value
+    form: Literal["NFC", "NFKC"] = "NFKC" if re.match(_FULL_WIDTH_NUMBER, value) else "NFC"
+    return unicodedata.normalize(form, value).replace("\u00a0", " ")
 
 
 def _mask(values: pa.Array) -> np.ndarray:

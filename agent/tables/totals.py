@@ -23,6 +23,7 @@ class _Suspect:
     line: int
     label: str  # "" if it has none
     outright: bool  # the label says "total" and nothing else
+    leads: bool  # the label is its first value, and its only text
     sparse: bool  # it lacks values that the rows of data have
 
     @classmethod
@@ -30,7 +31,8 @@ class _Suspect:
         texts = [cell for cell in row.cells if kind_of(cell) == "text"]
         outright = [cell for cell in texts if _TOTAL.fullmatch(cell) or _AVERAGE.fullmatch(cell)]
         sparse = any(not row.cells[at] for at in described)
-        return cls(row.line, next(iter(outright + texts), ""), bool(outright), sparse)
+        leads = texts == [next(filter(None, row.cells))] and (sparse or row.cells[0] == texts[0])
+        return cls(row.line, next(iter(outright + texts), ""), bool(outright), leads, sparse)
 
 
 def find_totals(
@@ -51,6 +53,10 @@ def find_totals(
     starts = [np.zeros_like(before[0])]
     acquitted = np.zeros_like(before[0])  # suspects that turned out to be data
     for at, row in enumerate(rows):
+        # Where the word is an everyday value, such as a rating of Average, stop doing sums on it.
+        if at > 200 + 3 * len(fates) and at < len(rows) - 10 and not (row.outright and row.sparse):
+            acquitted = acquitted + own[at]
+            continue
         here = before[at] + acquitted
         rest = before[-1] - before[at]
         # The whole table, either way round; then the groups above it, and the group below it.
@@ -107,6 +113,10 @@ def _agrees(row: _Suspect, values: np.ndarray, stretches: np.ndarray) -> bool:
     marked = bool(row.label) and (row.outright or row.sparse)
     close &= stated & (counts >= (1 if marked else 2))
     matches = close.sum(axis=1)
+    # A year or a price may well equal the mean, or the one row above. Then nothing may disagree.
+    by_chance = (counts.max(axis=1) < 2) | (bool(_AVERAGE.fullmatch(row.label)) and not row.leads)
+    matches[by_chance & (matches < stated.sum())] = 0
+    close &= (matches > 0)[:, None]
     # Small whole numbers add up by chance. Prices and rates don't add up at all.
     telling = (matches > 1) | (close & (~whole | (abs(values) >= 100))).any(axis=1)
     most = (matches > 0) & (matches * 2 >= stated.sum())

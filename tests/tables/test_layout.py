@@ -18,10 +18,15 @@ SAME_TABLE = {
     "title in two corners": "Sales report,,,Printed today\n" + CLEAN,
     "title directly above": "Account,12345\nPeriod,March\n" + CLEAN,
     "full preamble": "Account,12345,Currency,EUR\n\n" + CLEAN,
+    "period directly above": "Report\nFrom,2024-01-01,To,2024-03-31\n" + CLEAN,
     "comments": "# made by a, b, c, d, e\n# v2\n" + HEADER + NORTH + "# south\n" + SOUTH,
     "blank rows": "\n\n" + HEADER + "\n" + NORTH + ",,,\n \n" + SOUTH + "\n\n",
     "blank columns": "".join("," + line.replace(",", ",,", 1) + ",\n" for line in CLEAN.splitlines()),
     "header alone trails": HEADER.replace("\n", ",\n") + BODY,
+    "underlined header": HEADER + "------,-------,-----,-----\n" + BODY,
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "total label in a column of its own": "".join(f",{line}\n" for line in CLEAN.splitlines())
+    + "Total,,,21,426.5",
     "repeated header": HEADER + NORTH + HEADER + SOUTH,
     "source": CLEAN + "Source: ledger,,,\n",
     "footer after a gap": CLEAN + "\nAcme Ltd\nInternal\n",
@@ -36,7 +41,7 @@ SAME_TABLE = {
     "total with no label": CLEAN + ",,21,426.50\n",
     "total on top": HEADER + "All regions,,21,426.50\n" + BODY,
     "total and footer": CLEAN + "\nGrand Total,,21,426.50\nAverage,,5.25,106.63\nAcme Ltd\n",
-    "subtotals": f"{HEADER}{NORTH}North Total,,10,300.75\n{SOUTH}South,Subtotal,11,125.75\nTotal,,21,426.50\n",
+    "subtotals": f"{HEADER}{NORTH}North Total,,10,300.75\n{SOUTH}South,Subtotal,11,125.75\nTotal,,21,426.5",
     "subtotals on top": f"{HEADER}North,Total,10,300.75\n{NORTH}South,Total,11,125.75\n{SOUTH}",
 }
 HEADERS = {
@@ -49,20 +54,34 @@ HEADERS = {
     "all text with a title": ("Staff,\n,\nname,city\nAnn,Oslo\nBo,Rome\n", ["name", "city"], 2),
     "repeats": ("a,A,a_2,a\n1,2,3,4\n", ["a", "A_3", "a_2", "a_4"], 1),
     "broken over lines": ('"Net\nsales", x \n1,2\n', ["Net sales", "x"], 1),
+    "index over steps": (",a,b,c\n0,1,2,3\n1,9,4,7\n2,8,5,1\n", ["column_1", "a", "b", "c"], 3),
+    "first row like years": ("Year,Sales\n2022,2020\n2023,20\n", ["Year", "Sales"], 2),
     "hash": ("#,name\n1,Ann\n2,Bo\n", ["#", "name"], 2),
     "first row has gaps": ("a,b,c\nx,,\ny,n/a,n/a\nz,1,2\nw,3,4\n", ["a", "b", "c"], 4),
     "first row has a word": ("a,b\nx,pending\n" + "y,1\n" * 6, ["a", "b"], 7),
     "preamble as wide": ("Account,123\nOwner,Ann\n\nitem,n\na,1\nb,2\nc,3\n", ["item", "n"], 3),
-    "groups": (",2023,,2024,\nShop,H1,H2,H1,H2\na,1,2,5,4\nb,5,6,3,8\n", ["Shop", "2023 H1", "2023 H2", "2024 H1", "2024 H2"], 2),
-    "groups beside a name": ("Shop,Sales,,Note\n,Plan,Actual,\na,1,2,x\nb,5,6,y\n", ["Shop", "Sales Plan", "Sales Actual", "Note"], 2),
-    "groups of years": ("Shop,Sales,,Cost,\n,2023,2024,2023,2024\na,1,2,5,4\nb,5,6,3,8\n", ["Shop", "Sales 2023", "Sales 2024", "Cost 2023", "Cost 2024"], 2),
+    "groups": (
+        ",2023,,2024,\nShop,H1,H2,H1,H2\na,1,2,5,4\nb,5,6,3,8\n",
+        ["Shop", "2023 H1", "2023 H2", "2024 H1", "2024 H2"],
+        2,
+    ),
+    "groups beside a name": (
+        "Shop,Sales,,Note\n,Plan,Actual,\na,1,2,x\nb,5,6,y\n",
+        ["Shop", "Sales Plan", "Sales Actual", "Note"],
+        2,
+    ),
+    "groups of years": (
+        "Shop,Sales,,Cost,\n,2023,2024,2023,2024\na,1,2,5,4\nb,5,6,3,8\n",
+        ["Shop", "Sales 2023", "Sales 2024", "Cost 2023", "Cost 2024"],
+        2,
+    ),
     "groups spelt out": ("Shop,Sales,Sales\nShop,Q1,Q2\na,1,2\nb,5,6\n", ["Shop", "Sales Q1", "Sales Q2"], 2),
     "units": ("site,Mass,Heat\n,kg,°C\na,1,2\nb,3,4\n", ["site", "Mass kg", "Heat °C"], 2),
     "one column": ("amount\n1,50\n2,75\n", ["amount"], 2),
     "one column of names": ("full name\nAnn Lee\nLee, Bo\nCy Ng\n", ["full name"], 3),
     "one quoted column": ('name\n"Lee, Bo"\n"Ng, Cy"\n', ["name"], 2),
-    "code": ('a"b,x\'); DROP TABLE t; --,{c}\n1,2,3\n1,2,3\n', ['a"b', "x'); DROP TABLE t; --", "{c}"], 2),
-}  # fmt: skip
+    "code": ("a\"b,x'); DROP TABLE t; --,{c}\n1,2,3\n1,2,3\n", ['a"b', "x'); DROP TABLE t; --", "{c}"], 2),
+}
 
 
 @pytest.mark.parametrize("content", SAME_TABLE.values(), ids=SAME_TABLE)
@@ -87,6 +106,11 @@ def test_header(read, content, names, rows):
 )
 def test_a_last_row_that_is_data_is_kept(read, last):
     assert read(CLEAN + last).table.rows == 5
+
+
+def test_a_year_that_agrees_by_chance_makes_no_total(read):
+    rows = "Ann,Good,2024,10\nTotal Care,,2024,7\nBo,Average,2024,55\nCy,Poor,2024,3\n"
+    assert read("name,rating,year,score\n" + rows).table.rows == 4
 
 
 def test_a_total_that_does_not_add_up_is_kept_and_told(read):

@@ -13,6 +13,7 @@ NUMBERS = {
     "exponent": (["1e-05", "2.5E+3", ".5"], [1e-5, 2500, 0.5]),
     "zero settles it": (["0,250", "1,250"], [0.25, 1.25]),
     "placeholders": (["1", "NA", "#DIV/0!", "--", "?", "n.a.", "2"], [1, None, None, None, None, None, 2]),
+    "full width": (["１２．５０", "3"], [12.5, 3]),
     "years": (["2023", "2024"], [2023, 2024]),
 }
 DATES = {
@@ -24,8 +25,10 @@ DATES = {
     "names": (["5 Mar 2024", "March 6th, 2024", "07-MAR-24"], ["2024-03-05", "2024-03-06", "2024-03-07"]),
     "other names": (["5. März 2024", "6 de enero de 2024"], ["2024-03-05", "2024-01-06"]),
     "chinese": (["2024年3月5日", "2024年12月25日 08:30"], ["2024-03-05", "2024-12-25 08:30:00"]),
-    "months": (["Jan 2024", "2024年2月"], ["2024-01-01", "2024-02-01"]),
+    "months": (["Jan 2024", "2024年2月", "Mar-24"], ["2024-01-01", "2024-02-01", "2024-03-01"]),
+    "zero date": (["2024-01-02", "0000-00-00"], ["2024-01-02", None]),
     "monthly": (["01/01/2024", "01/02/2024", "01/03/2024"], ["2024-01-01", "2024-02-01", "2024-03-01"]),
+    "daily": (["01/03/2024", "02/03/2024", "05/03/2024"], ["2024-03-01", "2024-03-02", "2024-03-05"]),
     "clock": (["1/13/2024 12:05 AM", "1/13/2024 1:05:09 pm"], ["2024-01-13 00:05:00", "2024-01-13 13:05:09"]),
     "offsets": (
         ["2024-03-01T00:30Z", "2024-03-01 00:30:00 +0100"],
@@ -79,10 +82,15 @@ def test_wrapped_and_padded_values(read):
     assert reading["open"] == [True, False, None]
 
 
+def test_text_that_looks_the_same_is_the_same(read_column):
+    assert set(read_column(["Café Nord", "Cafe\u0301 Nord", "Café\u00a0Nord"])["value"]) == {"Café Nord"}
+
+
 def test_digits_are_a_date_only_where_the_name_says_so(read):
     reading = read("order_date,account\n20240131,20240131\n20240201,20240201\n")
     assert (reading["order_date"][0], reading["account"][0]) == ("2024-01-31", 20240131)
-    assert read("day,miles to date\n1,23121175\n2,23121199\n")["miles to date"] == [23121175, 23121199]
+    reading = read("date,date key,sales to date\n45292,23121175,45292\n45293,23121199,45293\n")
+    assert [reading[name][0] for name in reading.names] == ["2024-01-01", 23121175, 45292]
 
 
 def test_the_scale_of_a_percentage_reaches_the_model(read):

@@ -48,7 +48,7 @@ def read_delimited(text: Text, start: str, given: ReadOptions) -> Grid:
     if width == 1 and given.separator and _find_dialect(sample, None).separator in names[0]:
         grid.notes.append(plain("The separator that was set does not split the header: there is one column."))
 
-    above = header.titles + header.rows
+    above = header.titles + header.rows + header.rule
     body_line = above[-1].line + 1 + "".join(above[-1].cells).count("\n") if above else first_line
     body = "".join(start.split("\n", body_line - first_line)[body_line - first_line :])
     kinds = column_kinds([row.cells for row in header.body[:50] if len(row.cells) == width])

@@ -47,7 +47,9 @@ def open_grids(
     else:
         with open_text(path, given.encoding, advance) as text:
             start = text.read(2**16).lstrip("\ufeff")
-            named_json = extension in ("json", "jsonl", "ndjson") and start.lstrip().startswith(("{", "["))
+            named_json = extension in ("json", "jsonl", "ndjson") and start.lstrip().startswith(
+                ("{", "[", "/")
+            )
             if named_json or looks_like_json(start):
                 yield from read_json(text, start, extension)
             else:
