@@ -45,6 +45,8 @@ def find_footers(tail: list[Row], survey: Survey, short_lines: list[int]) -> lis
         prose = sparse and (words > 5 or (words > 2 and row.line in short_lines[-TAIL_ROWS:]))
         if counts_rows or (sparse and is_remark(row.cells)) or (alone and (misplaced or prose)):
             footers, undecided = [*footers, *undecided, row.line], []
+        elif alone and words == 1 and row.line not in suspects and row.line not in short_lines[-TAIL_ROWS:]:
+            break  # more likely a name that lacks its values
         elif sparse and len(used) <= 2 and words and not fitting and (alone or TYPED[0] in kinds):
             undecided.append(row.line)
         else:

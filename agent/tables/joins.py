@@ -29,20 +29,20 @@ def find_joins(tables: list[Table]) -> list[JoinKey]:
         return []
     joins = []
     with connect() as db:
-        for rank, (left, a), (right, b) in ranked[:_MOST_CHECKS]:
+        for rank, (many, a), (keyed, b) in ranked[:_MOST_CHECKS]:
             found, total = db.execute(
                 f"""WITH wanted AS (
                         SELECT DISTINCT v::VARCHAR AS v FROM (
-                            SELECT {quoted(a.name)} AS v FROM {scan(left.path)}
+                            SELECT {quoted(a.name)} AS v FROM {scan(many.path)}
                             WHERE {quoted(a.name)} IS NOT NULL LIMIT {_CHECKED_VALUES}))
                     SELECT count(DISTINCT other.v), (SELECT count(*) FROM wanted)
-                    FROM (SELECT {quoted(b.name)}::VARCHAR AS v FROM {scan(right.path)}) other
+                    FROM (SELECT {quoted(b.name)}::VARCHAR AS v FROM {scan(keyed.path)}) other
                     JOIN wanted ON other.v = wanted.v"""
             ).fetchall()[0]
             if found >= max(1, min(total, b.distinct) * 0.5) if rank > 1 else found >= max(2, total * 0.8):
                 joins.append(
                     JoinKey(
-                        left_table=left.name, left_column=a.name, right_table=right.name, right_column=b.name
+                        left_table=many.name, left_column=a.name, right_table=keyed.name, right_column=b.name
                     )
                 )
     return joins

@@ -19,7 +19,8 @@ def record(given: ReadOptions, found: dict[str, Any], types: dict[str, ColumnTyp
     said = given.model_dump(exclude_none=True, exclude={"worked_out", "column_types"})
     found = {key: value for key, value in found.items() if value is not None and key not in said}
     found_types = {name: kind for name, kind in types.items() if given.column_types.get(name) != kind}
-    return ReadOptions(**said, **found, column_types=types, worked_out={**found, "column_types": found_types})
+    worked_out: dict[str, Any] = {**found, "column_types": found_types}
+    return ReadOptions(**said, **found, column_types=types, worked_out=worked_out)
 
 
 def _part(values: dict[str, Any], worked_out: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

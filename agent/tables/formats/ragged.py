@@ -12,7 +12,7 @@ class Fitter:
 
     def __init__(self, width: int, kinds: list[Kind], separator: str, ledger: Ledger) -> None:
         self.width = width
-        self.kinds = [*kinds, *["empty"] * width][:width]
+        self.kinds: list[Kind] = [kinds[at] if at < len(kinds) else "empty" for at in range(width)]
         self.separator = separator
         self.ledger = ledger
         self.short: list[int] = []  # not yet in the ledger: some will turn out to be footers or totals
