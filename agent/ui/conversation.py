@@ -40,8 +40,8 @@ def show_conversation(conversation_id: str) -> None:
             show_held_request(conversation_id)
         show_composer(conversation, runs)
     _watch(conversation, runs)
-    if st.session_state.get("warmed") != conversation.dataset:
-        st.session_state.warmed = conversation.dataset
+    if st.session_state.get("warmed") != conversation:
+        st.session_state.warmed = conversation
         desk().conversations.warm(conversation)
 
 

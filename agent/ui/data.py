@@ -1,5 +1,7 @@
 """A conversation's tables: a preview, the columns, how they were read, and the user's own words on them."""
 
+from typing import Literal
+
 import pandas as pd
 import streamlit as st
 
@@ -54,14 +56,10 @@ def _size(table: Table) -> str:
 
 def _preview(conversation: Conversation, table: Table) -> None:
     rows = preview(table, PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]
-    formats = {
-        place: st.column_config.DateColumn()
-        if column.type == "date"
-        else st.column_config.NumberColumn(format="plain")
-        for place, column in enumerate(table.columns[:PREVIEW_COLUMNS], 1)
-        if column.type in ("date", "integer", "number")
-    }
-    height = GRID_HEIGHT if len(rows) > 6 else "auto"
+    plain = st.column_config.NumberColumn(format="plain")
+    by_type = {"date": st.column_config.DateColumn(), "integer": plain, "number": plain}
+    formats = {column.name: by_type[column.type] for column in table.columns if column.type in by_type}
+    height: int | Literal["auto"] = GRID_HEIGHT if len(rows) > 6 else "auto"
     st.dataframe(rows, hide_index=True, height=height, column_config=formats, placeholder="–")
     counts = [f"{counted(table.rows, 'row')} read"]
     counts += [f"{table.rows_set_aside:,} set aside"] * bool(table.rows_set_aside)

@@ -38,17 +38,17 @@ def layout_fields(key: str, given: ReadOptions, found: ReadOptions | None = None
         return "Automatic" if unknown else f"Automatic: {names.get(value, value)}"
 
     def choice(label: str, field: str, names: Mapping[Any, str], typed: bool = False) -> Any:
-        was = getattr(given, field)
-        options = list(dict.fromkeys([None, *names, was]))
-        return st.selectbox(
+        was = getattr(given, field) or ""
+        options = list(dict.fromkeys(["", *names, was]))
+        chosen = st.selectbox(
             label,
             options,
             index=options.index(was),
-            format_func=lambda value: automatic(field, names) if value is None else names.get(value, value),
-            placeholder=automatic(field, names),
+            format_func=lambda value: names.get(value, value) or automatic(field, names),
             accept_new_options=typed,
             key=f"{field}-{key}",
         )
+        return chosen or None
 
     with st.grid(3):
         chosen = {

@@ -58,7 +58,7 @@ def table_frame(table: Section) -> tuple[pd.DataFrame, dict[str, Any]]:
             config[key] = st.column_config.NumberColumn(name or " ", format=pattern, alignment="right")
         else:
             columns[key] = pd.Series(shown, dtype="str")
-            alignment = "right" if table.is_numeric(place) else None
+            alignment: Literal["left", "right"] = "right" if table.is_numeric(place) else "left"
             config[key] = st.column_config.TextColumn(name or " ", alignment=alignment)
     return pd.DataFrame(columns), config
 

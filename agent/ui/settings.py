@@ -16,7 +16,7 @@ EMBEDDED = {"Embedded model": "local", "Embedded model, small": "local-small"}
 ENDPOINTS = {  # its base URL, and what to say of the model's name
     "OpenAI": ("https://api.openai.com/v1", "Empty for the default"),
     "Azure OpenAI": ("https://YOUR-RESOURCE.openai.azure.com/openai/v1", "The name of your deployment"),
-    "DeepSeek": ("https://api.deepseek.com/v1", "Empty for the default"),
+    "DeepSeek": ("https://api.deepseek.com", "Empty for the default"),
     "DashScope": ("https://dashscope.aliyuncs.com/compatible-mode/v1", "Empty for the default"),
     "Ollama": ("http://localhost:11434/v1", "As ollama list names it"),
     "vLLM": ("http://localhost:8000/v1", "Empty for the one that it serves"),
@@ -42,6 +42,7 @@ def _show_model() -> None:
     provider = st.selectbox(
         "Provider", providers, providers.index(kept.provider) if kept else 0, key="provider"
     )
+    choice: ModelChoice | None
     with st.form(f"model-{provider}", border=False):
         if provider in ENDPOINTS:
             choice = _endpoint_fields(provider, kept)

@@ -2,6 +2,7 @@
 
 from datetime import date, datetime
 from itertools import groupby
+from typing import Literal
 
 import streamlit as st
 
@@ -72,5 +73,5 @@ def _day(moment: datetime) -> str:
 
 
 def _entry(label: str, key: str, is_open: bool, icon: str | None = None) -> bool:
-    kind = "secondary" if is_open else "tertiary"
+    kind: Literal["secondary", "tertiary"] = "secondary" if is_open else "tertiary"
     return st.button(label, key=f"open-{key}", icon=icon, type=kind, width="stretch", wrap=False)

@@ -39,7 +39,8 @@ def step_name(step: str) -> str:
 
 
 def troubles(attempt: Attempt) -> list[str]:
-    return list(dict.fromkeys(filter(None, [attempt.error, *(found.message for found in attempt.findings)])))
+    """The findings word an error too, unless the checks were off."""
+    return [found.message for found in attempt.findings] or list(filter(None, [attempt.error]))
 
 
 def show_steps(events: Sequence[Event], latest_only: bool) -> None:

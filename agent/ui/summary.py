@@ -9,6 +9,7 @@ from agent.ui.visitor import desk
 
 PERIODS = {"7 days": timedelta(7), "30 days": timedelta(30), "All time": timedelta.max}
 OUTCOMES = {"answered": "Answered", "doubtful": "With a doubt", "failed": "No answer"}
+CHARTED_DAYS = 30
 COLOURS = ["#14968a", "#e0a030", "#d0544c"]
 
 
@@ -40,7 +41,8 @@ def show_summary() -> None:
     st.subheader("Questions by day", anchor=False)
     by_day = pd.crosstab(runs["day"], runs["status"]).reindex(columns=list(OUTCOMES), fill_value=0)
     names = list(OUTCOMES.values())
-    st.bar_chart(by_day.rename(columns=OUTCOMES), y=names, color=COLOURS, x_label="", horizontal=True)
+    recent = by_day.tail(CHARTED_DAYS).rename(columns=OUTCOMES)
+    st.bar_chart(recent, y=names, color=[*COLOURS], x_label="Day", y_label="Questions", horizontal=True)
 
 
 def _figures(runs: pd.DataFrame) -> dict[str, str]:
@@ -48,12 +50,12 @@ def _figures(runs: pd.DataFrame) -> dict[str, str]:
     return {
         "Questions": f"{len(runs):,}",
         **{label: f"{(runs['status'] == status).mean():.0%}" for status, label in OUTCOMES.items()},
-        "Attempts a question": f"{runs['attempts'].mean():.1f}",
-        "Model calls a question": f"{runs['model_calls'].mean():.1f}",
+        "Attempts per question": f"{runs['attempts'].mean():.1f}",
+        "Model calls per question": f"{runs['model_calls'].mean():.1f}",
         "Median time": f"{runs['seconds'].median():.1f} s",
         "Nine in ten within": f"{runs['seconds'].quantile(0.9, 'higher'):.1f} s",
         "Tokens read": f"{read:,}",
         "Read from the cache": f"{runs['cached_tokens'].sum() / max(read, 1):.0%}",
         "Tokens written": f"{runs['completion_tokens'].sum():,}",
-        "Written a question": f"{runs['completion_tokens'].mean():,.0f}",
+        "Written per question": f"{runs['completion_tokens'].mean():,.0f}",
     }

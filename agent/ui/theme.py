@@ -39,6 +39,9 @@ STYLE = """<style>
 [class*=st-key-menu] button { border: 0; padding: .2rem .6rem; min-height: 2.1rem; }
 [class*=st-key-menu] button > div { justify-content: flex-start; text-align: left; }
 [class*=st-key-menu] button[kind=secondary] { background: #14968a26; }
+.language-diff .token { color: inherit !important; }
+.language-diff .inserted { background: #22c55e33; }
+.language-diff .deleted { background: #ef444430; }
 [class*=st-key-panel-] { scroll-margin: 7rem 0 10rem; }
 [class*=st-key-method] { border-left: 2px solid #14968a55; padding-left: .9rem; }
 [class*=st-key-small] [data-testid=stCaptionContainer] { margin-bottom: .3rem; }

@@ -103,7 +103,7 @@ def test_failures_and_doubts_are_told_in_words(app, script, orders, tmp_path):
     app.screenshot(tmp_path / "doubt.png")
 
     app.click("Summary")
-    expect(app.main).to_contain_text("Attempts a question")
+    expect(app.main).to_contain_text("Attempts per question")
     expect(app.main.get_by_test_id("stVegaLiteChart").locator("svg, canvas").first).to_be_visible()
     app.screenshot(tmp_path / "summary.png")
 
