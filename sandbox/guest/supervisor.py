@@ -112,7 +112,7 @@ def _wait(child: Child, limits: Limits, requests: int, child_ended: int) -> str 
         if time.monotonic() >= deadline:
             return "timed_out"
         if time.monotonic() >= next_look:
-            if broken := caps.broken_cap():
+            if (broken := caps.broken_cap()) and not child.has_ended():
                 return broken
             next_look = time.monotonic() + watch.INTERVAL_S
 

@@ -42,7 +42,7 @@ class Watch:
         # The cheap sum counts shared pages many times, so it can only acquit.
         if own + sum(process.resident for process in processes) <= room:
             return False
-        return _share_of_memory(1, own) + sum(_share_of_memory(p.pid, p.resident) for p in processes) > room
+        return sum(map(_share_of_memory, [1, *(process.pid for process in processes)])) > room
 
     def _spill_is_full(self, processes: list[system.Process]) -> bool:
         used, count = _unnamed_bytes(processes, wire.SPILL), 0
@@ -73,11 +73,11 @@ class Watch:
             system.signal_others(signal.SIGSTOP if self._paused else signal.SIGCONT)
 
 
-def _share_of_memory(pid: int, otherwise: int) -> int:
+def _share_of_memory(pid: int) -> int:
     rollup = system.read(f"/proc/{pid}/smaps_rollup")
     private = system.field(rollup, "Pss_Anon:")
-    if private is None:
-        return otherwise if Path(f"/proc/{pid}").exists() else 0
+    if private is None:  # an old kernel, or a process that hides it or is ending
+        return (system.field(system.read(f"/proc/{pid}/status"), "RssAnon:") or 0) * 1024
     return (private + (system.field(rollup, "Pss_Shmem:") or 0)) * 1024
 
 
