@@ -51,8 +51,8 @@ def filter_of(program: Program, node: ast.AST) -> Filter | None:
         if (use := program.column_of(right)) and not isinstance(node.ops[0], ast.In | ast.NotIn):
             return _test(program, use, _MIRRORED.get(operator, operator), [left])
     if isinstance(node, ast.Call) and called(node) in _OPERATORS and (base := receiver(node)):
-        if use := program.column_of(base):
-            return _test(program, use, _OPERATORS[called(node)], node.args[: 1 + (called(node) == "between")])
+        use, operands = program.column_of(base), node.args[: 1 + (called(node) == "between")]
+        return _test(program, use, _OPERATORS[called(node)], operands) if use else None
     return None
 
 

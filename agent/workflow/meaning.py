@@ -103,9 +103,15 @@ class Understanding(BaseModel):
     chart: Literal["", "asked", "helpful"] = ""
     guessed: list[str] = []  # columns that a word was only loosely matched to
     plain: bool = False  # short, and not qualified by definitions or replies: its words are all there is
-    unknown: list[str] = []  # things it asks about that the data does not name
+    unknown: dict[str, list[Ref]] = {}  # what the data does not name, and what it may be worked out from
     vague: list[str] = []  # words that narrow the rows without saying how
     loose: list[str] = []  # words that may matter, and that the requests leave out
     unread: list[str] = []  # other words that were not linked to anything
     hints: list[Worded] = []
     assumptions: list[str] = []
+
+    @property
+    def every_condition(self) -> list[Condition]:
+        """With those that the requests took over from an earlier turn."""
+        tested = [each for request in self.requests for each in (*request.conditions, *request.subsets)]
+        return [*self.conditions, *tested]

@@ -20,9 +20,18 @@ _WORDS = {
     "other_test": ("a condition on {names} holds", "满足关于 {names} 的条件"),
     "any_test": ("a computed condition holds", "满足计算出的条件"),
     "not": ("not ({test})", "并非（{test}）"),
-    "dropna": ("Left out rows with missing values: {out:,} of {into:,} remain", "去掉有缺失值的行：{into:,} 行剩 {out:,} 行"),
-    "drop_duplicates": ("Left out repeated rows: {out:,} of {into:,} remain", "去掉重复的行：{into:,} 行剩 {out:,} 行"),
-    "join": ("Joined two tables on {names}: {into:,} rows became {out:,}", "按 {names} 连接两张表：{into:,} 行变为 {out:,} 行"),
+    "dropna": (
+        "Left out rows with missing values: {out:,} of {into:,} remain",
+        "去掉有缺失值的行：{into:,} 行剩 {out:,} 行",
+    ),
+    "drop_duplicates": (
+        "Left out repeated rows: {out:,} of {into:,} remain",
+        "去掉重复的行：{into:,} 行剩 {out:,} 行",
+    ),
+    "join": (
+        "Joined two tables on {names}: {into:,} rows became {out:,}",
+        "按 {names} 连接两张表：{into:,} 行变为 {out:,} 行",
+    ),
     "join_lost": ("; {lost:,} had no match and were left out", "；{lost:,} 行没有匹配，未计入"),
     "group": ("Grouped {into:,} rows by {names}", "将 {into:,} 行按 {names} 分组"),
     "groups": (": {out:,} group{plural}", "：共 {out:,} 组"),
@@ -40,7 +49,7 @@ _WORDS = {
     "nsmallest": ("Kept the {count} lowest{names}", "取{names}最低的 {count} 个"),
     "by": (" by {names}", " {names} "),
     "more": ("{count} more steps are in the code", "另有 {count} 步，见代码"),
-}  # fmt: skip
+}
 _PICKS = {"idxmax": "nlargest", "idxmin": "nsmallest", "nlargest": "nlargest", "nsmallest": "nsmallest"}
 _SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "−", ast.Mult: "×", ast.Div: "÷"}
 

@@ -168,8 +168,8 @@ class Program:
         }
         for node in self.nodes:
             if isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Subscript):
-                if isinstance(name := self.literal(target.slice), str):
-                    made[name] = node.value
+                name = self.literal(target.slice)
+                made |= {name: node.value} if isinstance(name, str) else {}
         return {name: value for name, value in made.items() if name not in self.known}
 
     def resolve(self, node: ast.expr) -> ast.expr:

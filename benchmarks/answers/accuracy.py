@@ -11,15 +11,16 @@ import json
 import statistics
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from agent.analyst import sources_at
 from agent.models.connect import connect
 from agent.records import Usage
 from agent.settings import Settings
 from agent.workbench.desk import Workbench
-from agent.analyst import sources_at
 from benchmarks.answers.plain import PlainLoop
 from benchmarks.answers.questions import Question, load
 from benchmarks.answers.replies import RememberingModel
@@ -92,9 +93,7 @@ def summary(outcomes: list[Outcome]) -> dict[str, str]:
     right = [outcome for outcome in outcomes if outcome.right]
     warned = sum(bool(outcome.warnings) for outcome in outcomes if not outcome.right)
     usage = sum((call for outcome in outcomes for call in outcome.calls), Usage())
-    seconds = [
-        now.calls[0] for then, now in zip(outcomes, outcomes[1:], strict=False) if then.table == now.table
-    ]
+    seconds = [now.calls[0] for then, now in pairwise(outcomes) if then.table == now.table]
     uncached = [call.prompt_tokens - call.cached_tokens for call in seconds]
     return {
         "right": share(len(right)),

@@ -112,7 +112,7 @@ def test_a_filter_can_have_its_source_in_a_definition_or_an_earlier_turn(finding
     earlier = Turn(question="Revenue without rafts", code=Worded.public(code), result=Worded.public("1"))
     assert findings(TOTAL, code, definitions=["Revenue excludes rafts"]) == []
     assert findings("and the total of that?", code, history=[earlier]) == []
-    assert [finding.check for finding in findings(TOTAL, code, history=[earlier])] == ["unasked_filter"]
+    assert [finding.check for finding in findings(TOTAL, code)] == ["unasked_filter"]
 
 
 @pytest.mark.parametrize(

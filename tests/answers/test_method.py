@@ -7,7 +7,8 @@ def texts(task, run, code, question="?"):
 
 def test_filters_are_told_with_their_rows_and_can_be_opened(task, run, rentals):
     trial = run(
-        "rows = df[(df['insured'] == 'Yes') & ((df.age < 20) | (df.age >= 70))]\nresult = rows['revenue'].mean()"
+        "rows = df[(df['insured'] == 'Yes') & ((df.age < 20) | (df.age >= 70))]\n"
+        "result = rows['revenue'].mean()"
     )
     kept = len(rentals.query("insured == 'Yes' and (age < 20 or age >= 70)"))
     lines = describe(task("?"), trial)

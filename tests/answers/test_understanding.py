@@ -180,9 +180,8 @@ def test_an_english_question_meets_a_chinese_table(read):
 
 def test_any_jumble_of_words_is_read_without_error_and_survives_json(task):
     words = " ".join([*NUMBERS, *RANKINGS]).split()
-    words += (
-        "0 0th 9999 1e9 2024-13-45 Q9 last 99999 years first % ' \" \\ {column} 前十 万 per by than".split()
-    )
+    words += ["0", "0th", "9999", "1e9", "2024-13-45", "Q9", "last", "99999", "years", "first", "%", "per"]
+    words += ["'", '"', "\\", "{column}", "前十", "万", "by", "than"]
     pick = random.Random(1)
     for _ in range(250):
         understanding = understand(task(" ".join(pick.choices(words, k=pick.randint(1, 12)))))

@@ -79,9 +79,10 @@ def _statistics(case: Case, request: Request) -> Iterator[CurableFinding]:
 def _direction(case: Case, request: Request) -> Iterator[CurableFinding]:
     right, wrong = (_HIGH, _LOW) if request.highest else (_LOW, _HIGH)
     words = case.program.words
+    end = "highest" if request.highest else "lowest"
     if words & wrong and not words & (right | _ORDERING):
         message = (
-            f"The question asks for the {'highest' if request.highest else 'lowest'}, but the code takes the opposite.",
+            f"The question asks for the {end}, but the code takes the opposite.",
             f"问题要的是最{'高' if request.highest else '低'}的，但代码取的是相反的一端。",
         )
         yield case.doubt("calculation", message, f"Use .{'nlargest' if request.highest else 'nsmallest'}().")

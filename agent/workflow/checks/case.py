@@ -34,8 +34,9 @@ class Case:
     def said(self) -> str:
         """All that can be the source of a filter."""
         task = self.task
-        turns = task.history if self.understanding.follows else []
-        earlier = [text for turn in turns for text in (turn.question, turn.code.text, turn.result.text)]
+        earlier = [
+            text for turn in task.history for text in (turn.question, turn.code.text, turn.result.text)
+        ]
         briefing = [line.text for line in task.briefing]
         return "\n".join([task.question, *task.guidance, *task.definitions, *briefing, *earlier]).casefold()
 
@@ -46,7 +47,8 @@ class Case:
     @cached_property
     def cells(self) -> list[JsonValue]:
         """Every single value in the result."""
-        cells, waiting = [], [self.value] if self.execution.result else []
+        cells: list[JsonValue] = []
+        waiting = [self.value] if self.execution.result else []
         while waiting:
             value = waiting.pop()
             if isinstance(value, list | dict):
@@ -56,7 +58,8 @@ class Case:
         return cells
 
     def was_said(self, text: str) -> bool:
-        pattern = rf"(?<![a-z0-9]){re.escape(text)}(?![0-9])"
+        """As a whole number, or as the start of a word: "rafts" says 'Raft', but "for" does not say 'F'."""
+        pattern = rf"(?<![a-z0-9]){re.escape(text)}(?![0-9{'a-z' if len(text) < 3 else ''}])"
         return re.search(pattern, self.said + "\n" + self.said.replace(",", "")) is not None
 
     def is_dated(self, name: str) -> bool:

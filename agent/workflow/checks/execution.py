@@ -46,7 +46,7 @@ _CURES = {
     r"only use \.str accessor": "That column is not text: use it as it is.",
     r"non-finite values|NaN to integer|contains NaN": "Drop missing values first, with .dropna().",
     r"could not convert string|reduction|agg function failed|dtype 'str'|Could not convert": (
-        "Calculate on numeric columns only. Turn text into numbers with pd.to_numeric(column, errors='coerce')."
+        "Calculate on numbers only. Turn text into numbers with pd.to_numeric(column, errors='coerce')."
     ),
     r"Invalid comparison": "Compare dates with text such as '2020-01-31', or use .dt.year and .dt.month.",
     r"KeyError: -?\d+$": "Take an item by position with .iloc[0].",
@@ -56,7 +56,7 @@ _CURES = {
     r"'(numpy\.\w+|float|int|str)' object|invalid index to scalar": (
         "That is already a single value: assign it to `result` as it is."
     ),
-    r"Binder|Catalog|Parser": "In sql(), put table and column names in double quotes, and text in single quotes.",
+    r"Binder|Catalog|Parser": "In sql(), put names in double quotes and text in single quotes.",
 }
 
 
@@ -70,7 +70,8 @@ def check(case: Case) -> Iterator[CurableFinding]:
         return
 
     lines = case.program.code.splitlines()
-    line = clipped(lines[failure.line - 1].strip(), 160) if 0 < (failure.line or 0) <= len(lines) else ""
+    number = failure.line or 0
+    line = clipped(lines[number - 1].strip(), 160) if 0 < number <= len(lines) else ""
     place = f"`{line}`" if line else "An earlier attempt"
     known = (cure for pattern, cure in _CURES.items() if re.search(pattern, error))
     advice = _missing_name(case, failure) or next(known, "Do it another way.")

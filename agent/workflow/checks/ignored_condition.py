@@ -114,9 +114,7 @@ def _names_the_period(case: Case, condition: Condition) -> bool:
             and number not in program.numbers
             and not is_quarter
             and number != 1
-        ):
-            return False
-        elif quarter and not {int(quarter), int(quarter) * 3 - 2} & program.numbers:
+        ) or (quarter and not {int(quarter), int(quarter) * 3 - 2} & program.numbers):
             return False
     return True
 

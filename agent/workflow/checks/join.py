@@ -14,14 +14,15 @@ def check(case: Case) -> Iterator[CurableFinding]:
         keys = ", ".join(step.keys) or "its key"
         if step.repeated_keys == "both" and not _is_self_join(step):
             message = (
-                f"The join on {keys} turned {step.rows_in:,} rows into {step.rows_out:,}: the key repeats in both "
-                "tables, so amounts may be counted more than once.",
-                f"按 {keys} 连接后，{step.rows_in:,} 行变成了 {step.rows_out:,} 行：两张表中该键都有重复，数值可能被重复计算。",
+                f"The join on {keys} turned {step.rows_in:,} rows into {step.rows_out:,}: the key repeats "
+                "in both tables, so amounts may be counted more than once.",
+                f"按 {keys} 连接后，{step.rows_in:,} 行变成了 {step.rows_out:,} 行："
+                "两张表中该键都有重复，数值可能被重复计算。",
             )
             yield case.doubt("join", message, "Before merging, reduce one table to one row for each key.")
         elif step.rows_lost and _joins_whole_tables(case, step):
             message = (
-                f"The join on {keys} left out {step.rows_lost:,} of {step.rows_in:,} rows that have no match.",
+                f"The join on {keys} left out {step.rows_lost:,} of {step.rows_in:,} rows with no match.",
                 f"按 {keys} 连接时，{step.rows_in:,} 行中有 {step.rows_lost:,} 行没有匹配，未计入结果。",
             )
             yield case.doubt("join", message, "Merge with how='left', and group with dropna=False.")

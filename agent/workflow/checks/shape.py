@@ -1,7 +1,7 @@
 """An answer of the wrong shape: a number for "which", a table for "how many", 0.2 for a percentage."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from agent.tables.query import holds_value
 from agent.workflow.checks.case import Case
@@ -32,22 +32,25 @@ def check(case: Case) -> Iterator[CurableFinding]:
             "问题要的是百分比，但结果像是小数比例。",
         )
         yield case.doubt("shape", message, "A percentage is 100 * part / whole.")
-    elif understanding.shape == "label" and not understanding.requests and result.kind == "scalar":
-        if isinstance(cells[0], float) and not cells[0].is_integer():
-            message = (
-                "The question asks which, but the result is a measurement.",
-                "问题问的是哪一个，但结果是一个数值。",
-            )
-            yield case.doubt("shape", message, "The answer is a name: find it with .idxmax() or .idxmin().")
+    elif understanding.shape == "label" and not understanding.requests and _is_measurement(result.value):
+        message = (
+            "The question asks which, but the result is a measurement.",
+            "问题问的是哪一个，但结果是一个数值。",
+        )
+        yield case.doubt("shape", message, "The answer is a name: find it with .idxmax() or .idxmin().")
     if len(understanding.requests) == 1 and understanding.requests[0].kind in ("rank", "top_rows"):
         yield from _ranking(case, understanding.requests[0], cells)
+
+
+def _is_measurement(value: object) -> bool:
+    return isinstance(value, float) and not value.is_integer()
 
 
 def _is_fraction(case: Case, value: object) -> bool:
     return isinstance(value, float) and 0 < value < 1 and 100 not in case.program.numbers
 
 
-def _ranking(case: Case, request: Request, cells: list[object]) -> Iterator[CurableFinding]:
+def _ranking(case: Case, request: Request, cells: Sequence[object]) -> Iterator[CurableFinding]:
     key = request.keys[-1]
     table, column = case.homes(key.column)[0]
     if key.part or column.type in ("date", "datetime"):
@@ -62,10 +65,13 @@ def _ranking(case: Case, request: Request, cells: list[object]) -> Iterator[Cura
                 f"问题问的是哪个 {key.column}，但结果不是。",
             )
             yield case.doubt("shape", message, f"The answer is a value of column {key.column!r}.")
-    elif len(cells) == 1 and 1 < request.top <= column.distinct:
-        if cells[0] in column.values and not request.conditions:
-            message = (
-                f"The question asks for {request.top}, but the result has one.",
-                f"问题要 {request.top} 个，但结果只有一个。",
-            )
-            yield case.doubt("shape", message, f"The answer has {request.top} rows.")
+    elif (
+        len(cells) == 1 < request.top <= column.distinct
+        and not (request.conditions or request.only_last)
+        and cells[0] in column.values
+    ):
+        message = (
+            f"The question asks for {request.top}, but the result has one.",
+            f"问题要 {request.top} 个，但结果只有一个。",
+        )
+        yield case.doubt("shape", message, f"The answer has {request.top} rows.")

@@ -30,16 +30,12 @@ def check(case: Case) -> Iterator[CurableFinding]:
                 "代码修改的是列的副本，修改没有生效。",
             )
             yield case.fault("silent_pandas", message, _ASSIGN)
-    for statement in program.tree.body[:-1]:
-        call = statement.value if isinstance(statement, ast.Expr) else None
-        if isinstance(call, ast.Call) and called(call) in _RETURNS_A_COPY and receiver(call):
-            if all(keyword.arg != "inplace" for keyword in call.keywords):
-                name = called(call)
-                message = (
-                    f"The outcome of {name} is thrown away, so it has no effect.",
-                    f"{name} 的结果没有保存，因此没有生效。",
-                )
-                yield case.doubt("silent_pandas", message, f"Keep the outcome: df = df.{name}(...).")
+    for name in filter(None, map(_discarded, program.tree.body[:-1])):
+        message = (
+            f"The outcome of {name} is thrown away, so it has no effect.",
+            f"{name} 的结果没有保存，因此没有生效。",
+        )
+        yield case.doubt("silent_pandas", message, f"Keep the outcome: df = df.{name}(...).")
     for node in program.nodes:
         if _tests_for_object(node):
             message = (
@@ -55,6 +51,14 @@ def check(case: Case) -> Iterator[CurableFinding]:
                 "代码把日期当作纳秒，结果相差 1000 倍。",
             )
             yield case.doubt("silent_pandas", message, "Subtract two dates, and use .dt.total_seconds().")
+
+
+def _discarded(statement: ast.stmt) -> str:
+    """The method, if the statement only calls one that returns a changed copy."""
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    if not isinstance(call, ast.Call) or called(call) not in _RETURNS_A_COPY or not receiver(call):
+        return ""
+    return "" if any(keyword.arg == "inplace" for keyword in call.keywords) else called(call)
 
 
 def _tests_for_object(node: ast.AST) -> bool:

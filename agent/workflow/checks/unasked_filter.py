@@ -10,9 +10,9 @@ from agent.workflow.task import CurableFinding
 
 def check(case: Case) -> Iterator[CurableFinding]:
     understanding = case.understanding
-    if not any(step.kind == "filter" and step.rows_out < step.rows_in for step in case.execution.steps):
-        if not case.program.embedded and not understanding.requests:
-            return
+    drops_rows = any(step.kind == "filter" and step.rows_out < step.rows_in for step in case.execution.steps)
+    if not (drops_rows or case.program.embedded or understanding.requests):
+        return  # a test that only labels rows may be part of any calculation
     doubted = set()
     for condition in (test.condition for test in case.filters):
         if condition.values and condition.column not in doubted and not _has_source(case, condition):
@@ -27,10 +27,7 @@ def check(case: Case) -> Iterator[CurableFinding]:
 
 def _has_source(case: Case, condition: Condition) -> bool:
     understanding, name = case.understanding, condition.column
-    asked = [
-        *understanding.conditions,
-        *(c for r in understanding.requests for c in (*r.conditions, *r.subsets)),
-    ]
+    asked = understanding.every_condition
     is_dated = case.is_dated(name)
     if any(each.column == name or (is_dated and case.is_dated(each.column)) for each in asked):
         return True
@@ -41,13 +38,8 @@ def _has_source(case: Case, condition: Condition) -> bool:
         return True
     if condition.operator in (">", "!=") and condition.values == [0] and name in case.program.divisors:
         return True
-    if understanding.requests and not understanding.unread:
-        return False
-    # Some words were not understood. They may be the source, if the column is one that they could be about.
+    if understanding.requests:
+        return bool(understanding.loose) or not understanding.plain
+    # The question was not understood in full, so the part that was not may be the source.
     is_concerned = any(ref.column == name for ref in understanding.concerned)
-    return (
-        not understanding.plain
-        or bool(understanding.vague)
-        or (is_concerned and not understanding.requests)
-        or (bool(understanding.unread) and not understanding.requests)
-    )
+    return not understanding.plain or is_concerned or bool(understanding.unread)

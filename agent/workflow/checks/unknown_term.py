@@ -23,8 +23,9 @@ def check(case: Case) -> Iterator[CurableFinding]:
             f"“{words}”在数据中没有对应的内容，答案没有考虑它。",
         )
         yield case.doubt("unknown_term", message)
-    for term in understanding.unknown:
-        if not any(term.casefold() in text for text in searched):
+    for term, ingredients in understanding.unknown.items():
+        is_derived = bool(ingredients) and all(ref.column in case.program.columns for ref in ingredients)
+        if not is_derived and not any(term.casefold() in text for text in searched):
             yield case.doubt(
                 "unknown_term",
                 (

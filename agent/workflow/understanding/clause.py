@@ -2,11 +2,11 @@
 
 from agent.workflow.meaning import Condition, Key, Measure
 from agent.workflow.understanding.columns import PARTIAL
-from agent.workflow.understanding.conditions import STATISTICS, label_field
+from agent.workflow.understanding.conditions import label_field
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.leftovers import changes_the_calculation, is_dimension
 from agent.workflow.understanding.lexicon import among
-from agent.workflow.understanding.sentence import EDGE, Item, Sentence
+from agent.workflow.understanding.sentence import EDGE, STATISTICS, Item, Sentence
 
 CHARTS = ("chart", "bar", "line", "pie", "histogram", "scatter")
 SUPERLATIVES = ("highest", "most", "commonest", "lowest", "least", "rarest")
@@ -57,7 +57,11 @@ class Clause:
     def measures(self) -> list[Item]:
         """A loose match counts only where there is no better one."""
         items = [item for item in self.free("column") if item.is_measure]
-        verbs = [item for item in items if among(item.text, "dealings")]
+        verbs = [
+            item
+            for item in items
+            if among(item.text, "dealings") or (item.text == "price" and item.quality < 0.8)
+        ]
         if verbs and len(verbs) < len(items):  # "sold the most units" is about the units
             self.use(*verbs)
             items = [item for item in items if item not in verbs]
@@ -105,21 +109,14 @@ class Clause:
         for item in self.free("column"):
             before = self.line.near(item, -1)
             is_listed = before.is_word("and", ",") and self.line.near(before, -1) in groups
-            has_levels = not item.is_measure or (
-                item.field.column.type == "integer" and item.field.column.distinct <= 31
-            )
-            is_ranking = item.is_measure and before.text == "by" and bool(self.line.cues(*SUPERLATIVES))
-            if item.part and (item.text.endswith("ly") or item.text == "annual"):
+            is_led = before.is_cue("by", "per") or (is_listed and not item.is_measure)
+            has_levels = item.field.column.type == "integer" and item.field.column.distinct <= 31
+            is_ranking = before.text == "by" and bool(self.line.cues(*SUPERLATIVES))
+            if item.part and item.text.endswith(("ly", "annual")):
                 groups.append(item)
-            elif (
-                (before.is_cue("by", "per") or is_listed)
-                and item.is_sure_column
-                and has_levels
-                and not is_ranking
-            ):
-                if not (is_listed and item.is_measure):
-                    groups.append(item)
-                    self.use(before)
+            elif is_led and item.is_sure_column and (not item.is_measure or (has_levels and not is_ranking)):
+                groups.append(item)
+                self.use(before)
         self.use(*groups)
         return groups
 
@@ -128,17 +125,20 @@ class Clause:
         for item in self.free("column"):
             before, just_before = self.line.near(item, -1), self.line.beside(item, -1)
             lead = self.line.near(before, -1) if before.kind == "number" else before
-            is_direct = lead.is_cue("which") or (just_before.is_cue("what") and not just_before.implied)
+            is_direct = lead.is_cue("which") or (just_before.is_cue("what") and just_before.end < item.start)
             is_modifier = self.line.beside(item, 1).is_measure
             is_aside = just_before.is_filler and just_before.text != "s" and self.precedes(superlative, item)
             is_counted = (
                 before is superlative and superlative.cue in ("most", "least") and just_before is before
             )
-            is_common = before is superlative and superlative.cue in ("commonest", "rarest")
+            is_common = superlative.cue in ("commonest", "rarest") and superlative in (
+                before,
+                self.line.near(before, -1),
+            )
             if item.is_sure_column and (
                 is_direct or is_common or not (item.is_measure or is_modifier or is_aside or is_counted)
             ):
-                self.use(item, self.take("which"))
+                self.use(item, self.take("which"), before if before.is_cue("count") else EDGE)
                 return item
         return self._implied_subject()
 

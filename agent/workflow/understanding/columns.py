@@ -1,11 +1,11 @@
 """Which words of a question may name which column."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from os.path import commonprefix
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
 from agent.workflow.understanding.fields import Field, name_words
 from agent.workflow.understanding.lexicon import among, lexicon
@@ -32,7 +32,8 @@ class ColumnFinder:
             for last in range(first, min(first + 16, len(tokens))):
                 if self.words[first] not in ",.?;" and self.words[last] not in ",.?;":
                     written = squashed(text[opening.start : tokens[last].end])
-                    self._spans.setdefault(written, []).append(range(first, last + 1))
+                    for spelling in {written, singular(written) if last > first else written}:
+                        self._spans.setdefault(spelling, []).append(range(first, last + 1))
         self._quoted = {
             place for place, token in enumerate(tokens) if text[: token.start][-1:] in tuple("\"'`“")
         }
@@ -90,6 +91,8 @@ class ColumnFinder:
         if len(found) == 1 and not self._tells(anchor) and quality < LITERAL:
             return None
         if telling and (quality < 0.65 or self._is_row_word(anchor)) and len(found) == 1:
+            return None
+        if telling and len(found) == 1 and field.is_numeric and not _is_head(field.name, words, *found):
             return None
         places = sorted(place for hit in found.values() for place in hit.places)
         if len(run) == len(found):
@@ -149,12 +152,13 @@ class ColumnFinder:
         if len(name) >= 3 and initials == name and _JOINTS.isdisjoint(self.words[place : place + len(name)]):
             is_phrase = sum(w not in lexicon().structural for w in self.words[place : place + len(name)]) >= 2
             return place + len(name) if is_phrase else None
-        rest, lengths = name, []
+        rest = name
+        lengths: list[int] = []
         while rest and place < len(self.words):
             word = self.words[place]
             place += 1
             if word not in _JOINTS:
-                shared = next((n for n in range(len(word), 0, -1) if rest.startswith(word[:n])), 0)
+                shared = Prefix.similarity(rest, word)
                 if not shared:
                     return None
                 rest, lengths = rest[shared:], [*lengths, shared]
@@ -163,6 +167,17 @@ class ColumnFinder:
             if not rest and len(lengths) > 1 and max(lengths) >= (3 if min(lengths) > 1 else 4)
             else None
         )
+
+
+def _is_head(name: str, words: tuple[str, ...], index: int) -> bool:
+    """`storm_speed` is a speed and not a storm, while `salary_in_euros` is a salary."""
+    following = re.split(re.escape(words[index]), name.casefold(), maxsplit=1)[-1]
+    is_last = all(_dropping_cost(singular(word)) is not None for word in words[index + 1 :])
+    return (
+        is_last
+        or re.match(r"[ _]*(\(|\)|\d|(in|per|over|at|for|of|to)[ _])", following) is not None
+        or "(" in name
+    )
 
 
 def _dropping_cost(word: str) -> float | None:
@@ -192,14 +207,9 @@ def _likeness(word: str, name: str) -> float:
     if other not in lexicon().known:
         if len(one) >= 4 and other.endswith(one) and (len(other) - len(one) <= 2 or one in lexicon().known):
             return 0.66
-        if (
-            len(other) >= 4
-            and len(one) >= len(other) + 3
-            and one.startswith(other)
-            and one not in lexicon().known
-        ):
+        if len(other) >= 4 and len(one) >= len(other) + 3 and one.startswith(other):
             return 0.62
-    if len(commonprefix([one, other])) >= max(6, min(len(one), len(other)) - 2):  # "generous", "generosity"
+    if Prefix.similarity(one, other) >= max(6, min(len(one), len(other)) - 2):  # "generous", "generosity"
         return 0.7
     is_slip = (
         len(one) >= 5 and one not in lexicon().known and one[0] == other[0] and OSA.distance(one, other) == 1

@@ -46,7 +46,8 @@ def share(clause: Clause) -> Request | None:
         return Request(kind="share", subsets=[rate])
     if cue is EDGE:
         return None
-    request = Request(kind="share", percent=cue.cue == "share")
+    request = Request(kind="share", percent=cue.cue == "share" or clause.take("share") is not EDGE)
+    clause.take("share")  # "what share, in percent"
     clause.take("sum")
     items = clause.measures()
     fields = list(dict.fromkeys(item.field for item in items))
@@ -64,6 +65,8 @@ def share(clause: Clause) -> Request | None:
         is_rate = any(not item.is_period for item in clause.free("condition"))
         return None if is_rate else request
     parts = _parts_of_share(clause, cue)
+    if items and clause.precedes(items[0], cue) and all(item.is_period for item in parts):
+        return None  # "the turnout percentage in 2020" is a column's own value
     clause.use(*parts)
     request.subsets = [item.condition for item in parts if item.condition]
     return request if parts else None

@@ -8,11 +8,10 @@ from agent.records import Privacy, Worded
 from agent.tables import engine
 from agent.workflow.meaning import Condition, Request, Understanding
 from agent.workflow.task import Task
-from agent.workflow.understanding.conditions import COMPARISONS, STATISTICS
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.pandas_hints import Formula, drawing, mask, masks
-from agent.workflow.understanding.sentence import Sentence
+from agent.workflow.understanding.sentence import COMPARISONS, STATISTICS, Sentence
 from agent.workflow.understanding.sql_hints import predicate, query
 from agent.workflow.wording import clipped, frame_name, listed, too_large
 
@@ -22,8 +21,11 @@ _NAMES = {"rank": "top", "top_rows": "top", "breakdown": "table", "aggregate": "
 _IDIOMS = {
     r"shapiro": "from scipy import stats; p = stats.shapiro({0}.dropna()).pvalue",
     r"kolmogorov": "from scipy import stats; p = stats.kstest(stats.zscore({0}.dropna()), 'norm').pvalue",
-    r"z.?scores?\b": "z = ({0} - {0}.mean()) / {0}.std()",
-    r"\biqr\b|interquartile": "q1, q3 = {0}.quantile([0.25, 0.75])",
+    r"z.?scores?\b": "x = {0}; z = (x - x.mean()) / x.std(); outliers = x[z.abs() > 3]",
+    r"\biqr\b|interquartile": (
+        "x = {0}; q1, q3 = x.quantile([0.25, 0.75]); iqr = q3 - q1; "
+        "outliers = x[(x < q1 - 1.5 * iqr) | (x > q3 + 1.5 * iqr)]"
+    ),
     r"\bskew": "skewness = {0}.skew()",
 }
 
@@ -59,7 +61,8 @@ class Hints:
         """The lines that bring the question's tables together, and the name of what they make."""
         dataset, main = self.task.dataset, self.understanding.table
         frame = frame_name(dataset, main)
-        for other in dict.fromkeys(field.table.name for field in self.sentence.fields):
+        ingredients = [ref.table for refs in self.understanding.unknown.values() for ref in refs]
+        for other in dict.fromkeys([*(field.table.name for field in self.sentence.fields), *ingredients]):
             ends = [{j.left_table: j.left_column, j.right_table: j.right_column} for j in dataset.joins]
             keys = next((each for each in ends if other != main and set(each) == {main, other}), None)
             if keys:
@@ -156,7 +159,10 @@ class Hints:
         measures = [field for field in self._named() if field.is_measure]
         for pattern, idiom in _IDIOMS.items() if len(measures) == 1 else ():
             if re.search(pattern, self.task.question, re.IGNORECASE):
-                yield idiom.format(f"{frame}[{measures[0].name!r}]")
+                yield from (line.format(f"{frame}[{measures[0].name!r}]") for line in idiom.split("; "))
+        for term, refs in self.understanding.unknown.items():
+            if refs:
+                yield f"Work {term!r} out from columns {listed(ref.column for ref in refs)}."
         is_numerical = bool(self.sentence.cues(*STATISTICS, "correlation"))
         for field in self._named():
             values = [str(value) for value in field.column.values]
@@ -171,7 +177,7 @@ class Hints:
 def meaning(condition: Condition, frame: str, privacy: Privacy) -> str:
     if test := mask(condition, frame, privacy):
         return f"{condition.words!r} means {test}"
-    return f"{condition.words!r} is told by column {condition.column!r}: find its spelling from the column's values."
+    return f"{condition.words!r} is told by column {condition.column!r}: look up its spelling there."
 
 
 def _name(request: Request, taken: dict[str, str]) -> str:

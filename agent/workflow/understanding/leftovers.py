@@ -3,10 +3,10 @@
 import re
 
 from agent.tables.types import Dataset
-from agent.workflow.understanding.conditions import STATISTICS
-from agent.workflow.understanding.fields import fields_of
+from agent.workflow.meaning import Ref
+from agent.workflow.understanding.fields import Field, fields_of
 from agent.workflow.understanding.lexicon import among, lexicon
-from agent.workflow.understanding.sentence import Item, Sentence
+from agent.workflow.understanding.sentence import STATISTICS, Item, Sentence
 from agent.workflow.understanding.words import singular
 
 _DETERMINERS = ("the", "all", "these", "those", "our", "s")
@@ -32,22 +32,28 @@ def is_dimension(item: Item) -> bool:
     return item.kind == "word" and word in lexicon().known - lexicon().structural and not item.is_row_word
 
 
-def unknown_terms(sentence: Sentence, dataset: Dataset) -> list[str]:
-    """What the question asks about, and no table names or has the ingredients of."""
-    meanings = {word for table in dataset.tables for field in fields_of(table) for word in field.meanings}
-    terms = []
-    for item in _content_words(sentence):
-        word = singular(item.text)
-        ingredients = lexicon().derived.get(word)
-        is_derivable = ingredients and all(meanings.intersection(choices) for choices in ingredients)
-        if (
-            word not in meanings
-            and not is_derivable
-            and not item.elsewhere
-            and _is_asked_about(sentence, item)
-        ):
-            terms.append(sentence.written(item))
-    return list(dict.fromkeys(terms))
+def unknown_terms(sentence: Sentence, dataset: Dataset) -> dict[str, list[Ref]]:
+    """What the question asks about and no table names, with the columns that it could be worked out from."""
+    fields = [field for table in dataset.tables for field in fields_of(table)]
+    named = {word for field in fields for word in field.meanings}
+    items = [
+        item for item in _content_words(sentence) if singular(item.text) not in named and not item.elsewhere
+    ]
+    return {
+        sentence.written(item): [field.ref for field in _ingredients(singular(item.text), fields)]
+        for item in items
+        if _is_asked_about(sentence, item)
+    }
+
+
+def _ingredients(word: str, fields: list[Field]) -> list[Field]:
+    def named(choices: list[str]) -> Field | None:
+        return next((field for choice in choices for field in fields if choice in field.meanings), None)
+
+    found = [named(choices) for choices in lexicon().derived.get(word, [])]
+    if any(field and field.is_measure and not field.is_additive for field in found):
+        found.append(named(["quantity"]) or found[0])  # a price or cost for each unit
+    return [field for field in dict.fromkeys(found) if field] if all(found) else []
 
 
 def vague_terms(sentence: Sentence) -> list[str]:
@@ -57,12 +63,14 @@ def vague_terms(sentence: Sentence) -> list[str]:
 def loose_terms(sentence: Sentence) -> list[str]:
     """Words that are neither the name of a row, nor a verb, nor the tail of a column's name."""
     has_subject = any(item.is_measure or (item.condition and not item.is_period) for item in sentence.items)
+    has_subject |= bool(sentence.cues("most", "least"))
     has_rows = any(item.is_row_word for item in sentence.items)
     row_names: set[str] = set()
     loose = []
     for item in _content_words(sentence):
         before = sentence.beside(item, -1)
         is_tail = before.kind == "condition" or (before.kind == "column" and not before.field.is_identifier)
+        is_tail |= sentence.text[item.end :].startswith(" (") and sentence.beside(item, 1).kind == "column"
         if not item.text.isascii():
             loose += [item] if _is_loose_chinese(sentence, item) else []
         elif singular(item.text) in row_names or (
@@ -169,8 +177,6 @@ def _is_verb(sentence: Sentence, item: Item) -> bool:
 
 def _is_loose_chinese(sentence: Sentence, item: Item) -> bool:
     """Most unknown words name the rows. One that describes a word for rows narrows them."""
-    return (
-        sentence.near(item, 1).is_row_word
-        or sentence.near(item, 1).is_sure_column
-        and sentence.near(item, 1).field.is_identifier
+    return sentence.near(item, 1).is_row_word or (
+        sentence.near(item, 1).is_sure_column and sentence.near(item, 1).field.is_identifier
     )

@@ -31,6 +31,7 @@ class Lexicon:
         self.sets = {name: frozenset(words) for name, words in self.lists.items()}
         self.multipliers: dict[str, int] = english["multipliers"]
         self.plurals: dict[str, str] = english["plurals"]
+        self.opposites: dict[str, str] = english["opposites"]
         self.rewrites = {_phrases(old)[0]: new.split() for old, new in english["rewrites"].items()}
         self.cues = _by_phrase(english["cues"])
         self.time = _by_phrase(english["time"])

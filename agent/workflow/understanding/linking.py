@@ -111,15 +111,8 @@ def _fill(sentence: Sentence, tokens: list[Token], matches: list[Match]) -> None
         if taken.isdisjoint(match.places):
             taken.update(match.places)
             chosen[match.places[0]] = [match]
-        elif (
-            rivals and rivals[0].places == match.places and (rivals[0].value is None) == (match.value is None)
-        ):
-            if (
-                match.field
-                and rivals[0].field
-                and rivals[0].score - match.score < (0.03 if match.value else _TIE)
-            ):
-                rivals.append(match)
+        elif rivals and _is_tie(rivals[0], match):
+            rivals.append(match)
 
     values: dict[Item, list[Match]] = {}
     for place, token in enumerate(tokens):
@@ -136,14 +129,46 @@ def _fill(sentence: Sentence, tokens: list[Token], matches: list[Match]) -> None
             sentence.items.append(item)
     for item, readings in values.items():
         _settle_value(sentence, item, readings)
+    _link_tally(sentence)
     has_names = label_field(sentence) is not None
     for item in sentence.each("column"):
         is_row = all(field.is_identifier and field.names_rows for field in item.fields)
-        if is_row and has_names and among(singular(item.text), "rows"):  # a person, not their number
+        is_person = is_row and has_names and among(singular(item.text), "rows")  # and not their number
+        if is_person or _counts_things(sentence, item):
             item.kind, item.fields = "word", []
         # With a column called Total, "total price" still asks for a sum.
         if item.cue and " " not in item.text and sentence.near(item, 1).kind == "column":
             item.kind, item.fields = "cue", []
+
+
+def _is_tie(best: Match, other: Match) -> bool:
+    is_same_kind = best.field and other.field and (best.value is None) == (other.value is None)
+    margin = _TIE if best.value is None else 0.03
+    return bool(is_same_kind) and best.places == other.places and best.score - other.score < margin
+
+
+def _counts_things(sentence: Sentence, item: Item) -> bool:
+    """ "How many loans" counts rows, though `loan_amount` is named after them."""
+    is_worth = item.is_measure and item.field.meanings & {"amount", "value", "total", "score", "rating"}
+    is_plural = item.text not in name_words(item.field.name) and singular(item.text) in name_words(
+        item.field.name
+    )
+    before = sentence.beside(item, -1)
+    is_counted = before.is_cue("count", "most", "least") or before.is_word("of") or before.kind == "condition"
+    return bool(is_worth) and is_plural and is_counted and item.quality < 0.97
+
+
+def _link_tally(sentence: Sentence) -> None:
+    """Where each row holds a count, "how many visits" adds that up and does not count rows."""
+    tallies = [field for field in sentence.fields if field.is_measure and field.meanings <= {"count", "cnt"}]
+    if not tallies or any(item.is_measure and item.field.is_additive for item in sentence.items):
+        return
+    for item in sentence.items:
+        is_things = item.kind == "word" and item.text != singular(item.text) and not item.is_row_word
+        is_counted = sentence.near(item, -1).is_cue("count", "most", "least", "sum", "mean")
+        if item.text == "count of" or (is_things and is_counted and (item.text,) not in lexicon().time):
+            item.kind, item.fields, item.quality = "column", tallies[:1], 0.8
+            return
 
 
 def _item(tokens: list[Token], readings: list[Match]) -> Item:

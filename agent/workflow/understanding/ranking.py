@@ -1,10 +1,11 @@
 """Requests that pick among groups or rows: the highest, the lowest, those above a limit."""
 
+import re
+
 from agent.workflow.meaning import Measure, Request
 from agent.workflow.understanding.clause import SUPERLATIVES, Clause, key_of
-from agent.workflow.understanding.conditions import COMPARISONS
 from agent.workflow.understanding.measuring import measured
-from agent.workflow.understanding.sentence import EDGE, whole
+from agent.workflow.understanding.sentence import COMPARISONS, EDGE, whole
 
 _MANY_GROUPS = 50
 
@@ -51,7 +52,11 @@ def lookup(clause: Clause) -> Request | None:
     items = clause.measures()
     if superlative is EDGE or len(items) != 2 or not all(item.is_sure_column for item in items):
         return None
-    if not clause.precedes(items[0], superlative) or clause.line.near(superlative, 1) is not items[1]:
+    if re.search("['’]s |的", clause.line.text[items[0].end : items[1].start]) and items[0].implied:
+        items.reverse()  # "the heaviest parcel's price"
+    elif not clause.precedes(items[0], superlative):
+        return None
+    if clause.line.near(superlative, 1) is not items[1] or items[0].field is items[1].field:
         return None
     if any(not item.field.names_rows for item in clause.free("column") if item not in items):
         return None

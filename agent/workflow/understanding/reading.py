@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 
 from agent.tables.types import Dataset
 from agent.workflow.meaning import Condition, Ref, Request
-from agent.workflow.understanding.clause import CHARTS, Clause, key_of
+from agent.workflow.understanding.clause import CHARTS, Clause
 from agent.workflow.understanding.conditions import read_conditions
 from agent.workflow.understanding.leftovers import loose_terms
 from agent.workflow.understanding.linking import link
 from agent.workflow.understanding.periods import PeriodReader
 from agent.workflow.understanding.requests import PATTERNS
-from agent.workflow.understanding.sentence import EDGE, Item, Sentence
+from agent.workflow.understanding.sentence import Item, Sentence
 
 _NUMBERING = re.compile(r"\A\s*(?:question\s*)?\d{1,2}[.:)]\s", re.IGNORECASE)
+SHORT = 220  # characters; a longer question sets its own rules, and only its opening is parsed
 _MOST_PARTS = 3
 
 
@@ -85,43 +86,3 @@ def _request(sentence: Sentence, items: list[Item]) -> tuple[Request, list[tuple
             ):
                 return request, clause.line.assumptions
     return None
-
-
-def amend(earlier: list[Request], follow_up: Reading) -> list[Request]:
-    """The earlier requests, changed as a fragment says: "only March", "by region", "the median instead"."""
-    clause = Clause(follow_up.sentence, follow_up.sentence.items)
-    conditions, groups = clause.take_conditions(), clause.take_groups()
-    top = clause.take_count()
-    statistics, measure = clause.take_statistics(), clause.take_measure()
-    clause.use(*(item for item in clause.free("word") if item.text == "same"))
-    is_top = clause.take("highest") is not EDGE
-    is_change = conditions or groups or top or statistics or measure or follow_up.chart
-    if not is_change or not clause.is_accounted_for() or clause.free("column") or (is_top and not top):
-        return []
-    amended = [request.model_copy(deep=True) for request in earlier]
-    for request in amended:
-        kept = [old for old in request.conditions if not any(_replaces(new, old) for new in conditions)]
-        request.conditions = kept + conditions
-        if any(new.column == subset.column for new in conditions for subset in request.subsets):
-            return []
-        if (statistics or measure) and request.kind not in ("aggregate", "rank", "breakdown"):
-            return []
-        if (statistics or measure) and request.measure is None:
-            return []
-        request.statistics, request.measure = statistics or request.statistics, measure or request.measure
-        if top and request.kind in ("rank", "top_rows") and request.highest:
-            request.top = top
-        elif top:
-            return []
-        if groups and request.kind in ("aggregate", "count", "breakdown"):
-            request.kind, request.keys = "breakdown", [key_of(item) for item in groups]
-        elif groups:
-            return []
-    return amended
-
-
-def _replaces(new: Condition, old: Condition) -> bool:
-    """ "Only March" narrows a year, but takes the place of another month."""
-    is_within = new.part in ("month", "quarter") and isinstance(new.values[0], int) and old.part == "year"
-    is_other_kind = "weekday" in (new.part, old.part) and new.part != old.part
-    return new.column == old.column and not is_within and not is_other_kind and new.operator != "!="

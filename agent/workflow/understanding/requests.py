@@ -30,7 +30,7 @@ def _histogram(clause: Clause) -> Request | None:
     if not is_drawn or (clause.take("breakdown") is EDGE and not clause.line.cues("histogram")):
         return None
     measure = clause.take_measure()
-    return measure and Request(kind="histogram", measure=measure)
+    return Request(kind="histogram", measure=measure) if measure else None
 
 
 def _breakdown(clause: Clause) -> Request | None:
@@ -80,7 +80,7 @@ def _timeline(clause: Clause) -> Key | None:
     named = [item.field for item in clause.line.items if item.fields]
     field = next((each for each in named + clause.line.fields if each.is_date or each.is_year), None)
     if field is None or field.days is None:
-        return field and Key(column=field.name)
+        return Key(column=field.name) if field else None
     days = (field.days[1] - field.days[0]).days
     for condition in (item.condition for item in clause.whole.each("condition") if item.is_period):
         if condition and condition.operator == "between" and condition.part == "date":
@@ -107,11 +107,8 @@ def _count(clause: Clause) -> Request | None:
     if head.is_measure and head.quality < 0.9 and clause.line.beside(head, 1).part:  # "trading days"
         clause.use(head)
         head = clause.line.beside(head, 1)
-    if head.is_measure and not is_distinct and head.field.meanings & {"amount", "value", "score", "rating"}:
-        clause.use(head)  # "how many loans" counts rows, though LoanAmount is named after them
-        return Request(kind="count")
     if head.kind != "column" or (
-        head.is_measure and head.quality < 0.8 and not head.field.column.type == "integer"
+        head.is_measure and head.quality < 0.8 and head.field.column.type != "integer"
     ):
         clause.use(head if head.kind == "column" and head.text == "sales" else EDGE)
         return None if is_distinct else Request(kind="count")
@@ -139,6 +136,10 @@ def _aggregate(clause: Clause) -> Request | None:
     named = clause.take_statistics()
     is_listed = any(item.is_word("and", ",") for item in clause.line.items)
     statistics = named + ["max" if item.cue == "highest" else "min" for item in extremes]
+    if sorted(statistics) == ["max", "min"] and clause.take("difference") is not EDGE:
+        statistics = ["range"]
+        clause.take("between")
+        extremes.clear()
     if len(statistics) > 1 and not is_listed:
         return None
     if statistics and (items := clause.measures()):
@@ -152,7 +153,7 @@ def _aggregate(clause: Clause) -> Request | None:
             noun = clause.line.near(per, 1)
             clause.use(per if noun.kind == "word" and not is_dimension(noun) else EDGE)
         measure = clause.take_measure()
-        return measure and Request(kind="aggregate", measure=measure, statistics=statistics)
+        return Request(kind="aggregate", measure=measure, statistics=statistics) if measure else None
     if statistics or not clause.line.cues("what", "how_much") or not clause.measures():
         return None
     if clause.line.cues("what") and clause.line.cues("what")[0].text != "what":

@@ -8,6 +8,9 @@ from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.words import singular
 
+COMPARISONS = (">", ">=", "<", "<=")
+STATISTICS = ("sum", "mean", "median", "std", "var", "skew", "kurt", "percentile", "range")
+
 
 @dataclass(eq=False)
 class Item:

@@ -120,6 +120,8 @@ def _is_meant(text: str, span: list[Token], field: Field, value: str) -> bool:
     """Cells hold ordinary words too: "in", "A", "Total". Those count only when written as a value."""
     written = text[span[0].start : span[-1].end]
     before, after = text[: span[0].start], text[span[-1].end :]
+    if re.match(r"\W* column\b", after):
+        return False
     if before[-1:] in tuple("\"'“‘「") and after[:1] in tuple("\"'”’」"):
         return True
     name = squashed(field.name)[:4]

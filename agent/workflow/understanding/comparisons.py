@@ -1,0 +1,166 @@
+"""Conditions on numbers: which column "over 50" is about, and how it is compared."""
+
+from typing import cast
+
+from agent.workflow.meaning import Operator
+from agent.workflow.understanding.columns import PARTIAL
+from agent.workflow.understanding.fields import Field
+from agent.workflow.understanding.lexicon import among
+from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence, whole
+from agent.workflow.understanding.words import singular
+
+
+def read_idiom(sentence: Sentence, item: Item) -> None:
+    """ "At 5 pm", "in their 40s", "a negative balance", "over the last year"."""
+    before, after = sentence.near(item, -1), sentence.beside(item, 1)
+    if item.kind == "number" and after.is_word("am", "pm") and item.number in range(1, 13):
+        hours = [f for f in sentence.fields if "hour" in f.meanings and f.lies_within(0, 24)]
+        for field in (hours or [f for f in sentence.fields if f.column.type == "datetime"])[:1]:
+            if not before.is_word("after", "before", "and", "since", "until") and before.kind != "cue":
+                hour = int(item.number) % 12 + 12 * (after.text == "pm")
+                sentence.settle([item, after], field, "==", [hour], "hour" if field.is_date else "")
+    elif item.kind == "number" and after.is_word("s") and sentence.beside(item, -1).is_word("their"):
+        for field in _ages(sentence)[:1]:
+            sentence.settle([item, after], field, "between", [whole(item.number), whole(item.number + 9)])
+    elif item.is_word("negative", "positive"):
+        column = after if after.is_measure else before
+        if column.is_sure_column and column.is_measure:
+            sentence.settle([item, column], column.field, "<" if item.text == "negative" else ">", [0])
+    elif (item.text == "over" and (sentence.near(item, 1).is_period or sentence.near(item, 1).part)) or (
+        item.text == "one" and sentence.beside(item, -1).kind == "condition" and after.kind != "column"
+    ):
+        sentence.remove(item)
+
+
+def _ages(sentence: Sentence) -> list[Field]:
+    return [field for field in sentence.fields if field.meanings == {"age"} and field.is_numeric]
+
+
+def _is_quantity(item: Item) -> bool:
+    if not item.is_sure_column or (item.field.is_identifier and item.quality < 1):  # "orders", for order_id
+        return False
+    return item.field.is_numeric or item.part == "hour"
+
+
+def read_number(sentence: Sentence, item: Item) -> None:
+    if item not in sentence.items:
+        return
+    used, values = [item], [whole(item.number)]
+    operator: Operator = "=="
+    before, joint = sentence.near(item, -1), sentence.beside(item, 1)
+    second = sentence.beside(joint, 1)
+    if second.kind == "number" and (
+        joint.is_word("to") or (joint.is_word("and") and before.is_cue("between"))
+    ):
+        operator, values = "between", [values[0], whole(second.number)]
+        used = [*([before] if before.is_cue("between") else []), item, joint, second]
+    elif second.kind == "number" and joint.is_word("or", "and"):
+        values, used = [values[0], whole(second.number)], [item, joint, second]
+    elif before.is_cue(*COMPARISONS):
+        operator, used = cast(Operator, before.cue), [before, item]
+    elif before.is_cue("highest", "lowest", "which", "what") and not item.ordinal:
+        return
+    if is_percent := sentence.beside(used[-1], 1).text in ("%", "percent"):
+        used.append(sentence.beside(used[-1], 1))
+
+    unit, subject = sentence.beside(used[-1], 1), sentence.near(used[0], -1)
+    if unit.is_word("s"):  # a Chinese measure word
+        unit = sentence.beside(unit, 1)
+    if (
+        sentence.beside(unit, 1).is_word("of")
+        and unit.kind != "cue"
+        and not unit.is_measure
+        and _is_quantity(sentence.near(unit, 1))
+    ):
+        used.append(unit)  # "20 years of service"
+        unit = sentence.near(unit, 1)
+    bound = sentence.near(unit, 1) if _is_quantity(unit) or unit.kind == "word" else unit
+    bound = unit if unit.kind == "cue" else bound
+    if operator == "==" and bound.is_cue("or_more", "or_less"):
+        operator, used = ">=" if bound.cue == "or_more" else "<=", [*used, bound]
+        unit = sentence.beside(bound, 1) if bound is unit else unit
+    field = _subject_of(sentence, subject, unit, operator, item)
+    if field is None:
+        return
+    named = [each for each in (subject, unit) if each.kind == "column" and field in each.fields]
+    lead = sentence.near(named[0], -1) if named else EDGE
+    is_aggregate = lead.is_cue(*STATISTICS) and sentence.near(lead, -1).kind != "cue" and named[0] is subject
+    if operator != "==" and (is_aggregate or sentence.near(used[-1], 1).text == "in total"):
+        return  # a test on groups, not on rows
+    scale = item.number / float(item.text.replace(",", "")) if item.number and item.text[-1].isdigit() else 1
+    if scale >= 1000 and field.lies_within(float("-inf"), item.number / scale * 100) and len(values) == 1:
+        values, words = [whole(item.number / scale)], f"{scale:,.0f}"
+        sentence.assumptions.append(
+            (f"{field.name} is taken to be in units of {words}.", f"{field.name} 的单位按 {words} 理解。")
+        )
+    if subject.implied and subject.kind == "word":
+        used.append(subject)  # the "length" of "longer than 5 minutes"
+    if is_percent and field.lies_within(-1, 1):
+        values = [round(value / 100, 10) for value in values]
+    if named and named[0] is subject and lead.is_cue(*STATISTICS) and len(named) == 1:
+        named = []  # "the average price above 100" names the measure too
+    sentence.settle([*used, *named], field, operator, list(values), "hour" if field.is_date else "")
+
+
+def _subject_of(
+    sentence: Sentence, subject: Item, unit: Item, operator: Operator, number: Item
+) -> Field | None:
+    """The column that a number is about."""
+    if operator == "==":
+        is_code = (
+            sentence.text[: number.start][-1:].isalpha() and sentence.text[: number.start][-1:].isascii()
+        )
+        stands_close = sentence.beside(number, -1) is subject or sentence.beside(number, -2) is subject
+        stands_close &= not sentence.near(subject, -1).is_cue(*STATISTICS)  # that is what is measured
+        for each in (unit, subject if stands_close and not number.ordinal else EDGE):
+            if _is_quantity(each) and not is_code and _may_hold(each, number):
+                return each.field
+        return None
+    if _is_quantity(unit) and not (
+        _is_quantity(subject) and subject.implied is False and unit.quality <= PARTIAL
+    ):
+        is_next_measure = _is_quantity(subject) and subject.field is not unit.field and unit.is_measure
+        if not is_next_measure or subject.implied or sentence.near(subject, -1).is_cue(*STATISTICS):
+            return unit.field
+    if unit.kind == "column" and not unit.part and not _is_quantity(subject):
+        return None  # "more than 10 hotels" counts rows
+    earlier = sentence.near(subject, -1) if subject.is_word("and", "but") else EDGE
+    if earlier.condition and earlier.condition.operator in COMPARISONS and earlier.field.is_measure:
+        return earlier.field
+    words = sentence.written(subject) if subject.kind == "condition" else subject.text
+    is_person = among(singular(words.casefold()), "people")
+    ages = _ages(sentence)
+    if _is_quantity(subject):
+        return subject.field
+    is_bare = not unit.is_row_word and (is_person or subject.kind == "condition")
+    return ages[0] if ages and is_bare and number.number < 120 else None
+
+
+def _may_hold(column: Item, number: Item) -> bool:
+    field = column.field
+    if field.is_date:
+        return True
+    is_outside = field.lies_within(float("-inf"), number.number - 1e-9) or field.lies_within(
+        number.number + 1e-9, float("inf")
+    )
+    return not is_outside and (not number.ordinal or field.column.distinct <= 12)
+
+
+def read_comparison(sentence: Sentence, cue: Item) -> None:
+    """One column against another, or against its own average."""
+    left, right = sentence.near(cue, -1), sentence.near(cue, 1)
+    used = [cue, right]
+    if right.is_cue("mean", "median"):
+        after = sentence.near(right, 1)
+        named = [each for each in (left, after) if each.is_sure_column and each.is_measure]
+        if named and all(each.field is named[0].field for each in named):
+            settled = sentence.settle([*used, *named], named[0].field, cast(Operator, cue.cue), [])
+            if settled.condition:
+                settled.condition.statistic = right.cue
+    elif all(each.is_sure_column and each.is_measure for each in (left, right)):
+        is_of_rows = left.field is not right.field and not sentence.near(left, -1).is_cue(*STATISTICS)
+        settled = (
+            sentence.settle([left, *used], left.field, cast(Operator, cue.cue), []) if is_of_rows else EDGE
+        )
+        if settled.condition:
+            settled.condition.other = right.field.name
