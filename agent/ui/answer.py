@@ -37,7 +37,10 @@ def _show_result(run: Run) -> None:
     charts = [chart for chart in map(Path, answer.charts) if chart.exists()]
     if not parts and not charts:
         return
-    tables, pictures = st.columns([5, 9]) if charts and is_slim(parts) else [st.container()] * 2
+    if charts and is_slim(parts):
+        tables, pictures = st.columns([5, 9])
+    else:
+        pictures, tables = st.container(), st.container()
     if parts:
         with tables:
             show_sections(parts)

@@ -48,7 +48,8 @@ def _conversations() -> None:
         label_visibility="collapsed",
         live=True,
     )
-    found = desk().conversations.search(wanted)
+    # One whose files are still being read has none yet.
+    found = [each for each in desk().conversations.search(wanted) if each.files]
     listed = st.session_state.get("listed", LISTED)
     if not found:
         st.caption("No title, file or question holds that." if wanted else "Your conversations will be here.")

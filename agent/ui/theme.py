@@ -24,7 +24,7 @@ _COLOURS = {  # light, dark
 
 STYLE = """<style>
 [data-testid=stMainBlockContainer], [data-testid=stBottomBlockContainer] { max-width: 64rem; }
-[data-testid=stMainBlockContainer] { padding: 3.5rem 2rem 1.5rem; }
+[data-testid=stMainBlockContainer] { padding: 4rem 2rem 1.5rem; }
 [data-testid=stBottomBlockContainer] { padding: .5rem 2rem 1.25rem; }
 [data-testid=stSidebarHeader] { height: 2rem; margin-bottom: 0; }
 [data-testid=stSidebarUserContent] { padding-bottom: 1rem; }
