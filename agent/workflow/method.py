@@ -73,9 +73,9 @@ class _Account:
     def lines(self) -> list[MethodLine]:
         placed = [(step.line, self._step(index, step)) for index, step in enumerate(self.steps)]
         placed += [(line, MethodLine(text=text)) for line, text in [*self._tests(), *self._calculations()]]
-        unique: dict[str, MethodLine] = {}
-        for _, line in sorted(placed, key=lambda each: each[0]):
-            unique.setdefault(line.text, line)
+        unique: dict[tuple[int, str], MethodLine] = {}
+        for number, line in sorted(placed, key=lambda each: each[0]):
+            unique.setdefault((number, line.text), line)
         body = list(unique.values())
         if len(body) > _MOST_LINES:
             body[_MOST_LINES:] = [MethodLine(text=self._say("more", count=len(body) - _MOST_LINES))]
@@ -154,6 +154,8 @@ class _Account:
         """Tests that are counted or averaged, and so leave no step behind."""
         for call in self.program.calls:
             base = receiver(call)
+            while base and called(base) in ("mul", "groupby", "astype"):
+                base = receiver(base)
             if called(call) in ("sum", "mean", "any", "all") and base and self._is_mask(base):
                 yield call.lineno, self._say("test", test=self._mask(base))
             if called(call) == "sql" and call.args:
@@ -182,7 +184,9 @@ class _Account:
             count = self.program.literal(call.args[0]) if call.args else 1 if name.startswith("idx") else 5
             by = subject or (self.program.literal(call.args[1]) if len(call.args) > 1 else "")
             names = self._say("by", names=by) if by else ""
-            return self._say(_PICKS[name], count=count, names=names) if count else ""
+            return (
+                self._say(_PICKS[name], count=count, names=names).replace("the 1 ", "the ") if count else ""
+            )
         if name in STATISTICS and not self._is_mask(base):
             statistic = STATISTICS[name][self.chinese]
             if subject:

@@ -57,7 +57,8 @@ def column_in_words(column: str, part: DatePart, chinese: bool) -> str:
 
 
 def condition_in_words(condition: Condition, chinese: bool, is_date: bool = False) -> str:
-    wordings = _OPERATORS | _DATE_OPERATORS if is_date and not condition.part else _OPERATORS
+    is_period = is_date and all(isinstance(value, str) for value in condition.values)
+    wordings = _OPERATORS | _DATE_OPERATORS if is_period else _OPERATORS
     test = wordings[condition.operator][chinese].format(_operand(condition, chinese))
     return f"{column_in_words(condition.column, condition.part, chinese)} {test}"
 

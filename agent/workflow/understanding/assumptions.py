@@ -22,7 +22,8 @@ def assumptions(sentence: Sentence, understanding: Understanding) -> list[str]:
 def _links_worth_telling(sentence: Sentence) -> Iterator[tuple[str, str]]:
     """Which column or value stood for which word, where that is not obvious."""
     for item in sentence.items:
-        words = sentence.written(item)
+        lead = sentence.beside(item, -1)
+        words = sentence.written(lead, item) if lead.text in ("best", "worst") else sentence.written(item)
         if item.is_sure_column and not item.part and item.quality < LITERAL:
             name = item.field.name
             yield f"“{words}” is taken to mean the column {name}.", f"“{words}”对应 {name} 列。"

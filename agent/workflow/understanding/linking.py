@@ -127,6 +127,8 @@ def _fill(sentence: Sentence, tokens: list[Token], matches: list[Match]) -> None
             if token.number is not None:
                 item.kind, item.number = "number", token.number
             sentence.items.append(item)
+    for item in values:
+        item.kind = "condition"  # so that none is taken for the name of its neighbour's column
     for item, readings in values.items():
         _settle_value(sentence, item, readings)
     _link_tally(sentence)

@@ -149,7 +149,8 @@ class Formula:
         measure = request.measure
         if request.keys:
             summed = Formula(request.model_copy(update={"statistics": ["sum"]}), frame, self.privacy)
-            return f"{summed._grouped()} / {summed._total(frame)}"
+            name = "percent" if request.percent else "share"
+            return f"{summed._grouped()}.rename({name!r}) / {summed._total(frame)}"
         if measure is None:
             return f"({masks(request.subsets, frame, self.privacy)}).mean()"
         if not request.subsets:
