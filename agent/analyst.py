@@ -16,12 +16,15 @@ from agent.report.shapes import Section, format_value, sections
 from agent.report.text import escape, plain, printable
 from agent.samples import Sample, samples
 from agent.settings import Settings
+from agent.store.users import LimitError
 from agent.tables.query import preview
 from agent.tables.types import ColumnType, Dataset, ReadOptions, Source, Table
 from agent.workbench.desk import LOCAL_USER, Desk, Workbench
+from agent.workbench.quota import TooLargeError
 from agent.workbench.runs import check_question
 from agent.workbench.suggestions import suggest
 from agent.workbench.views import Conversation, Definitions, Run, Upload
+from agent.workbench.worker import run_worker
 from sandbox.contract import Probe
 
 __all__ = [
@@ -37,6 +40,7 @@ __all__ = [
     "Desk",
     "Event",
     "InputError",
+    "LimitError",
     "NotFoundError",
     "Probe",
     "ReadOptions",
@@ -47,6 +51,7 @@ __all__ = [
     "SetupError",
     "Source",
     "Table",
+    "TooLargeError",
     "Upload",
     "Workbench",
     "check_model",
@@ -59,6 +64,7 @@ __all__ = [
     "plain",
     "preview",
     "printable",
+    "run_worker",
     "samples",
     "sections",
     "sources_at",

@@ -1,19 +1,23 @@
 """Settings, from the environment or a `.env` in the current folder."""
 
 import os
+import re
 from pathlib import Path
 from typing import Literal
 
 from dotenv import dotenv_values
 from platformdirs import user_data_path
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 
 from agent.errors import SetupError
+from agent.postgres import SCHEMES
 from agent.records import Privacy
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, populate_by_name=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, populate_by_name=True, allow_inf_nan=False, hide_input_in_errors=True
+    )
 
     api_key: SecretStr | None = Field(None, alias="OPENAI_API_KEY")
     base_url: str | None = Field(None, alias="OPENAI_BASE_URL")
@@ -30,11 +34,44 @@ class Settings(BaseModel):
     base_image: str | None = Field(None, alias="ABACIST_BASE_IMAGE")
     build_network: str | None = Field(None, alias="ABACIST_BUILD_NETWORK")
     docker_host: str | None = Field(None, alias="DOCKER_HOST")
+    database_url: SecretStr | None = Field(None, alias="ABACIST_DATABASE_URL")
+    redis_url: SecretStr | None = Field(None, alias="ABACIST_REDIS_URL")
+    sources: dict[str, SecretStr] = Field({}, alias="ABACIST_SOURCES")
+    max_upload_mb: int = Field(200, alias="ABACIST_MAX_UPLOAD_MB", ge=1)
+    requests_per_minute: int = Field(300, alias="ABACIST_REQUESTS_PER_MINUTE", ge=1)
+    runs_per_user: int = Field(3, alias="ABACIST_RUNS_PER_USER", ge=1)
 
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:
         return home.expanduser().absolute()
+
+    @field_validator("database_url")
+    @classmethod
+    def _postgres(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(SCHEMES):
+            raise ValueError("must start with postgresql://")
+        return url
+
+    @field_validator("redis_url")
+    @classmethod
+    def _redis(cls, url: SecretStr | None, known: ValidationInfo) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("redis://", "rediss://")):
+            raise ValueError("must start with redis:// or rediss://")
+        if url and not known.data.get("database_url"):
+            raise ValueError(
+                "needs ABACIST_DATABASE_URL too, since workers share their records in PostgreSQL"
+            )
+        return url
+
+    @field_validator("sources", mode="before")
+    @classmethod
+    def _named_urls(cls, given: object) -> object:
+        if not isinstance(given, str):
+            return given
+        if not all(re.match(r"[\w-]+=postgres(ql)?://", pair) for pair in given.split()):
+            raise ValueError("must be NAME=postgresql://… pairs, with spaces between them")
+        return dict(pair.split("=", 1) for pair in given.split())
 
     @classmethod
     def load(cls) -> "Settings":
@@ -44,4 +81,6 @@ class Settings(BaseModel):
             return cls.model_validate({name: text for name, text in given.items() if name in names and text})
         except ValidationError as error:
             problem = error.errors()[0]
+            if problem["type"] == "value_error":  # one of the URLs above, which may hold a password
+                raise SetupError(f"{problem['loc'][0]} {problem['ctx']['error']}.") from None
             raise SetupError(f"{problem['loc'][0]} is {problem['input']!r}. {problem['msg']}.") from None

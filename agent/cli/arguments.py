@@ -2,7 +2,8 @@
 
 import argparse
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.util import decode_source
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
@@ -10,7 +11,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 from agent.errors import InputError
 
 if TYPE_CHECKING:
-    from agent.analyst import ReadOptions, Source
+    from agent.analyst import Desk, ReadOptions, Source
+    from agent.cli.terminal import StatusLine
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 Handler = Callable[[argparse.Namespace], int | None]  # returns the exit status; None is 0
@@ -35,8 +37,12 @@ def add_command(commands: Commands, name: str, run: Handler, summary: str, *, js
     return parser
 
 
-def add_files(parser: Parser, nargs: str = "+") -> None:
-    parser.add_argument("files", metavar="FILE", nargs=nargs, default=[], help="a table or workbook")
+def add_files(parser: Parser) -> None:
+    parser.add_argument("files", metavar="FILE", nargs="*", default=[], help="a table or workbook")
+    group = parser.add_argument_group("to read from PostgreSQL")
+    group.add_argument("--database", metavar="NAME|URL", help="a name from ABACIST_SOURCES, or a URL")
+    group.add_argument("--table", metavar="NAME", action="append", help="or SCHEMA.NAME; may be repeated")
+    group.add_argument("--query", metavar="SQL", help="one SELECT, whose rows are the table `query`")
     group = parser.add_argument_group("to overrule how the files are read")
     group.add_argument("--encoding", metavar="NAME", help="such as utf-8, cp1252 or gb18030")
     group.add_argument("--separator", metavar="CHAR", type=_separator, help="one character, or 'tab'")
@@ -61,10 +67,22 @@ def read_options(arguments: argparse.Namespace) -> "ReadOptions":
     )
 
 
-def sources(arguments: argparse.Namespace) -> "list[Source]":
+def names_data(arguments: argparse.Namespace) -> bool:
+    return bool(arguments.files or arguments.database or arguments.table or arguments.query)
+
+
+@contextmanager
+def sources(arguments: argparse.Namespace, desk: "Desk", status: "StatusLine") -> "Iterator[list[Source]]":
     from agent.analyst import sources_at
 
-    return sources_at(arguments.files, read_options(arguments))
+    if not names_data(arguments):
+        raise InputError("Give at least one FILE, or --database with --table or --query.")
+    if any("://" in file for file in arguments.files):
+        # Taken for a file, it would be quoted in an error, password and all.
+        raise InputError("A URL is not a file. For PostgreSQL, give --database with --table or --query.")
+    options, tables = read_options(arguments), arguments.table or []
+    with desk.databases.snapshots(arguments.database, tables, arguments.query, options, status.show) as taken:
+        yield [*sources_at(arguments.files, options), *taken]
 
 
 def read_code(path: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from agent.cli.arguments import Commands, add_command
+from agent.cli.arguments import Commands, Parser, add_command
 from agent.cli.opening import open_workbench
 from agent.cli.statuses import BAD_INPUT
 from agent.cli.terminal import BOLD, RED, YELLOW, StatusLine, out, print_json
@@ -14,11 +14,15 @@ from agent.errors import SetupError
 
 def register(commands: Commands) -> None:
     parser = add_command(commands, "app", app, "open the app in a browser")
-    parser.add_argument("--host", default="127.0.0.1", help="a loopback address; 127.0.0.1 unless given")
+    add_host(parser)
     parser.add_argument("--port", type=port, help="8501 unless given, or the next free one")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
     add_command(commands, "doctor", doctor, "check the model, the sandbox and its caps", json=True)
+
+
+def add_host(parser: Parser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="127.0.0.1 unless given; any other needs users")
 
 
 def port(text: str) -> int:

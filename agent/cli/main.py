@@ -5,13 +5,13 @@ import os
 import sys
 from collections.abc import Sequence
 
-from agent.cli import history, machine, running, tables
+from agent.cli import history, machine, running, tables, team
 from agent.cli.arguments import Commands, Parser
 from agent.cli.statuses import BAD_INPUT, FAILED
 from agent.errors import AbacistError
 
 # Each has `register(commands)`, which adds its commands with `arguments.add_command`.
-COMMAND_MODULES = [machine, running, tables, history]
+COMMAND_MODULES = [machine, running, tables, history, team]
 
 
 def build_parser() -> tuple[Parser, Commands]:

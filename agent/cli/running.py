@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from agent.cli.arguments import Commands, add_command, add_files, read_code, read_options, sources
+from agent.cli.arguments import Commands, add_command, add_files, names_data, read_code, read_options, sources
 from agent.cli.opening import open_desk
 from agent.cli.terminal import StatusLine, print_json, print_table
 from agent.errors import InputError
@@ -11,7 +11,7 @@ from agent.errors import InputError
 def register(commands: Commands) -> None:
     parser = add_command(commands, "ask", ask, "answer a question about files", json=True)
     parser.add_argument("question", metavar="QUESTION")
-    add_files(parser, "*")
+    add_files(parser)
     parser.add_argument("--continue", dest="follows", metavar="ID", help="follow up on that run")
     parser.add_argument(
         "--effort", choices=["quick", "thorough"], default="quick", help="thorough plans, and may ask back"
@@ -51,18 +51,19 @@ def ask(arguments: Namespace) -> int:
     from agent.cli.following import see_through
 
     check_question(arguments.question, arguments.effort, arguments.max_attempts)
-    if not arguments.files and arguments.follows is None:
+    if not names_data(arguments) and arguments.follows is None:
         raise InputError("Give a file after the question, or --continue ID to follow up on a run.")
-    if not arguments.files and read_options(arguments) != ReadOptions():
+    if not names_data(arguments) and read_options(arguments) != ReadOptions():
         raise InputError("To read a file in another way, name it again.")
     with open_desk() as desk:
-        with StatusLine() as status:
-            if arguments.follows is None:
-                conversation = desk.conversations.create(sources(arguments), status.show).id
-            else:
-                conversation = desk.runs.get(arguments.follows).answer.conversation
-                if arguments.files:
-                    desk.conversations.add_files(conversation, sources(arguments), status.show)
+        if arguments.follows is None:
+            with StatusLine() as status, sources(arguments, desk, status) as files:
+                conversation = desk.conversations.create(files, status.show).id
+        else:
+            conversation = desk.runs.get(arguments.follows).answer.conversation
+            if names_data(arguments):
+                with StatusLine() as status, sources(arguments, desk, status) as files:
+                    desk.conversations.add_files(conversation, files, status.show)
         run_id = desk.runs.ask(
             conversation,
             arguments.question,
@@ -82,8 +83,8 @@ def execute(arguments: Namespace) -> int:
     if not code.strip():
         raise InputError(f"{arguments.script} is empty.")
     with open_desk() as desk:
-        with StatusLine() as status:
-            conversation = desk.conversations.create(sources(arguments), status.show)
+        with StatusLine() as status, sources(arguments, desk, status) as files:
+            conversation = desk.conversations.create(files, status.show)
         return see_through(desk, desk.runs.execute(conversation.id, code), as_json=arguments.json)
 
 
@@ -101,8 +102,8 @@ def replay(arguments: Namespace) -> int:
     from agent.cli.following import see_through
 
     with open_desk() as desk:
-        with StatusLine() as status:
-            run_id = desk.analyses.replay(arguments.analysis, sources(arguments), status.show)
+        with StatusLine() as status, sources(arguments, desk, status) as files:
+            run_id = desk.analyses.replay(arguments.analysis, files, status.show)
         return see_through(desk, run_id, as_json=arguments.json)
 
 

@@ -29,8 +29,8 @@ def register(commands: Commands) -> None:
 
 
 def inspect(arguments: Namespace) -> None:
-    with open_desk() as desk, StatusLine() as status:
-        dataset = desk.conversations.inspect(sources(arguments), status.show)
+    with open_desk() as desk, StatusLine() as status, sources(arguments, desk, status) as files:
+        dataset = desk.conversations.inspect(files, status.show)
     if arguments.json:
         print_json(_document(dataset))
         return
@@ -47,8 +47,8 @@ def define(arguments: Namespace) -> None:
 
     terms, described = arguments.term or [], dict(arguments.column or [])
     with open_desk() as desk:
-        with StatusLine() as status:
-            dataset = desk.conversations.inspect(sources(arguments), status.show)
+        with StatusLine() as status, sources(arguments, desk, status) as files:
+            dataset = desk.conversations.inspect(files, status.show)
         known = {column.name.casefold() for table in dataset.tables for column in table.columns}
         if unknown := [name for name in described if name.casefold() not in known]:
             raise InputError(f"There is no column {unknown[0]!r}. `abacist inspect` lists the columns.")

@@ -3,28 +3,39 @@
 import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-from filelock import FileLock
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-from agent.store.database import tune_sqlite
+from agent.store.database import setup_lock, tune_sqlite
 
 
 class Checkpoints:
-    def __init__(self, home: Path) -> None:
-        self._connection = sqlite3.connect(home / "checkpoints.sqlite", check_same_thread=False)
+    def __init__(self, home: Path, url: str | None = None) -> None:
         # State is plain JSON, so a checkpoint never needs to name a class to import.
-        self.saver = SqliteSaver(self._connection, serde=JsonPlusSerializer(allowed_msgpack_modules=None))
-        with FileLock(home / "setup.lock"):
-            tune_sqlite(self._connection)
-            self.saver.setup()
+        serde = JsonPlusSerializer(allowed_msgpack_modules=None)
+        self._connection: Any
+        with setup_lock(home, url):
+            if url:
+                from agent.store.postgres_saver import Saver, open_pool
+
+                self._connection = open_pool(url)
+                saver: Saver | SqliteSaver = Saver(self._connection, serde=serde)
+            else:
+                self._connection = sqlite3.connect(home / "checkpoints.sqlite", check_same_thread=False)
+                saver = SqliteSaver(self._connection, serde=serde)
+                tune_sqlite(self._connection)
+            saver.setup()
+        self.saver: BaseCheckpointSaver[str] = saver
 
     def delete(self, run_ids: Iterable[str]) -> None:
         for run_id in run_ids:
             self.saver.delete_thread(run_id)
-        with self.saver.lock:
-            self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if isinstance(self.saver, SqliteSaver):
+            with self.saver.lock:
+                self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._connection.close()

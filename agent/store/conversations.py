@@ -22,6 +22,7 @@ class ConversationRow:
     revision: int
     sources: list[Any]
     dataset: dict[str, Any]
+    opened_from: list[str | None]
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class ConversationStore:
 
     def create(self, owner: str) -> str:
         conversation_id = secrets.token_hex(6)
-        empty = {"title": "", "revision": 0, "sources": [], "dataset": {}}
+        empty = {"title": "", "revision": 0, "sources": [], "dataset": {}, "opened_from": []}
         with self.engine.begin() as connection:
             connection.execute(
                 insert(conversations).values(id=conversation_id, owner=owner, updated=time.time(), **empty)
@@ -61,11 +62,13 @@ class ConversationStore:
     def set_files(
         self, seen: ConversationRow, sources: list[Any], dataset: dict[str, Any], paths: Iterable[str]
     ) -> bool:
-        """False if the files have changed since `seen` was read."""
+        """False if the files have changed since `seen` was read. Its `opened_from` is stored too."""
         change = update(conversations).filter_by(id=seen.id, revision=seen.revision)
         with self.engine.begin() as connection:
             values = {"sources": sources, "dataset": dataset, "revision": seen.revision + 1}
-            if not connection.execute(change.values(updated=time.time(), **values)).rowcount:
+            if not connection.execute(
+                change.values(updated=time.time(), opened_from=seen.opened_from, **values)
+            ).rowcount:
                 return False
             held = connection.scalars(select(holdings.c.path).filter_by(conversation=seen.id))
             for path in set(paths) - set(held):

@@ -1,14 +1,20 @@
 """Opens the database of records, and refuses a format that this release does not know."""
 
 import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
 from sqlalchemy import URL, Engine, create_engine, event, insert, inspect, select
 from sqlalchemy.exc import DatabaseError
 
+from agent import postgres
 from agent.errors import SetupError
 from agent.store.schema import FORMAT_VERSION, metadata, store_format
+
+_SETUP_LOCK = 0xABAC157
 
 
 def tune_sqlite(connection: sqlite3.Connection) -> None:
@@ -18,19 +24,54 @@ def tune_sqlite(connection: sqlite3.Connection) -> None:
     connection.execute("PRAGMA foreign_keys=ON")
 
 
-def open_database(home: Path) -> Engine:
+@contextmanager
+def setup_lock(home: Path, url: str | None) -> Iterator[None]:
+    """Held while tables are made, so that processes can start at once on an empty store."""
+    if url is None:
+        with FileLock(home / "setup.lock"):
+            yield
+        return
+    with postgres.connect(url, "The database at ABACIST_DATABASE_URL", autocommit=True) as connection:
+        # Asked again and again: a statement that waited would deadlock with CREATE INDEX CONCURRENTLY.
+        while connection.execute("SELECT pg_try_advisory_lock(%s)", [_SETUP_LOCK]).fetchone() != (True,):
+            time.sleep(0.05)
+        yield
+
+
+def open_database(home: Path, url: str | None = None) -> Engine:
+    """PostgreSQL at `url`, or else SQLite in `home`."""
     path = home / "abacist.sqlite"
-    engine = create_engine(URL.create("sqlite", database=str(path)), max_overflow=-1)
-    event.listen(engine, "connect", lambda connection, _: tune_sqlite(connection))
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(home / "setup.lock"):
-            _check_format(engine, str(home))
+        with setup_lock(home, url):
+            engine = _postgres_engine(url) if url else _sqlite_engine(path)
+            _check_format(engine, "PostgreSQL" if url else str(home))
     except OSError as error:
         raise SetupError(f"ABACIST_HOME is {home}, which cannot be written: {error.strerror}.") from error
     except DatabaseError as error:
-        raise SetupError(f"{path} cannot be opened: {error.orig}.") from error
+        raise SetupError(
+            f"{'The store in PostgreSQL' if url else path} cannot be opened: {error.orig}."
+        ) from error
     return engine
+
+
+def _sqlite_engine(path: Path) -> Engine:
+    engine = create_engine(URL.create("sqlite", database=str(path)), max_overflow=-1)
+    event.listen(engine, "connect", lambda connection, _: tune_sqlite(connection))
+    return engine
+
+
+def _postgres_engine(url: str) -> Engine:
+    import psycopg
+
+    return create_engine(
+        "postgresql+psycopg://",
+        creator=lambda: psycopg.connect(url, **postgres.OPTIONS),
+        pool_size=10,
+        max_overflow=0,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
 
 
 def _check_format(engine: Engine, place: str) -> None:

@@ -11,8 +11,9 @@ from sqlalchemy.exc import IntegrityError
 
 from agent.errors import BusyError, NotFoundError
 from agent.records import Event, Status
-from agent.store.liveness import is_alive
-from agent.store.schema import events, replies, runs
+from agent.store.liveness import SILENCE_S, is_alive
+from agent.store.schema import events, replies, runs, users
+from agent.store.users import LimitError
 
 
 class LostRun(Exception):
@@ -33,6 +34,7 @@ class RunRow:
     holder: str | None = None
     heartbeat: float = 0
     cancel: bool = False
+    takeovers: int = 0
 
 
 @dataclass(frozen=True)
@@ -46,17 +48,13 @@ class RunEntry:
     created: float
 
 
-def _true_status(status: Status, holder: str | None, heartbeat: float) -> Status:
-    abandoned = status == "running" and holder is not None and not is_alive(holder, heartbeat)
-    return "interrupted" if abandoned else status
-
-
 @dataclass(frozen=True)
 class RunStore:
     engine: Engine
+    has_workers: bool = False  # then a run outlives its process: another worker takes it up
 
-    def create(self, row: RunRow) -> None:
-        with self._turn_in(row.conversation) as connection:
+    def create(self, row: RunRow, at_once: int | None = None) -> None:
+        with self._turn_in(row, at_once) as connection:
             connection.execute(insert(runs).values(asdict(row) | {"heartbeat": time.time()}))
 
     def get(self, run_id: str, owner: str | None = None) -> RunRow:
@@ -64,7 +62,7 @@ class RunStore:
             row = connection.execute(select(runs).filter_by(id=run_id)).first()
         if row is None or owner not in (None, row.owner):
             raise NotFoundError(f"There is no run {run_id!r}.")
-        return replace(RunRow(*row), status=_true_status(row.status, row.holder, row.heartbeat))
+        return replace(RunRow(*row), status=self._true_status(row.status, row.holder, row.heartbeat))
 
     def status(self, run_id: str) -> Status:
         query = select(runs.c.status, runs.c.holder, runs.c.heartbeat).filter_by(id=run_id)
@@ -72,7 +70,19 @@ class RunStore:
             row = connection.execute(query).first()
         if row is None:
             raise NotFoundError(f"There is no run {run_id!r}.")
-        return _true_status(*row)
+        return self._true_status(*row)
+
+    def news(self, run_id: str, owner: str, after: int) -> tuple[list[Event], Status]:
+        """The events past number `after` and the status, as they stood at one moment."""
+        later = runs.outerjoin(events, (events.c.run == runs.c.id) & (events.c.number > after))
+        query = select(*runs.c["status", "holder", "heartbeat"], *events.c["number", "event"])
+        query = query.select_from(later).where(runs.c.id == run_id, runs.c.owner == owner)
+        with self.engine.connect() as connection:
+            rows = connection.execute(query.order_by(events.c.number)).all()
+        if not rows:
+            raise NotFoundError(f"There is no run {run_id!r}.")
+        found = [Event(number=row.number, **row.event) for row in rows if row.number]
+        return found, self._true_status(*rows[0][:3])
 
     def entries(self, **match: str) -> list[RunEntry]:
         """Oldest first."""
@@ -81,7 +91,7 @@ class RunStore:
         with self.engine.connect() as connection:
             rows = connection.execute(query).all()
         return [
-            RunEntry(id, conversation, question, _true_status(status, holder, heartbeat), created)
+            RunEntry(id, conversation, question, self._true_status(status, holder, heartbeat), created)
             for id, conversation, question, status, created, holder, heartbeat in rows
         ]
 
@@ -90,36 +100,51 @@ class RunStore:
             rows = connection.execute(select(runs.c.id, runs.c.standing).filter_by(owner=owner))
             return dict(rows.all())
 
-    def reopen(self, seen: RunRow, holder: str | None, command: dict[str, Any] | None) -> None:
+    def reopen(
+        self, seen: RunRow, holder: str | None, command: dict[str, Any] | None, at_once: int | None = None
+    ) -> None:
         """Set a run going again, unless someone else has done so since `seen` was read."""
         change = update(runs).filter_by(id=seen.id, holder=seen.holder, heartbeat=seen.heartbeat)
-        values = {"status": "running", "holder": holder, "command": command, "cancel": False}
-        with self._turn_in(seen.conversation) as connection:
+        values = {"status": "running", "holder": holder, "command": command, "cancel": False, "takeovers": 0}
+        with self._turn_in(seen, at_once) as connection:
             if not connection.execute(change.values(heartbeat=time.time(), **values)).rowcount:
                 raise BusyError("This run has just been taken up elsewhere.")
 
-    def claim(self, seen: RunRow, holder: str) -> bool:
-        """Take a run that waits for a worker, or whose process has died."""
-        if seen.status != "interrupted" and (seen.status, seen.holder) != ("running", None):
-            return False
-        change = update(runs).filter_by(
-            id=seen.id, status="running", holder=seen.holder, heartbeat=seen.heartbeat
-        )
+    def claim(self, run_id: str, holder: str) -> bool:
+        """Take a run that waits for a worker."""
+        waiting = update(runs).filter_by(id=run_id, status="running", holder=None)
         with self.engine.begin() as connection:
-            return bool(connection.execute(change.values(holder=holder, heartbeat=time.time())).rowcount)
+            return bool(connection.execute(waiting.values(holder=holder, heartbeat=time.time())).rowcount)
+
+    def neglected(self, patience_s: float) -> list[RunRow]:
+        """Runs whose worker is gone, and those that no worker has taken in this time. Oldest first."""
+        query = select(*runs.c["id", "holder", "heartbeat"]).filter_by(status="running")
+        with self.engine.connect() as connection:
+            overdue = {
+                run_id: heartbeat
+                for run_id, holder, heartbeat in connection.execute(query)
+                if (self._is_gone(holder, heartbeat) if holder else time.time() - heartbeat > patience_s)
+            }
+            whole = select(runs).where(runs.c.id.in_(overdue)).order_by(runs.c.created)
+            rows = connection.execute(whole).all() if overdue else ()
+            return [RunRow(*row) for row in rows if row.heartbeat == overdue[row.id]]
+
+    def change_unheld(self, seen: RunRow, event: Event | None = None, **values: Any) -> bool:
+        """Change a run that nobody is driving. False if someone has touched it since `seen` was read."""
+        unchanged = update(runs).filter_by(id=seen.id, holder=seen.holder, heartbeat=seen.heartbeat)
+        with self.engine.begin() as connection:
+            changed = connection.execute(unchanged.values(heartbeat=time.time(), **values)).rowcount
+            if changed and event:
+                _append(connection, seen.id, event)
+        return bool(changed)
 
     def cancel(self, seen: RunRow) -> None:
         """Flag the run for its holder, or end it here if nobody is running it."""
-        this_run = update(runs).filter_by(id=seen.id)
         with self.engine.begin() as connection:
-            connection.execute(this_run.filter_by(status="running").values(cancel=True))
-            if seen.status in ("needs_input", "interrupted") or (seen.status, seen.holder) == (
-                "running",
-                None,
-            ):
-                unchanged = this_run.filter_by(holder=seen.holder, heartbeat=seen.heartbeat)
-                if connection.execute(unchanged.values(status="cancelled", heartbeat=time.time())).rowcount:
-                    _append(connection, seen.id, Event(kind="end", text="cancelled"))
+            connection.execute(update(runs).filter_by(id=seen.id, status="running").values(cancel=True))
+        unheld = seen.holder is None or self._is_gone(seen.holder, seen.heartbeat)
+        if seen.status in ("needs_input", "interrupted") or (seen.status == "running" and unheld):
+            self.change_unheld(seen, Event(kind="end", text="cancelled"), status="cancelled")
 
     def should_stop(self, run_id: str, holder: str) -> bool:
         query = select(runs.c.cancel).filter_by(id=run_id, holder=holder, status="running")
@@ -155,16 +180,30 @@ class RunStore:
                 raise LostRun
             yield connection
 
+    def _is_gone(self, holder: str, heartbeat: float) -> bool:
+        # A worker that has fallen silent is frozen or cut off, and of no more use than a dead one.
+        return not is_alive(holder, heartbeat) or (self.has_workers and time.time() - heartbeat > SILENCE_S)
+
+    def _true_status(self, status: Status, holder: str | None, heartbeat: float) -> Status:
+        if status == "running" and holder and not self.has_workers and self._is_gone(holder, heartbeat):
+            return "interrupted"
+        return status
+
     @contextmanager
-    def _turn_in(self, conversation: str) -> Iterator[Connection]:
+    def _turn_in(self, run: RunRow, at_once: int | None) -> Iterator[Connection]:
         """A transaction in which a run may start: the index lets one run at a time in a conversation."""
-        entries = self.entries(conversation=conversation, status="running")
+        going_on = select(*runs.c["id", "holder", "heartbeat"]).filter_by(owner=run.owner, status="running")
         try:
             with self.engine.begin() as connection:
-                for entry in entries:
-                    if entry.status == "interrupted":
-                        connection.execute(update(runs).filter_by(id=entry.id).values(status="interrupted"))
+                # Writing to the user's row makes their concurrent starts take turns, so the count is exact.
+                connection.execute(update(users).filter_by(name=run.owner).values(name=run.owner))
+                for other, holder, heartbeat in connection.execute(going_on).all():
+                    if self._true_status("running", holder, heartbeat) == "interrupted":
+                        dead = update(runs).filter_by(id=other, heartbeat=heartbeat)
+                        connection.execute(dead.values(status="interrupted"))
                 yield connection
+                if at_once and len(connection.execute(going_on).all()) > at_once:
+                    raise LimitError(f"The limit on runs at once is {at_once}. Wait for one, or stop it.", 2)
         except IntegrityError:
             raise BusyError(
                 "This conversation is still answering a question. Wait for it, or stop it."

@@ -1,18 +1,8 @@
 """The stored format. A change here raises FORMAT_VERSION and comes with a tested migration."""
 
-from sqlalchemy import (
-    JSON,
-    Boolean,
-    Column,
-    Float,
-    ForeignKey,
-    Index,
-    Integer,
-    MetaData,
-    Table,
-    Text,
-    text,
-)
+from sqlalchemy import Boolean, Column, Float, ForeignKey, Index, Integer, MetaData, Table, text
+
+from agent.store.columns import JSON, Text
 
 FORMAT_VERSION = 1
 
@@ -36,6 +26,7 @@ conversations = Table(
     Column("revision", Integer, nullable=False),  # of the files, so that two tabs cannot overwrite each other
     Column("sources", JSON, nullable=False),
     Column("dataset", JSON, nullable=False),
+    Column("opened_from", JSON, nullable=False),  # the path of each file it ever had; null for an upload
 )
 
 # Uploads and tables are shared by content, and go when the last conversation that holds them does.
@@ -61,6 +52,7 @@ runs = Table(
     Column("holder", Text),  # the process that is running it; none while it waits for a worker
     Column("heartbeat", Float, nullable=False),
     Column("cancel", Boolean, nullable=False),
+    Column("takeovers", Integer, nullable=False),  # how many workers have died with it in hand
     Index(
         "one_running_in_a_conversation",
         "conversation",
@@ -94,4 +86,12 @@ documents = Table(
     Column("kind", Text, primary_key=True),
     Column("name", Text, primary_key=True),
     Column("document", JSON, nullable=False),
+)
+
+users = Table(
+    "users",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("token_hash", Text, unique=True),  # none once revoked
+    Column("spent_until", Float, nullable=False),  # when the requests made so far will have been paid off
 )

@@ -1,28 +1,32 @@
 """One user's conversations and their files."""
 
+import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from agent.errors import BusyError, InputError
+from agent.samples import samples
 from agent.store.conversations import ConversationRow
 from agent.tables.types import Dataset, ReadOptions, Source
+from agent.workbench.databases import Progress, Snapshot
 from agent.workbench.inputs import user_text
+from agent.workbench.quota import Quota
 from agent.workbench.services import Services
 from agent.workbench.stored import table_files, with_paths
 from agent.workbench.views import Conversation, ConversationSummary, Upload
 
-Progress = Callable[[str, float | None], None]
 File = Source | Upload
 
 LARGEST_COPY = 1 << 28  # a larger file that is opened by its path stays where it is
 
 
 class Conversations:
-    def __init__(self, services: Services, owner: str) -> None:
-        self._services, self._owner = services, owner
+    def __init__(self, services: Services, owner: str, quota: Quota | None = None) -> None:
+        self._services, self._owner, self._quota = services, owner, quota
         self._store, self._files = services.conversations, services.files
 
     def create(self, files: Sequence[File], progress: Progress | None = None) -> Conversation:
@@ -59,6 +63,8 @@ class Conversations:
         if not files:
             raise InputError("Give at least one file.")
         row = self._store.get(self._owner, conversation_id)
+        self._admit(files)
+        row = replace(row, opened_from=list(dict.fromkeys([*row.opened_from, *map(_origin, files)])))
         added: list[Source] = []
         try:
             added.extend(self._keep(file) for file in files)
@@ -79,9 +85,15 @@ class Conversations:
     ) -> Conversation:
         """Read one of `sources` again, as the user says."""
         row = self._store.get(self._owner, conversation_id)
+        self._admit([])
         sources = self._sources(row)
         sources[file].options = options
         return self._read(row, sources, progress)
+
+    def opened_from(self, conversation_id: str) -> list[Path | None]:
+        """Where each file that it has ever had lay, with links resolved; None for an upload or a snapshot."""
+        paths = self._store.get(self._owner, conversation_id).opened_from
+        return [Path(path) if path else None for path in paths]
 
     def inspect(self, files: Sequence[Source], progress: Progress | None = None) -> Dataset:
         from agent.tables.reader import read_dataset
@@ -90,7 +102,7 @@ class Conversations:
 
     def warm(self, conversation: Conversation) -> None:
         """Start its sandbox while the user types."""
-        if not self._services.enqueue:
+        if not self._services.queue:
             self._services.sandboxes.warm(conversation.id, table_files(conversation.dataset))
 
     def rename(self, conversation_id: str, title: str) -> None:
@@ -108,13 +120,24 @@ class Conversations:
             shutil.rmtree(self._files.conversation_folder(row.id))
         self._release(paths)
 
+    def _admit(self, files: Sequence[File]) -> None:
+        if self._quota is None:
+            return
+        self._quota.spend_request()
+        for file in files:
+            if isinstance(file, Upload):
+                self._quota.check_size(file.name, file.content.seek(0, os.SEEK_END))
+                file.content.seek(0)
+            elif not (isinstance(file, Snapshot) or any(file.path in sample.paths for sample in samples())):
+                raise InputError("A shared server opens no file by its path. Upload the file.")
+
     def _keep(self, file: File) -> Source:
         if isinstance(file, Upload):
             return Source(path=self._files.keep_upload(file.content), name=file.name, options=file.options)
         path = file.path.expanduser().absolute()
         # What is wrong with a path that cannot be opened is for the reader to say.
         with suppress(FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError):
-            if path.stat().st_size <= LARGEST_COPY:
+            if isinstance(file, Snapshot) or path.stat().st_size <= LARGEST_COPY:
                 with path.open("rb") as content:
                     path = self._files.keep_upload(content)
         return file.model_copy(update={"path": path})
@@ -134,7 +157,12 @@ class Conversations:
         return self.get(row.id)
 
     def _sources(self, row: ConversationRow) -> list[Source]:
-        return [Source(**source | {"path": self._files.home / source["path"]}) for source in row.sources]
+        return [
+            (Snapshot if "selection" in source else Source)(
+                **source | {"path": self._files.home / source["path"]}
+            )
+            for source in row.sources
+        ]
 
     def _stored_paths(self, paths: list[Path]) -> list[str]:
         ours = (self._files.uploads, self._files.tables)
@@ -143,6 +171,10 @@ class Conversations:
     def _release(self, paths: list[str]) -> None:
         with self._files.lock():
             self._files.remove(self._store.unheld(paths))
+
+
+def _origin(file: File) -> str | None:
+    return None if isinstance(file, Upload | Snapshot) else os.path.realpath(file.path.expanduser())
 
 
 def _summary(id: str, title: str, updated: float, sources: list[dict[str, str]]) -> ConversationSummary:

@@ -9,13 +9,23 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from agent.errors import SetupError
 from agent.models.types import ChatModel
 from agent.records import Answer, Event
 from agent.settings import Settings
 from agent.store.liveness import this_process
-from agent.store.runs import LostRun, RunRow
+from agent.store.runs import LostRun, RunRow, RunStore
+from agent.workbench.quota import Quota
 from agent.workbench.services import Services
-from agent.workbench.stored import Request, Standing, table_files, with_paths
+from agent.workbench.stored import Request, Selection, Standing, table_files, with_paths
+
+
+def give_up(runs: RunStore, seen: RunRow, problem: str) -> bool:
+    """End a run that no worker has. It can be resumed."""
+    standing = Standing(**seen.standing)
+    standing.answer.error, standing.setup_failed = problem, True
+    ended = Event(kind="end", text="failed")
+    return runs.change_unheld(seen, ended, status="failed", standing=standing.model_dump(mode="json"))
 
 
 @dataclass(frozen=True)
@@ -24,14 +34,18 @@ class Launcher:
     owner: str
     settings: Settings
     model: ChatModel | None = None
+    quota: Quota | None = None
 
     def start(self, conversation_id: str, request: Request, notes: Sequence[str] = ()) -> str:
+        at_once = self._admit()
         services, task, run_id = self.services, request.task, secrets.token_hex(6)
         task.dataset = with_paths(task.dataset, services.files.relative)
         task.memory_mb = services.settings.memory_mb
         answer = Answer(id=run_id, conversation=conversation_id, question=task.question, status="running")
         answer.notes = [*task.dataset_notes(), *notes]
-        title = services.conversations.get(self.owner, conversation_id).title
+        conversation = services.conversations.get(self.owner, conversation_id)
+        if request.origin is None and all("selection" in source for source in conversation.sources):
+            request.selections = [Selection(**source["selection"]) for source in conversation.sources]
         row = RunRow(
             run_id,
             conversation_id,
@@ -47,13 +61,13 @@ class Launcher:
             kept = services.files.run_folder(conversation_id, request.origin)
             with suppress(FileNotFoundError):
                 shutil.copytree(kept, kept.with_name(run_id))
-        services.runs.create(row)
-        services.conversations.touch(conversation_id, title or task.question[:200])
+        services.runs.create(row, at_once)
+        services.conversations.touch(conversation_id, conversation.title or task.question[:200])
         self._dispatch(run_id)
         return run_id
 
     def reopen(self, row: RunRow, command: dict[str, Any] | None) -> None:
-        self.services.runs.reopen(row, self._holder(), command)
+        self.services.runs.reopen(row, self._holder(), command, self._admit())
         self._dispatch(row.id)
 
     def drive(self, run_id: str) -> None:
@@ -74,12 +88,26 @@ class Launcher:
                 ended = Event(kind="end", text="interrupted")
                 services.runs.write(run_id, this_process(), ended, status="interrupted")
 
+    def _admit(self) -> int | None:
+        """Refuses before anything has changed. Returns how many runs the user may have at once."""
+        if self.services.queue:
+            self.services.queue.check()
+        if self.quota is None:
+            return None
+        self.quota.spend_request()
+        return self.services.settings.runs_per_user
+
     def _holder(self) -> str | None:
-        return None if self.services.enqueue else this_process()
+        return None if self.services.queue else this_process()
 
     def _dispatch(self, run_id: str) -> None:
-        if self.services.enqueue:
-            self.services.enqueue(run_id)
+        if self.services.queue:
+            try:
+                self.services.queue.send(run_id)
+            except SetupError as error:
+                row = self.services.runs.get(run_id)
+                if row.holder is None and give_up(self.services.runs, row, str(error)):
+                    raise
             return
         thread = threading.Thread(target=self.drive, args=(run_id,), daemon=True, name=f"run-{run_id}")
         thread.start()

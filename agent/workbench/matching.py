@@ -86,7 +86,9 @@ def kept_options(
     said = given.model_dump(exclude_defaults=True)
     worked_out = {point: value for point, value in worked_out.items() if point not in said}
     worked_out["column_types"] = {n: kind for n, kind in found_types.items() if n not in given.column_types}
-    return ReadOptions(**kept | said | {"column_types": types | given.column_types, "worked_out": worked_out})
+    merged: dict[str, Any] = kept | said | {"worked_out": worked_out}
+    merged["column_types"] = types | given.column_types
+    return ReadOptions(**merged)
 
 
 def _agreed(opinions: list[dict[str, Any]]) -> dict[str, Any]:

@@ -2,37 +2,51 @@
 
 import threading
 import time
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
-from sandbox.pool import SandboxPool
+from sqlalchemy.exc import SQLAlchemyError
 
+from agent.errors import SetupError
+from agent.extras import require
 from agent.settings import Settings
 from agent.store.conversations import ConversationStore
 from agent.store.database import open_database
 from agent.store.files import FileStore
 from agent.store.runs import RunStore
+from agent.store.users import UserStore
 from agent.workbench.log import open_log
 from sandbox.contract import SandboxConfig
+from sandbox.pool import SandboxPool
 
 if TYPE_CHECKING:
     from agent.store.checkpoints import Checkpoints
+    from agent.workbench.queue import Queue
     from agent.workflow.graph import Graph
 
 
 class Services:
-    def __init__(self, settings: Settings, enqueue: Callable[[str], None] | None = None) -> None:
-        """With `enqueue`, runs are handed to workers by id; without, they run on threads of this process."""
+    def __init__(self, settings: Settings, *, is_worker: bool = False) -> None:
+        """With a Redis URL, runs go to workers by id; without, they run on threads of this process."""
         self.settings = settings
-        self.enqueue = enqueue
-        self.engine = open_database(settings.home)
+        self._database_url = settings.database_url.get_secret_value() if settings.database_url else None
+        self.engine = open_database(settings.home, self._database_url)
+        self.users = UserStore(self.engine)
         self.conversations = ConversationStore(self.engine)
-        self.runs = RunStore(self.engine)
+        self.runs = RunStore(self.engine, has_workers=bool(settings.redis_url))
         self.files = FileStore(settings.home)
         self.log = open_log(settings.home)
         shared = settings.model_dump(include=set(SandboxConfig.__dataclass_fields__))
-        self.sandboxes = SandboxPool(SandboxConfig(settings.home / "sandbox", settings.sandbox, **shared))
+        config = SandboxConfig(settings.home / "sandbox", settings.sandbox, **shared)
+        self.sandboxes = SandboxPool(config)
+        self.queue: Queue | None = None
+        if settings.redis_url:
+            require("team", "ABACIST_REDIS_URL")
+            from agent.workbench import queue
+
+            self.queue = queue.Queue(settings.redis_url.get_secret_value())
+            if not is_worker:
+                self.sandboxes = queue.WorkerSandboxes(config, self.queue, settings.home)
         self.closing = threading.Event()
         self.drivers: WeakValueDictionary[str, threading.Thread] = WeakValueDictionary()
         self._opening = threading.Lock()
@@ -53,9 +67,17 @@ class Services:
                 from agent.store.checkpoints import Checkpoints
                 from agent.workflow.graph import build_graph
 
-                checkpoints = Checkpoints(self.settings.home)
+                checkpoints = Checkpoints(self.settings.home, self._database_url)
                 self._workflow = build_graph(checkpoints.saver), checkpoints
             return self._workflow
+
+    def check(self) -> None:
+        try:
+            self.users.exist()
+        except SQLAlchemyError:
+            raise SetupError("The database that holds the records does not answer.") from None
+        if self.queue:
+            self.queue.check()
 
     def stop_runs_in(self, conversation_id: str) -> None:
         """Waits a moment for them to end, so that they write nothing more."""
@@ -73,6 +95,8 @@ class Services:
         self.sandboxes.close()
         if self._workflow:
             self.checkpoints.close()
+        if self.queue:
+            self.queue.close()
         self.engine.dispose()
         for handler in self.log.handlers:
             handler.close()

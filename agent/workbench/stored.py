@@ -14,12 +14,21 @@ from sandbox.contract import Result, TableFile
 RunKind = Literal["ask", "exec", "edit", "replay", "branch"]
 
 
+class Selection(BaseModel):
+    """A table, or a query, of a database."""
+
+    database: str | None  # a name in ABACIST_SOURCES; none for one that was given by its URL
+    table: str | None = None
+    query: str | None = None
+
+
 class Request(BaseModel):
     """Fixed when the run is made."""
 
     kind: RunKind
     task: Task  # with paths relative to the home folder
     state: dict[str, Any]  # what the graph starts from
+    selections: list[Selection] = []  # where the tables came from, if all came from databases
     after_step: str | None = None  # for a branch: the step that `state` came out of
     follows: str | None = None  # the run that this one follows up
     origin: str | None = None  # the run that this one was branched or edited from

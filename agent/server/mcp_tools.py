@@ -1,0 +1,144 @@
+"""Abacist's tools for other models, over the Model Context Protocol."""
+
+import asyncio
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from mcp.server.mcpserver import Context, Image, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+
+from agent.analyst import Answer, ReadOptions, Workbench, check_question
+from agent.errors import AbacistError, InputError, NotFoundError
+from agent.server.folders import Folders
+from agent.server.profile import Profile
+
+T = TypeVar("T")
+Answered = Annotated[CallToolResult, Answer]
+POLL_S = 0.05
+
+
+class Tools:
+    """The docstrings of the four tools are what the calling model reads."""
+
+    def __init__(self, workbench: Workbench, folders: Folders) -> None:
+        self._desk, self._folders = workbench.desk(), folders
+
+    async def inspect(self, files: list[str], read: ReadOptions | None = None) -> Profile:
+        """Show how CSV, Excel, Parquet, JSON or SQLite files are read: tables, columns, types and notes.
+
+        Give `read` only to overrule something that the notes show was read wrongly.
+        """
+        conversations = self._desk.conversations
+        return Profile.of(await _work(lambda: conversations.inspect(self._folders.sources(files, read))))
+
+    async def ask(
+        self,
+        question: str,
+        context: Context,
+        files: list[str] | None = None,
+        follows: str | None = None,
+        report: bool = False,
+        read: ReadOptions | None = None,
+    ) -> Answered:
+        """Answer a question about files. Abacist's model writes code, a sandbox runs it, and it is checked.
+
+        For a follow-up, give `follows`, the id of an earlier answer; files are then optional.
+        `report` adds prose. Pass on any `doubts` to the user.
+        """
+
+        def start() -> str:
+            check_question(question, "quick", 3)
+            conversations, sources = self._desk.conversations, self._folders.sources(files or [], read)
+            conversation = self._conversation_of(follows) if follows else conversations.create(sources).id
+            if follows and sources:
+                conversations.add_files(conversation, sources)
+            return self._desk.runs.ask(conversation, question, follows=follows, report=report)
+
+        return await self._see_through(start, context)
+
+    async def run_code(
+        self, code: str, files: list[str], context: Context, read: ReadOptions | None = None
+    ) -> Answered:
+        """Run your own Python on files, in a sandbox with no network. Set `result`; open figures come back.
+
+        The code sees `df` (the first table), `tables` (by name), `sql(query)` (DuckDB), `pd`, `np` and `plt`.
+        """
+
+        def start() -> str:
+            conversation = self._desk.conversations.create(self._folders.sources(files, read))
+            return self._desk.runs.execute(conversation.id, code)
+
+        return await self._see_through(start, context)
+
+    async def replay(
+        self, analysis: str, files: list[str], context: Context, read: ReadOptions | None = None
+    ) -> Answered:
+        """Run an earlier answer (by id) or a saved analysis (by name) on new files, with no model."""
+
+        def start() -> str:
+            if not files:  # it would fetch from a database, which lies in no folder
+                raise InputError("Give at least one file.")
+            if analysis not in (saved.name for saved in self._desk.analyses.all()):
+                self._conversation_of(analysis)
+            return self._desk.analyses.replay(analysis, self._folders.sources(files, read))
+
+        return await self._see_through(start, context)
+
+    def _conversation_of(self, run_id: str) -> str:
+        """The store is shared with the app and the command line, whose runs may be on any file."""
+        conversation = self._desk.runs.get(run_id).answer.conversation
+        if not all(
+            path and self._folders.allow(path) for path in self._desk.conversations.opened_from(conversation)
+        ):
+            raise NotFoundError(f"There is no run {run_id!r}.")
+        return conversation
+
+    async def _see_through(self, start: Callable[[], str], context: Context) -> CallToolResult:
+        starting = asyncio.ensure_future(_work(start))
+        try:
+            run_id, seen, status = await asyncio.shield(starting), 0, "running"
+            while status == "running":
+                await asyncio.sleep(POLL_S)
+                events, status = await asyncio.to_thread(self._desk.news, run_id, seen)
+                for event in events:
+                    seen = event.number
+                    if event.kind in ("step", "progress"):
+                        await context.report_progress(seen, message=event.text or event.step)
+        except asyncio.CancelledError:
+            cancel = self._desk.runs.cancel
+            # Nobody is left to receive the answer, even if the run has yet to start.
+            starting.add_done_callback(lambda done: None if done.exception() else cancel(done.result()))
+            raise
+        answer = self._desk.runs.get(run_id).answer
+        images = [Image(path).to_image_content() for path in answer.charts]
+        answer.charts = [Path(path).name for path in answer.charts]
+        return CallToolResult(
+            content=[TextContent(type="text", text=answer.model_dump_json(exclude_defaults=True)), *images],
+            structured_content=answer.model_dump(mode="json"),
+            is_error=answer.status not in ("answered", "doubtful"),
+        )
+
+
+async def _work(job: Callable[[], T]) -> T:
+    try:
+        return await asyncio.to_thread(job)
+    except AbacistError as error:
+        raise ToolError(str(error)) from None
+
+
+def serve(workbench: Workbench, given: list[str]) -> None:
+    """Blocks until standard input ends. Meanwhile the SDK sends all stray output to standard error."""
+    folders = Folders(given, workbench.settings.home)
+    server = MCPServer(
+        "abacist",
+        instructions=f"Analyses tables in these folders: {', '.join(map(str, folders.roots))}.",
+        version=version("abacist"),
+        log_level="WARNING",
+    )
+    tools = Tools(workbench, folders)
+    for tool in (tools.inspect, tools.ask, tools.run_code, tools.replay):
+        server.add_tool(tool, annotations=ToolAnnotations(read_only_hint=True))
+    server.run("stdio")

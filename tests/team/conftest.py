@@ -1,0 +1,55 @@
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from fastapi.testclient import TestClient
+
+from agent.analyst import Settings, Workbench
+from agent.server.api import build_api
+from tests.team import servers
+
+
+def need(present, package):
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"The package {package} is not installed.")
+
+
+@pytest.fixture(autouse=True)
+def quickest_sandbox(own_environment, monkeypatch):
+    if shutil.which("bwrap"):
+        monkeypatch.setenv("ABACIST_SANDBOX", "bubblewrap")
+
+
+@pytest.fixture(scope="session")
+def new_database():
+    need(servers.postgres_programs(), "postgresql")
+    with servers.postgres("-c", "fsync=off") as make:
+        yield make
+
+
+@pytest.fixture(scope="session")
+def redis_installed():
+    need(shutil.which("redis-server"), "redis-server")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def either_store(request, monkeypatch):
+    if request.param == "postgresql":
+        monkeypatch.setenv("ABACIST_DATABASE_URL", request.getfixturevalue("new_database")())
+
+
+@pytest.fixture
+def serving(model, monkeypatch):
+    """Starts the API in this process with some settings, and gives its workbench and a client."""
+    with ExitStack() as stack:
+
+        def start(host="127.0.0.1", **settings):
+            for name, value in settings.items():
+                monkeypatch.setenv(f"ABACIST_{name.upper()}", str(value))
+            workbench = Workbench(Settings.load())
+            return workbench, stack.enter_context(
+                TestClient(build_api(workbench, host), "http://127.0.0.1:8600")
+            )
+
+        yield start

@@ -1,0 +1,103 @@
+import asyncio
+import os
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from agent import Analyst
+from agent.errors import InputError, SetupError
+from agent.server.folders import Folders
+from tests.scripted_model import Hang
+from tests.team.servers import ABACIST, PATIENCE_S
+from tests.workflow.script import ORDERS, QUESTION, RIGHT, fenced
+
+
+@pytest.fixture
+def data(tmp_path):
+    (tmp_path / "data").mkdir()
+    for name in ("data/orders.csv", "private.csv"):
+        (tmp_path / name).write_text(ORDERS)
+    return tmp_path / "data"
+
+
+def test_the_tools_through_the_sdks_client(model, data, tmp_path):
+    model.reply(fenced(RIGHT), fenced(RIGHT), fenced("result = len(df)"), Hang())
+    with Analyst() as analyst:
+        outside = analyst.ask(QUESTION, tmp_path / "private.csv", review=True).id
+    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
+    server = StdioServerParameters(command=ABACIST[0], args=[*ABACIST[1:], "mcp"], env=environment, cwd=data)
+    files, strays = ["orders.csv"], []
+
+    async def notice(message):
+        if isinstance(message, Exception):  # a line on standard output that is not the protocol's
+            strays.append(message)
+
+    async def journey():
+        async with Client(server, message_handler=notice) as client:
+
+            async def call(tool, **arguments):
+                return await client.call_tool(tool, arguments)
+
+            assert {tool.name for tool in (await client.list_tools()).tools} == {
+                "inspect",
+                "ask",
+                "run_code",
+                "replay",
+            }
+            assert (await call("inspect", files=files)).structured_content["tables"][0]["rows"] == 6
+            answer = (await call("ask", question=QUESTION, files=files)).structured_content
+            assert answer["result"] == 815
+            followed = await call("ask", question="How many rows are there?", follows=answer["id"])
+            assert followed.structured_content["result"] == 6
+            drawn = await call(
+                "run_code", code="print('noise'); df['amount'].plot(); result = 1", files=files
+            )
+            assert [block.type for block in drawn.content] == ["text", "image"]
+            (data / "orders.csv").write_text(ORDERS + "2025-04-01,West,Kettle,5\n")
+            assert (await call("replay", analysis=answer["id"], files=files)).structured_content[
+                "result"
+            ] == 820
+
+            for tool, arguments, cause in [
+                ("inspect", {"files": ["../private.csv"]}, "is not a file in"),
+                ("run_code", {"code": "1", "files": [str(tmp_path / "private.csv")]}, "is not a file in"),
+                ("ask", {"question": QUESTION, "follows": outside}, "There is no run"),
+                ("replay", {"analysis": outside, "files": files}, "There is no run"),
+                ("replay", {"analysis": answer["id"], "files": []}, "at least one file"),
+            ]:
+                refused = await call(tool, **arguments)
+                assert refused.is_error and cause in refused.content[0].text
+
+            asking = asyncio.create_task(call("ask", question=QUESTION, follows=answer["id"]))
+            assert await asyncio.to_thread(model.hanging.wait, PATIENCE_S)
+            asking.cancel()
+            assert await asyncio.to_thread(model.abandoned.wait, PATIENCE_S)
+
+    asyncio.run(journey())
+    assert strays == []
+
+
+def test_secrets_and_links_that_lead_out_are_not_read(data, monkeypatch):
+    monkeypatch.chdir(data)
+    for name in (".env", "live.env", ".git/config", "home/abacist.sqlite", "../data-2/orders.csv"):
+        (data / name).parent.mkdir(exist_ok=True)
+        (data / name).write_text("KEY=secret")
+    for name, target in {
+        "out.csv": "../private.csv",
+        "up": "..",
+        "env.csv": ".env",
+        "in.csv": "orders.csv",
+    }.items():
+        (data / name).symlink_to(target)
+    (data / "twin.csv").hardlink_to(data / ".env")
+    os.mkfifo(data / "pipe.csv")
+    folders = Folders(["."], data / "home")
+
+    assert folders.sources(["in.csv"], None)[0].path == data.resolve() / "orders.csv"
+    secrets = [".env", "live.env", "env.csv", "twin.csv", ".git/config", "home/abacist.sqlite"]
+    for name in [*secrets, "out.csv", "up/private.csv", "../data-2/orders.csv", "pipe.csv", "a\0", ""]:
+        with pytest.raises(InputError, match="is not a file in"):
+            folders.sources([name], None)
+    with pytest.raises(SetupError, match="whole disk"):
+        Folders(["/"], data / "home")
