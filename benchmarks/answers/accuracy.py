@@ -122,6 +122,7 @@ def main() -> None:
     parser.add_argument("--only", choices=systems)
     arguments = parser.parse_args()
 
+    arguments.work.mkdir(parents=True, exist_ok=True)
     settings = Settings.load().model_copy(update={"home": arguments.work.absolute() / "home"})
     connected = connect(settings)
     model = RememberingModel(connected, arguments.work / "replies" / Path(connected.name).name)
