@@ -1,24 +1,20 @@
 """What can be done with a finished run: revise, export, save and branch."""
 
-import re
-import shutil
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 import streamlit as st
 
-from agent.analyst import Desk, Run, escape
+from agent.analyst import Run, escape
 from agent.ui.consent import start_with_model
+from agent.ui.downloads import DOWNLOAD_PATH
 from agent.ui.steps import step_name
 from agent.ui.text import clipped, counted
 from agent.ui.visitor import desk, preferences, settings
 
 FORMATS = {
-    ".html": ("Web page", "One file that opens offline and prints well"),
-    ".xlsx": ("Excel", "The whole result, with every row"),
-    ".csv": ("CSV", "The whole result, with every row"),
-    ".ipynb": ("Notebook", "Runs by itself and gives the same result"),
-    ".md": ("Markdown", "The report as text, zipped with its charts if it has any"),
+    "html": ("Web page", "The report in one file that opens offline and prints well"),
+    "xlsx": ("Excel", "Every row of the result, with long identifiers intact"),
+    "csv": ("CSV", "Every row of the result, for other programs"),
+    "ipynb": ("Notebook", "Runs by itself and gives the same result. It holds all of your data"),
+    "md": ("Markdown", "The report as text, zipped with its charts if it has any"),
 }
 
 
@@ -47,44 +43,12 @@ def show_revise(run: Run) -> None:
 
 
 def show_export(run: Run) -> None:
-    run_id = run.answer.id
-    stem = "-".join(re.findall(r"\w+", run.answer.question.lower()))[:60] or "answer"
-    with st.container(horizontal=True, vertical_alignment="center"):
-        suffix = st.segmented_control(
-            "Format",
-            FORMATS,
-            default=".html",
-            required=True,
-            format_func=lambda suffix: FORMATS[suffix][0],
-            label_visibility="collapsed",
-            key=f"format-{run_id}",
-        )
-        place = st.empty()
-    st.caption(FORMATS[suffix][1])
-    with st.spinner("Preparing the file"):
-        name, content = _exported(desk(), run_id, stem + suffix, run.prose)
-    place.download_button(
-        f"Download {Path(name).suffix}",
-        content,
-        name,
-        type="primary",
-        icon=":material/download:",
-        on_click="ignore",
-        key=f"export-{run_id}",
-    )
-
-
-@st.cache_resource(max_entries=2, ttl=300, show_spinner=False)
-def _exported(_desk: Desk, run_id: str, name: str, prose: str) -> tuple[str, bytes]:
-    """The prose is there for the cache: it is all that can change in a finished run."""
-    with TemporaryDirectory() as temporary:
-        folder = Path(temporary, "export")
-        folder.mkdir()
-        out = folder / name
-        _desk.runs.export(run_id, out)
-        if len(list(folder.iterdir())) > 1:  # charts or tables came in a folder beside it
-            out = Path(shutil.make_archive(str(Path(temporary, out.stem)), "zip", folder))
-        return out.name, out.read_bytes()
+    rows = st.container(gap="xsmall")
+    for suffix, (label, description) in FORMATS.items():
+        with rows.container(horizontal=True, vertical_alignment="center", wrap=False):
+            address = DOWNLOAD_PATH.format(run=run.answer.id, format=suffix)
+            st.link_button(label, address, icon=":material/download:", width=150)
+            st.caption(description)
 
 
 def show_save(run: Run) -> None:

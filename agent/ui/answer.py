@@ -1,5 +1,6 @@
 """The answer first, then its doubts, its result and charts, and the grounds that it stands on."""
 
+from base64 import b64encode
 from pathlib import Path
 
 import streamlit as st
@@ -8,8 +9,8 @@ from agent.analyst import Run, escape, language_of, sections
 from agent.records import MethodLine
 from agent.ui.problems import guarded
 from agent.ui.results import is_slim, show_sections
+from agent.ui.sessions import desk_of
 from agent.ui.text import bullets, counted
-from agent.ui.visitor import desk
 
 CHART_WIDTH = 640
 
@@ -45,9 +46,10 @@ def _show_result(run: Run) -> None:
         with tables:
             show_sections(parts)
     for chart in charts:
-        # A width given to the image itself would have it resampled, and blurred.
         frame = pictures.container(width=CHART_WIDTH)
-        frame.image(chart, width="stretch", output_format="PNG", alt=f"Chart for: {answer.question}")
+        # Given a path, Streamlit would serve the chart to whoever has its address.
+        inline = f"data:image/png;base64,{b64encode(chart.read_bytes()).decode()}"
+        frame.image(inline, width="stretch", alt=f"Chart for: {answer.question}")
 
 
 def show_grounds(run: Run, expanded: bool) -> None:
@@ -72,7 +74,7 @@ def _show_method_line(run_id: str, place: int, line: MethodLine) -> None:
         key = f"rows-after-{run_id}-{line.step}"
         if key not in st.session_state:
             with st.spinner("Running the code up to this step"):
-                st.session_state[key] = desk().runs.rows_after(run_id, line.step)
+                st.session_state[key] = desk_of(st.context.cookies).runs.rows_after(run_id, line.step)
         rows = st.session_state[key]
         if rows.value:
             show_sections(sections(rows.value))

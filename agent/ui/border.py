@@ -1,35 +1,25 @@
-"""Keeps other web sites out of the app, and the app's page away from other web sites."""
+"""What every request passes: other web sites and those who have not signed in stay out."""
 
 from dataclasses import dataclass
-from ipaddress import ip_address
-from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import PlainTextResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
+
+from agent.analyst import LimitError
+from agent.hosts import is_from_this_computer, is_loopback, is_same_origin
+from agent.ui.sessions import SignedOutError, desk_of, is_shared, owner_of
+from agent.ui.sign_in import SIGN_IN_PATH, sign_in_page
 
 # Streamlit's front end needs inline styles and scripts, and eval for its charts.
 CONTENT_POLICY = (
     "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; "
     "form-action 'self'; base-uri 'self'; frame-ancestors 'none'"
 )
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
-
-
-def from_own_page(host: str, origin: str | None) -> bool:
-    """A page whose name was rebound to this computer still sends its own name as the Host."""
-    try:
-        named = urlsplit(f"//{host}").hostname or ""
-        return is_loopback(named) and (origin is None or urlsplit(origin).netloc == host)
-    except ValueError:
-        return False
+OPEN_PATHS = (SIGN_IN_PATH, "/_stcore/health")
 
 
 @dataclass(frozen=True)
@@ -45,9 +35,30 @@ class Border:
             await send(message)
 
         app = self.app
-        if scope["type"] != "lifespan":
-            headers = Headers(scope=scope)
-            if not from_own_page(headers.get("host", ""), headers.get("origin")):
-                refusal = PlainTextResponse("Abacist answers only its own page, on localhost.", 403)
-                app = refusal if scope["type"] == "http" else WebSocketClose(1008)
+        if scope["type"] != "lifespan" and (
+            refusal := await run_in_threadpool(_refusal, HTTPConnection(scope))
+        ):
+            app = refusal if scope["type"] == "http" else WebSocketClose(1008)
         await app(scope, receive, send_with_policy)
+
+
+def _refusal(request: HTTPConnection) -> Response | None:
+    if not is_shared():
+        # `streamlit run app.py` listens on every interface, so the Host alone does not tell.
+        if request.client and is_loopback(request.client.host) and is_from_this_computer(request.headers):
+            return None
+        return PlainTextResponse("With no users, Abacist answers only its own page, on localhost.", 403)
+    if not is_same_origin(request.headers):
+        return PlainTextResponse("Abacist answers only its own page. A proxy must pass the Host on.", 403)
+    path = request.scope["path"]
+    try:
+        if path.startswith("/_stcore/upload_file/"):
+            desk_of(request.cookies)
+        elif path not in OPEN_PATHS:
+            owner_of(request.cookies)
+    except SignedOutError as error:
+        is_page = "text/html" in request.headers.get("accept", "")
+        return sign_in_page(request) if is_page else PlainTextResponse(str(error), 401)
+    except LimitError as error:
+        return PlainTextResponse(str(error), 429)
+    return None

@@ -1,14 +1,16 @@
 """A conversation's tables: a preview, the columns, how they were read, and the user's own words on them."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import pandas as pd
 import streamlit as st
 
-from agent.analyst import Conversation, Definitions, Table, escape, format_value, preview
+from agent.analyst import Conversation, Definitions, Desk, Table, escape, format_value, preview
+from agent.ui.job import Progress
 from agent.ui.overrides import TYPES, layout_fields, type_fields
 from agent.ui.problems import guarded
-from agent.ui.reading import choose_files, start_reading
+from agent.ui.reading import File, choose_files, start_reading
 from agent.ui.text import bullets, clipped, counted
 from agent.ui.visitor import desk
 
@@ -98,18 +100,19 @@ def _overrides(conversation: Conversation, table: Table) -> None:
     if table.stacked_from or table.file not in names:
         st.info("This table stacks others. Choose one of those to change how it is read.")
         return
-    place, conversations = names.index(table.file), desk().conversations
+    place = names.index(table.file)
     given = conversation.sources[place].options
     key = f"{conversation.id}-{place}-{given.model_dump_json()}"
     options = layout_fields(key, given, table.decisions)
     of_file = [each for each in conversation.dataset.tables if each.file == table.file]
     options.column_types = type_fields(key, given, of_file)
+
+    def read_again(desk: Desk, files: Sequence[File], progress: Progress) -> str:
+        return desk.conversations.set_options(conversation.id, place, options, progress).id
+
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Read again", type="primary"):
-            start_reading(
-                [],
-                lambda _, progress: conversations.set_options(conversation.id, place, options, progress).id,
-            )
+            start_reading([], read_again, table.file)
         st.caption(f"Applies to all of {escape(table.file)}. Earlier answers keep the data they had.")
 
 
@@ -142,10 +145,10 @@ def _definitions(conversation: Conversation, table: Table) -> None:
 
 
 def _add_files(conversation: Conversation, table: Table) -> None:
-    conversations = desk().conversations
-    choose_files(
-        conversation.id, lambda files, progress: conversations.add_files(conversation.id, files, progress).id
-    )
+    def add(desk: Desk, files: Sequence[File], progress: Progress) -> str:
+        return desk.conversations.add_files(conversation.id, files, progress).id
+
+    choose_files(conversation.id, add)
     st.caption(
         "A file with the name of an earlier one takes its place. Earlier answers keep the data they had."
     )

@@ -9,24 +9,30 @@ from contextlib import asynccontextmanager
 
 import streamlit as st
 from starlette.middleware import Middleware
+from starlette.routing import Route
 
 from agent.errors import SetupError
-from agent.ui.border import Border, is_loopback
+from agent.hosts import address
+from agent.ui.border import Border
+from agent.ui.downloads import DOWNLOAD_PATH, download
 from agent.ui.page import draw
+from agent.ui.reading import upload_limit_mb
+from agent.ui.sessions import is_shared, workbench
+from agent.ui.sign_in import SIGN_IN_PATH, take_token
 from agent.ui.theme import theme_options
-from agent.ui.visitor import workbench
 
 DEFAULT_PORT = 8501
 PORTS_TRIED = 100
-UPLOAD_LIMIT_MB = 1024  # an upload is held in memory; a larger file is opened by its path
 
+ROUTES = [Route(SIGN_IN_PATH, take_token, methods=["GET", "POST"]), Route(DOWNLOAD_PATH, download)]
+MIDDLEWARE = [Middleware(Border)]
 OPTIONS = {
     "global.developmentMode": False,
     "browser.gatherUsageStats": False,
     "server.headless": True,
     "server.showEmailPrompt": False,
     "server.fileWatcherType": "none",
-    "server.maxUploadSize": UPLOAD_LIMIT_MB,
+    "server.enableAgentApi": False,
     "server.enableCORS": True,
     "server.enableXsrfProtection": True,
     "server.baseUrlPath": "",
@@ -42,26 +48,22 @@ OPTIONS = {
 
 def launch(host: str = "127.0.0.1", port: int | None = None, open_browser: bool = True) -> None:
     """Blocks until the server is stopped. With no port, or the default one, it takes the first free one."""
-    if not is_loopback(host):
-        raise SetupError(
-            f"The app has no sign-in, so it listens only on this computer, and not on {host}. "
-            "Use 127.0.0.1, with an SSH tunnel to reach it from elsewhere."
-        )
-    port = free_port(host, port)
     bench = workbench()
-    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    bench.check_can_listen(host)
+    port = free_port(host, port)
+    url, who = address(host, port), ", for users with a token" if is_shared() else ""
 
     @asynccontextmanager
     async def lifespan(app: st.App) -> AsyncIterator[None]:
-        print(f"Abacist is at {address} (Ctrl+C stops it)", file=sys.stderr, flush=True)
+        print(f"Abacist is at {url}{who} (Ctrl+C stops it)", file=sys.stderr, flush=True)
         if open_browser:
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         yield
         bench.close()
 
     place = {"server.address": host, "server.port": port, "browser.serverAddress": host}
-    app = st.App(draw, lifespan=lifespan, middleware=[Middleware(Border)])
-    app.run(config=OPTIONS | theme_options() | place)
+    app = st.App(draw, lifespan=lifespan, routes=ROUTES, middleware=MIDDLEWARE)
+    app.run(config=OPTIONS | theme_options() | place | {"server.maxUploadSize": upload_limit_mb()})
 
 
 def free_port(host: str, wanted: int | None) -> int:

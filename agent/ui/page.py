@@ -12,16 +12,10 @@ from agent.ui.settings import show_settings
 from agent.ui.sidebar import show_sidebar
 from agent.ui.start import show_start
 from agent.ui.summary import show_summary
-from agent.ui.theme import STYLE
+from agent.ui.theme import ICON, STYLE
 from agent.ui.visitor import owner
 
 VIEWS = {"saved": show_saved, "summary": show_summary, "settings": show_settings}
-# Drawn here because Streamlit would fetch a Material or emoji icon from another host.
-ICON = (
-    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="7" '
-    'fill="#0f766e"/><path d="M6 11h20M6 21h20" stroke="#fff" stroke-width="1.5"/><g fill="#fff">'
-    '<circle cx="11" cy="11" r="3.4"/><circle cx="21" cy="21" r="3.4"/></g></svg>'
-)
 
 
 def draw() -> None:

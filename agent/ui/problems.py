@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import streamlit as st
 
 from agent.errors import AbacistError
+from agent.ui.sessions import SignedOutError, workbench
 from agent.ui.text import paragraphs
-from agent.ui.visitor import workbench
 
 
 def show_problem(message: str) -> None:
@@ -19,6 +19,11 @@ def guarded() -> Iterator[None]:
     """Also a decorator, for fragments: they run outside the page's own guard."""
     try:
         yield
+    except SignedOutError as error:
+        show_problem(str(error))
+        # The reload brings the sign-in form, and takes the user's data off the screen.
+        st.html("<script>location.reload()</script>", unsafe_allow_javascript=True)
+        st.stop()
     except AbacistError as error:
         show_problem(str(error))
     except Exception as error:

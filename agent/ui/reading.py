@@ -7,38 +7,53 @@ from pathlib import Path
 
 import streamlit as st
 
-from agent.analyst import ReadOptions, Source, Upload, escape
+from agent.analyst import Desk, ReadOptions, Source, Upload, escape
 from agent.errors import Cancelled
 from agent.ui.job import Job, Progress
 from agent.ui.overrides import layout_fields
 from agent.ui.place import go_to
-from agent.ui.problems import guarded
-from agent.ui.visitor import is_shared
+from agent.ui.problems import guarded, show_problem
+from agent.ui.sessions import is_shared, workbench
+from agent.ui.visitor import desk
 
 File = Source | Upload
-Read = Callable[[Sequence[File], Progress], str]  # gives the conversation to open afterwards
+Read = Callable[[Desk, Sequence[File], Progress], str]  # gives the conversation to open afterwards
 
+UPLOAD_LIMIT_MB = 1024  # an upload is held in memory; a larger file is opened by its path
 QUICK_READ_S = 0.4  # a reading that ends this soon shows no bar
 
 
 @dataclass(frozen=True)
 class Reading:
+    title: str
     files: Sequence[File]
     read: Read
     job: Job[str]
     place: dict[str, str]  # where it began: a user who has gone elsewhere is not pulled back
 
 
+def upload_limit_mb() -> int:
+    return workbench().settings.max_upload_mb if is_shared() else UPLOAD_LIMIT_MB
+
+
 def choose_files(key: str, read: Read) -> None:
     # A new key is the only way to empty an uploader, which also frees the upload's memory.
-    key = f"{key}-{st.session_state.get('readings', 0)}"
     uploads = st.file_uploader(
-        "CSV, Excel, Parquet, JSON or SQLite files", accept_multiple_files=True, key=f"upload-{key}"
+        "CSV, Excel, Parquet, JSON or SQLite files",
+        accept_multiple_files=True,
+        max_upload_size=min(upload_limit_mb(), st.get_option("server.maxUploadSize")),
+        key=f"upload-{key}-{st.session_state.get('readings', 0)}",
     )
     if uploads:
         start_reading([Upload(upload.name, upload) for upload in uploads], read)
-    if is_shared():
-        return
+    with st.container(gap="xsmall"):
+        if not is_shared():
+            _choose_path(key, read)
+        if databases := desk().databases.names():
+            _choose_from_database(key, read, databases)
+
+
+def _choose_path(key: str, read: Read) -> None:
     with (
         st.expander("Open a large file by its path", type="compact"),
         st.form(f"path-{key}", border=False),
@@ -50,13 +65,37 @@ def choose_files(key: str, read: Read) -> None:
             start_reading([Source(path=Path(path), name=Path(path).name)], read)
 
 
-def start_reading(files: Sequence[File], read: Read) -> None:
+def _choose_from_database(key: str, read: Read, databases: list[str]) -> None:
+    with st.expander("Open from a database", type="compact"), st.form(f"database-{key}", border=False):
+        left, right = st.columns([1, 2])
+        database = left.selectbox("Database", databases, key=f"source-{key}")
+        typed = right.text_input("Tables", placeholder="orders, billing.invoices", key=f"tables-{key}")
+        query = st.text_area(
+            "Or a query", placeholder="SELECT * FROM orders WHERE year = 2025", key=f"editor-query-{key}"
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            submitted = st.form_submit_button("Fetch")
+            st.caption("Takes a copy of the rows as they are now. Nothing is written to the database.")
+        tables = [name.strip() for name in typed.split(",") if name.strip()]
+
+        def fetch(desk: Desk, files: Sequence[File], progress: Progress) -> str:
+            with desk.databases.snapshots(database, tables, query.strip() or None, None, progress) as taken:
+                return read(desk, taken, progress)
+
+        if submitted and not (tables or query.strip()):
+            show_problem("Name a table, or write a query.")
+        elif submitted:
+            start_reading([], fetch, database)
+
+
+def start_reading(files: Sequence[File], read: Read, title: str = "") -> None:
     for file in files:
         if isinstance(file, Upload):
             file.content.seek(0)
     st.session_state.readings = st.session_state.get("readings", 0) + 1
-    job = Job("Reading", lambda progress: read(files, progress))
-    st.session_state.reading = Reading(files, read, job, st.query_params.to_dict())
+    own, title = desk(), title or ", ".join(file.name for file in files)
+    job = Job("Reading", lambda progress: read(own, files, progress))
+    st.session_state.reading = Reading(title, files, read, job, st.query_params.to_dict())
     wait([job.outcome], QUICK_READ_S)
     st.rerun()
 
@@ -87,7 +126,7 @@ def _show_progress(reading: Reading) -> None:
     if job.outcome.done():
         st.rerun()
     with st.container(border=True):
-        st.subheader(escape(", ".join(file.name for file in reading.files) or "Reading again"), anchor=False)
+        st.subheader(escape(reading.title), anchor=False)
         st.progress(min(job.fraction or 0.0, 1.0), escape(job.text))
         st.button("Stop reading", icon=":material/stop_circle:", on_click=job.stop)
 

@@ -5,8 +5,8 @@ import streamlit as st
 from agent.analyst import Probe, escape
 from agent.ui.job import Job
 from agent.ui.problems import guarded
+from agent.ui.sessions import workbench
 from agent.ui.text import bullets, clipped, counted
-from agent.ui.visitor import workbench
 
 NAMES = {"docker": "Docker", "bubblewrap": "bubblewrap"}
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from agent.analyst import escape
+from agent.analyst import Desk, escape
 from agent.ui.job import Progress
 from agent.ui.reading import File, choose_files
 from agent.ui.visitor import desk
@@ -23,8 +23,8 @@ def show_saved() -> None:
     st.markdown("Run the same code on new files. No model is asked, and the checks run again.")
     analysis = saved[st.selectbox("Analysis", saved)]
 
-    def replay(files: Sequence[File], progress: Progress) -> str:
-        return own.runs.get(own.analyses.replay(analysis.name, files, progress)).answer.conversation
+    def replay(desk: Desk, files: Sequence[File], progress: Progress) -> str:
+        return desk.runs.get(desk.analyses.replay(analysis.name, files, progress)).answer.conversation
 
     with st.container(border=True):
         st.subheader(escape(analysis.question), anchor=False)

@@ -9,7 +9,8 @@ from agent.ui.place import go_to, open_conversation_id
 from agent.ui.preferences import ModelChoice
 from agent.ui.problems import guarded
 from agent.ui.record import PRIVACY
-from agent.ui.visitor import preferences, workbench
+from agent.ui.sessions import is_shared, workbench
+from agent.ui.visitor import preferences
 
 AS_STARTED = "As Abacist was started"
 EMBEDDED = {"Embedded model": "local", "Embedded model, small": "local-small"}
@@ -26,17 +27,21 @@ ENDPOINTS = {  # its base URL, and what to say of the model's name
 
 def show_settings() -> None:
     st.title("Settings", anchor=False)
-    st.caption("These last until Abacist stops. To keep them, put them in a `.env` file.")
     with st.container(border=True), guarded():
-        _show_model()
+        st.subheader("Model", anchor=False)
+        if is_shared():
+            st.markdown(f"Questions go to {escape(describe_model(workbench().settings))}.")
+            st.caption("Whoever runs this server chooses the model.")
+        else:
+            _choose_model()
     with st.container(border=True):
         _show_privacy()
     if open_conversation_id() and st.button("Back to the conversation", icon=":material/arrow_back:"):
         go_to(conversation=open_conversation_id())
 
 
-def _show_model() -> None:
-    st.subheader("Model", anchor=False)
+def _choose_model() -> None:
+    st.caption("A model chosen here lasts until Abacist stops. To keep it, put it in a `.env` file.")
     kept, started = preferences().model, workbench().settings
     providers = [AS_STARTED, *EMBEDDED, *ENDPOINTS]
     provider = st.selectbox(

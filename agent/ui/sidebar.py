@@ -10,8 +10,9 @@ from agent.analyst import describe_model, escape
 from agent.ui.place import go_to, open_conversation_id, open_view
 from agent.ui.problems import guarded
 from agent.ui.sandbox_status import show_sandbox_status
+from agent.ui.sessions import is_shared, sign_out
 from agent.ui.text import clipped
-from agent.ui.visitor import desk, settings
+from agent.ui.visitor import desk, owner, settings
 
 LISTED = 20
 LINKS = {
@@ -38,6 +39,14 @@ def show_sidebar() -> None:
         else:
             st.caption(":material/visibility: The model sees a few sample values and the result")
         show_sandbox_status()
+    if is_shared():
+        _show_user()
+
+
+def _show_user() -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.caption(f":material/account_circle: {escape(owner())}")
+        st.button("Sign out", type="tertiary", on_click=sign_out, args=(st.context.cookies,))
 
 
 def _conversations() -> None:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from agent.analyst import escape, samples, sources_at
+from agent.analyst import Desk, escape, samples, sources_at
 from agent.ui.job import Progress
 from agent.ui.reading import File, choose_files, start_reading
-from agent.ui.visitor import desk
 
 
 def show_start() -> None:
@@ -17,16 +16,15 @@ def show_start() -> None:
         "Bring a file and ask in your own words. You will see how the file was read, "
         "how the answer was computed, and any doubt."
     )
-    conversations = desk().conversations
-
-    def create(files: Sequence[File], progress: Progress) -> str:
-        return conversations.create(files, progress).id
-
-    choose_files("new", create)
+    choose_files("new", _create)
     st.subheader("Or try a sample", anchor=False)
     with st.grid(3):
         for sample in samples():
             with st.container(border=True, height="stretch", gap="xsmall"):
                 if st.button(escape(sample.title), icon=":material/table:", width="stretch"):
-                    start_reading(sources_at(sample.paths), create)
+                    start_reading(sources_at(sample.paths), _create)
                 st.caption(f"“{escape(sample.questions[0])}”")
+
+
+def _create(desk: Desk, files: Sequence[File], progress: Progress) -> str:
+    return desk.conversations.create(files, progress).id

@@ -10,7 +10,7 @@ _SHARED = {
     "metricValueFontSize": "1.9rem",
     "showSidebarBorder": True,
 }
-_COLOURS = {  # light, dark
+COLOURS = {  # light, dark
     "primaryColor": ("#0f766e", "#14968a"),
     "backgroundColor": ("#ffffff", "#12171c"),
     "secondaryBackgroundColor": ("#f1f4f5", "#1f272f"),
@@ -21,6 +21,13 @@ _COLOURS = {  # light, dark
     "sidebar.backgroundColor": ("#f6f8f8", "#171e24"),
     "sidebar.secondaryBackgroundColor": ("#ffffff", "#12171c"),
 }
+
+# Drawn here because Streamlit would fetch a Material or emoji icon from another host.
+ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="7" '
+    'fill="#0f766e"/><path d="M6 11h20M6 21h20" stroke="#fff" stroke-width="1.5"/><g fill="#fff">'
+    '<circle cx="11" cy="11" r="3.4"/><circle cx="21" cy="21" r="3.4"/></g></svg>'
+)
 
 STYLE = """<style>
 [data-testid=stMainBlockContainer], [data-testid=stBottomBlockContainer] { max-width: 64rem; }
@@ -64,6 +71,6 @@ STYLE = """<style>
 
 def theme_options() -> dict[str, object]:
     options: dict[str, object] = {f"theme.{name}": value for name, value in _SHARED.items()}
-    for name, (light, dark) in _COLOURS.items():
+    for name, (light, dark) in COLOURS.items():
         options |= {f"theme.light.{name}": light, f"theme.dark.{name}": dark}
     return options

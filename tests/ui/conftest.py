@@ -34,8 +34,8 @@ def app_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def app_url(served_model, app_home):
-    environment = environment_without_settings() | {
+def app_environment(served_model, app_home):
+    return environment_without_settings() | {
         "OPENAI_BASE_URL": served_model.base_url,
         "OPENAI_API_KEY": KEY,
         "ABACIST_MODEL": "scripted",
@@ -45,7 +45,11 @@ def app_url(served_model, app_home):
         "HF_ENDPOINT": served_model.base_url,
         "XDG_CACHE_HOME": str(app_home / "cache"),
     }
-    with running_app(app_home, environment) as url:
+
+
+@pytest.fixture(scope="session")
+def app_url(app_home, app_environment):
+    with running_app(app_home, app_environment) as url:
         yield url
 
 

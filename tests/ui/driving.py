@@ -86,6 +86,10 @@ class AppPage:
         expect(self.button("New conversation")).to_be_visible()
         return self
 
+    def sign_in(self, token):
+        self.page.get_by_label("Your token").fill(token)
+        self.page.get_by_role("button", name="Sign in").click()
+
     def start_afresh(self):
         self.click("New conversation")
         expect(self.main).to_contain_text("Or try a sample")
@@ -156,6 +160,11 @@ class AppPage:
     def details(self, turn, label):
         self.settle()
         turn.get_by_role("radiogroup", name="Details").get_by_role("radio", name=label).click()
+
+    def download(self, label):
+        with self.page.expect_download() as started:
+            self.main.get_by_role("link", name=label).click()
+        return started.value
 
     def cells(self, within):
         """A grid is a canvas, with a table inside it for screen readers."""

@@ -27,13 +27,14 @@ def status(app_url, path, headers):
 @pytest.mark.parametrize(("path", "headers", "served"), [("/", {}, 200), ("/_stcore/stream", UPGRADE, 101)])
 def test_only_its_own_page_is_served(app_url, path, headers, served):
     assert status(app_url, path, headers | {"Origin": app_url}) == served
+    assert status(app_url, path, headers | {"X-Forwarded-For": "127.0.0.2"}) == 403
     assert status(app_url, path, headers | {"Host": "rebound.invalid"}) == 403
     assert status(app_url, path, headers | {"Origin": "http://elsewhere.invalid"}) == 403
     assert status(app_url, path, headers | {"Origin": "http://127.0.0.1:1"}) == 403
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "shared.invalid"])
-def test_a_host_that_others_could_reach_is_refused(host):
+def test_with_no_user_a_host_that_others_could_reach_is_refused(host):
     with pytest.raises(SetupError, match="no sign-in"):
         launch.launch(host, None, False)
 

@@ -103,11 +103,9 @@ def test_an_answer_is_exported_saved_and_replayed(app, script, orders, tmp_path)
     turn = app.ask(BY_REGION_QUESTION)
 
     def download(label, suffix):
-        app.page.get_by_role("radio", name=label).click()
-        with app.page.expect_download() as started:
-            app.click(f"Download {suffix}")
-        assert started.value.suggested_filename == f"what-is-the-total-revenue-for-each-region{suffix}"
-        return started.value.path()
+        file = app.download(label)
+        assert file.suggested_filename == f"what-is-the-total-revenue-for-each-region{suffix}"
+        return file.path()
 
     app.details(turn, "Export")
     assert "East leads with 15,000." in download("Web page", ".html").read_text("utf-8")

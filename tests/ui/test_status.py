@@ -38,14 +38,3 @@ def test_a_download_shows_its_progress():
     ]
     [bar] = drawn(script, events).get("progress")
     assert (bar.proto.value, bar.proto.text) == (25, "Downloading a model")
-
-
-def test_a_shared_server_offers_no_path():
-    def script():
-        from agent.ui.reading import choose_files
-
-        choose_files("new", lambda files, progress: "")
-
-    page = drawn(script)  # Streamlit's default is to listen on every interface
-    assert len(page.get("file_uploader")) == 1
-    assert not page.text_input

@@ -1,0 +1,32 @@
+"""Exports, made on request for their owner. Streamlit's own downloads go to whoever has the address."""
+
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from starlette.background import BackgroundTask
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, Response
+
+from agent.analyst import LimitError
+from agent.errors import AbacistError, NotFoundError
+from agent.ui.sessions import SignedOutError, desk_of
+
+DOWNLOAD_PATH = "/download/{run}.{format}"
+_STATUSES = {SignedOutError: 401, NotFoundError: 404, LimitError: 429}
+
+
+def download(request: Request) -> Response:
+    run_id, folder = request.path_params["run"], tempfile.mkdtemp(prefix="abacist-")
+    try:
+        desk = desk_of(request.cookies)
+        stem = "-".join(re.findall(r"\w+", desk.runs.get(run_id).answer.question.lower()))[:60] or "answer"
+        file = desk.download(run_id, Path(folder, f"{stem}.{request.path_params['format']}"))
+    except Exception as error:
+        shutil.rmtree(folder)
+        if not isinstance(error, AbacistError):
+            raise
+        return PlainTextResponse(str(error), _STATUSES.get(type(error), 400))
+    tidy = BackgroundTask(shutil.rmtree, folder)
+    return FileResponse(file, headers={"Cache-Control": "no-store"}, filename=file.name, background=tidy)
