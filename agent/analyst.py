@@ -153,9 +153,9 @@ class Analyst:
         self._desk.analyses.save(id, name)
 
     def replay(
-        self, id_or_name: str, files: Files, *, read: ReadOptions | None = None, on_event: OnEvent = None
+        self, id_or_name: str, files: Files = (), *, read: ReadOptions | None = None, on_event: OnEvent = None
     ) -> Answer:
-        """The same code on new files, with no model."""
+        """The same code on new files, with no model. With none, on a fresh snapshot of its database."""
         return self._wait(self._desk.analyses.replay(id_or_name, sources_at(files, read)), on_event)
 
     def export(self, id: str, out: FilePath) -> None:

@@ -72,10 +72,12 @@ def names_data(arguments: argparse.Namespace) -> bool:
 
 
 @contextmanager
-def sources(arguments: argparse.Namespace, desk: "Desk", status: "StatusLine") -> "Iterator[list[Source]]":
+def sources(
+    arguments: argparse.Namespace, desk: "Desk", status: "StatusLine", *, required: bool = True
+) -> "Iterator[list[Source]]":
     from agent.analyst import sources_at
 
-    if not names_data(arguments):
+    if required and not names_data(arguments):
         raise InputError("Give at least one FILE, or --database with --table or --query.")
     if any("://" in file for file in arguments.files):
         # Taken for a file, it would be quoted in an error, password and all.

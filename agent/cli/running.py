@@ -47,14 +47,13 @@ def register(commands: Commands) -> None:
 
 
 def ask(arguments: Namespace) -> int:
-    from agent.analyst import ReadOptions, check_question
+    from agent.analyst import check_question
     from agent.cli.following import see_through
 
     check_question(arguments.question, arguments.effort, arguments.max_attempts)
     if not names_data(arguments) and arguments.follows is None:
         raise InputError("Give a file after the question, or --continue ID to follow up on a run.")
-    if not names_data(arguments) and read_options(arguments) != ReadOptions():
-        raise InputError("To read a file in another way, name it again.")
+    _refuse_options_without_data(arguments)
     with open_desk() as desk:
         if arguments.follows is None:
             with StatusLine() as status, sources(arguments, desk, status) as files:
@@ -101,8 +100,9 @@ def resume(arguments: Namespace) -> int:
 def replay(arguments: Namespace) -> int:
     from agent.cli.following import see_through
 
+    _refuse_options_without_data(arguments)
     with open_desk() as desk:
-        with StatusLine() as status, sources(arguments, desk, status) as files:
+        with StatusLine() as status, sources(arguments, desk, status, required=False) as files:
             run_id = desk.analyses.replay(arguments.analysis, files, status.show)
         return see_through(desk, run_id, as_json=arguments.json)
 
@@ -121,3 +121,8 @@ def branch(arguments: Namespace) -> int:
         point = 1 if arguments.point is None else arguments.point
         run_id = desk.runs.branch(arguments.id, point, comment=arguments.reply, review=arguments.review)
         return see_through(desk, run_id, as_json=arguments.json)
+
+
+def _refuse_options_without_data(arguments: Namespace) -> None:
+    if not names_data(arguments) and read_options(arguments).model_dump(exclude_defaults=True):
+        raise InputError("To read a file in another way, name it again.")

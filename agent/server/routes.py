@@ -5,19 +5,19 @@ import shutil
 import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, Header, Query, Request, Response, Security
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
-from fastapi.sse import EventSourceResponse, format_sse_event
+from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import ValidationError
 from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 
-from agent.analyst import Answer, Desk, Event, ReadOptions, Source, Upload
+from agent.analyst import Answer, Desk, ReadOptions, Source, Upload
 from agent.errors import InputError, NotFoundError
 from agent.server.shapes import (
     ConversationDetail,
@@ -30,7 +30,6 @@ from agent.server.shapes import (
 )
 
 POLL_S = 0.1
-KEEP_ALIVE_S = 15
 LAST_EVENT = 2**31 - 1
 
 
@@ -96,13 +95,25 @@ async def get_run(desk: Mine, run: str, wait: Annotated[float, Query(ge=0, le=30
     return await run_in_threadpool(_answer, desk, run)
 
 
-@router.get("/runs/{run}/events", response_class=EventSourceResponse, responses={200: {"model": Event}})
-def stream_events(
+def _check_run(desk: Mine, run: str) -> None:
+    """A dependency, so that a run that is not found is refused before its stream begins."""
+    desk.news(run, LAST_EVENT)
+
+
+@router.get("/runs/{run}/events", response_class=EventSourceResponse, dependencies=[Depends(_check_run)])
+async def stream_events(
     desk: Mine, run: str, last_event_id: Annotated[int, Header(ge=0, le=LAST_EVENT)] = 0
-) -> Response:
+) -> AsyncIterator[ServerSentEvent]:
     """Server-sent events, until the run ends or pauses. `Last-Event-ID` skips those already seen."""
-    desk.news(run, LAST_EVENT)  # a run that is not found must be refused before the stream begins
-    return EventSourceResponse(_stream(desk, run, last_event_id), headers={"X-Accel-Buffering": "no"})
+    with suppress(NotFoundError):  # it was deleted meanwhile
+        while True:
+            events, status = await run_in_threadpool(desk.news, run, last_event_id)
+            for event in events:
+                last_event_id = event.number
+                yield ServerSentEvent(data=event, id=str(event.number))
+            if status != "running":
+                return
+            await asyncio.sleep(POLL_S)
 
 
 @router.post("/runs/{run}/resume", status_code=202)
@@ -157,21 +168,3 @@ def _sources(desk: Desk, data: Data) -> Iterator[list[Source | Upload]]:
     uploads = [Upload(file.filename or "table", file.file, options) for file in data.files]
     with desk.databases.snapshots(data.database, data.table, data.query, options) as snapshots:
         yield [*uploads, *snapshots]
-
-
-async def _stream(desk: Desk, run: str, after: int) -> AsyncIterator[bytes]:
-    spoke = time.monotonic()
-    while True:
-        try:
-            events, status = await run_in_threadpool(desk.news, run, after)
-        except NotFoundError:
-            return  # it was deleted meanwhile
-        for event in events:
-            after, spoke = event.number, time.monotonic()
-            yield format_sse_event(data_str=event.model_dump_json(), id=str(after))
-        if status != "running":
-            return
-        if time.monotonic() - spoke > KEEP_ALIVE_S:
-            spoke = time.monotonic()
-            yield format_sse_event(comment="waiting")
-        await asyncio.sleep(POLL_S)

@@ -10,12 +10,13 @@ from agent.records import Worded
 from agent.store.documents import DocumentStore
 from agent.tables.types import ReadOptions
 from agent.workbench.conversations import Conversations, File, Progress
+from agent.workbench.databases import Databases
 from agent.workbench.inputs import user_text
 from agent.workbench.launch import Launcher
 from agent.workbench.matching import TableShape, fit_tables, kept_options, pair_tables
 from agent.workbench.reading import answered_row
 from agent.workbench.runs import given_code
-from agent.workbench.stored import Request, Standing
+from agent.workbench.stored import Request, Selection, Standing
 from agent.workbench.views import Conversation, SavedAnalysis, Upload
 from agent.workflow.state import Options
 from agent.workflow.task import Task, Turn
@@ -31,32 +32,39 @@ class Analysis(BaseModel):
     guidance: list[str] = []
     definitions: list[str] = []
     checks: bool = True
+    selections: list[Selection] = []
+
+    def databases(self) -> list[str]:
+        """Those that a replay with no files fetches from. A database given by its URL is not remembered."""
+        names = [each.database for each in self.selections if each.database]
+        return list(dict.fromkeys(names)) if len(names) == len(self.selections) else []
 
 
 class Analyses:
-    def __init__(self, launcher: Launcher, conversations: Conversations, store: DocumentStore) -> None:
+    def __init__(
+        self, launcher: Launcher, conversations: Conversations, databases: Databases, store: DocumentStore
+    ) -> None:
         self._launcher, self._conversations, self._store = launcher, conversations, store
+        self._databases = databases
 
     def save(self, run_id: str, name: str) -> None:
         """Takes the place of an analysis with the same name."""
         self._store.put(user_text(name, "name", 200), self._of_run(run_id).model_dump(mode="json"))
 
     def all(self) -> list[SavedAnalysis]:
-        return [
-            SavedAnalysis(name=name, **saved, files=list(dict.fromkeys(t["file"] for t in saved["tables"])))
-            for name, saved in self._store.all().items()
-        ]
+        return [_listed(name, Analysis(**saved)) for name, saved in self._store.all().items()]
 
     def delete(self, name: str) -> None:
         if not self._store.delete(name):
             raise NotFoundError(f"There is no saved analysis {name!r}.")
 
     def replay(self, id_or_name: str, files: Sequence[File], progress: Progress | None = None) -> str:
-        """Starts a run in a new conversation, and returns its id."""
+        """Starts a run in a new conversation, and returns its id. No files means a fresh snapshot."""
         from agent.workflow.checks import fixed_dates
 
         analysis = self._find(id_or_name)
-        conversation = self._read_as_before(analysis, files, progress)
+        with self._databases.again([] if files else analysis.selections, progress) as snapshots:
+            conversation = self._read_as_before(analysis, files or snapshots, progress)
         fit = fit_tables(analysis.tables, conversation.dataset, analysis.code)
         if analysis.tables[0].name not in (table.name for table in fit.dataset.tables):
             self._conversations.delete(conversation.id)
@@ -125,7 +133,18 @@ class Analyses:
             guidance=standing.guidance,
             definitions=request.task.definitions,
             checks=request.state["options"]["checks"],
+            selections=request.selections,
         )
+
+
+def _listed(name: str, analysis: Analysis) -> SavedAnalysis:
+    return SavedAnalysis(
+        name=name,
+        question=analysis.question,
+        code=analysis.code,
+        files=list(dict.fromkeys(table.file for table in analysis.tables)),
+        databases=analysis.databases(),
+    )
 
 
 def _with_options(file: File, options: ReadOptions) -> File:

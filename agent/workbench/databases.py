@@ -60,6 +60,10 @@ class Databases:
                 "This analysis read a database by its URL, which is never stored. Give the database and "
                 "its table or query again. One that ABACIST_SOURCES names is remembered."
             )
+        if gone := [each.database for each in selections if each.database not in self.names()]:
+            raise InputError(
+                f"This analysis read the database {gone[0]}, which ABACIST_SOURCES does not name."
+            )
         return self._taken(
             [(self._url(each.database or ""), each) for each in selections], ReadOptions(), progress
         )

@@ -33,7 +33,8 @@ class Desk:
         self.databases = Databases(launcher.services, self.quota)
         self.glossary = Glossary(DocumentStore(engine, owner, "definitions"))
         self.runs = Runs(launcher, self.conversations, self.glossary)
-        self.analyses = Analyses(launcher, self.conversations, DocumentStore(engine, owner, "analysis"))
+        saved = DocumentStore(engine, owner, "analysis")
+        self.analyses = Analyses(launcher, self.conversations, self.databases, saved)
 
     def news(self, run_id: str, after: int = 0) -> tuple[list[Event], Status]:
         """A run's events past number `after`, and its status, for a follower that must not block."""

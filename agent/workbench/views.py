@@ -79,3 +79,4 @@ class SavedAnalysis(BaseModel):
     question: str
     code: str
     files: list[str]
+    databases: list[str]  # what a replay with no files fetches from; empty if it needs files
