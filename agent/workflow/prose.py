@@ -9,7 +9,7 @@ from agent.models.types import ModelError
 from agent.records import Privacy, Worded
 from agent.report.compose import assemble
 from agent.report.excerpt import excerpt
-from agent.report.figures import FigureCheck, without_invented_currency
+from agent.report.figures import FigureCheck, Verdict, without_invented_currency
 from agent.report.language import is_in_language_of, recognise
 from agent.report.sentences import Sentences
 from agent.report.text import plain, sanitize
@@ -104,6 +104,7 @@ class _Prose:
         self._check, self._question, self._comment = check, question, comment
         self._on_sentence = on_sentence
         self._held: list[str] = []
+        self._passed: list[Verdict] = []
         self._cure: str | None = None
         self._sentences = 0
 
@@ -114,6 +115,7 @@ class _Prose:
     def draft(self, gateway: Gateway, parts: dict[str, Parts], cure: str | None) -> str | None:
         """Streams one reply. Returns what a rewrite should do differently, if one is needed."""
         self._held, self._cure, self._sentences = [], None, 0
+        self._passed = self._passed if self.shown else []
         sentences, stopped = Sentences(), False
 
         def on_text(text: str) -> bool:
@@ -147,13 +149,14 @@ class _Prose:
         if not markdown or (self.shown and markdown in self.shown):
             return True
         words = plain(markdown)
-        verdict = self._check.check(words)
+        verdict = self._check.check(words, self._passed)
         self._cure = verdict.cure
         # A comment may ask for a translation.
         if not self._comment and not is_in_language_of(self._question, words, quoting=evidence.names):
             self._cure = "Write in the language of the question."
         if self._cure:
             return False
+        self._passed.append(verdict)
         self._held.append(markdown + separator)
         # "The top three are:" waits for what it announces.
         if (self.shown or verdict.states_result) and not words.endswith((":", "：")):

@@ -1,9 +1,14 @@
+import json
 import random
+import tomllib
+from pathlib import Path
 
 import pytest
 
+from agent.report.excerpt import excerpt
 from agent.report.figures import FigureCheck, without_invented_currency
 from agent.report.shapes import format_value, sections
+from agent.report.text import plain
 
 PRODUCTS = [
     {"product": "Widget", "revenue": 1234567.891, "units": 412, "share": 0.6172},
@@ -16,6 +21,7 @@ MONTHS = [
     {"month": "2024-12-01T00:00:00", "revenue": 7300},
 ]
 CITIES = [{"城市": "上海", "销售额": 356000}, {"城市": "三亚", "销售额": 120000000}]
+CASES = tomllib.loads(Path(__file__).with_name("sentences.toml").read_text("utf-8"))["case"]
 
 
 def verdict(result, sentence, question="What is the revenue?", notes=(), **options):
@@ -39,7 +45,7 @@ def verdict(result, sentence, question="What is the revenue?", notes=(), **optio
         (125, "There are one hundred and twenty-five."),
         (2.675, "It is 2.68."),
         (0.1234, "It is 12.3%."),
-        (12.34, "It is 12 percent."),
+        ({"share": 12.34}, "It is 12 percent."),
         (-0.052, "It changed by -5.2%."),
         (-0.052, "It fell 5.2%."),
         (-1500, "It is a loss of 1,500."),
@@ -162,6 +168,22 @@ def test_a_wrong_sentence_is_stopped(result, sentence, cure):
 )
 def test_chinese(result, sentence, holds):
     assert (verdict(result, sentence, "销售额是多少？").cure is None) == holds
+
+
+@pytest.mark.parametrize("case", CASES, ids=range(len(CASES)))
+def test_right_sentences_pass_and_wrong_ones_do_not(case):
+    seen = excerpt(json.loads(case["result"]), False, None)
+    check = FigureCheck(case["question"], seen.parts, case.get("notes", ()), row_counts=seen.row_counts)
+    passed = {text for text in case["right"] + case["wrong"] if not check.check(plain(text)).cure}
+    assert passed ^ set(case["right"]) == set(case.get("misjudged", ()))
+
+
+def test_a_later_sentence_may_speak_of_the_row_that_was_just_named():
+    check = FigureCheck("What sold?", sections(PRODUCTS))
+    earlier = [check.check("Widget leads.")]
+    assert not check.check("It sold 412 units in total.", earlier).cure
+    assert check.check("It sold 977 units.", earlier).cure
+    assert check.check("In total, 412 units were sold.", earlier).cure
 
 
 def test_a_decimal_comma_is_read_in_a_language_that_uses_one():

@@ -4,6 +4,6 @@ This shows that a figure came from the code. It does not show that the code is r
 """
 
 from agent.report.figures.currency import without_invented_currency
-from agent.report.figures.trace import FigureCheck
+from agent.report.figures.trace import FigureCheck, Verdict
 
-__all__ = ["FigureCheck", "without_invented_currency"]
+__all__ = ["FigureCheck", "Verdict", "without_invented_currency"]

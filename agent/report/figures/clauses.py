@@ -1,25 +1,24 @@
 """A sentence cut into clauses, each with the rows it names and the figures it gives from one table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from agent.report.figures.evidence import Cell
+from agent.report.figures.numbers import Figure
+from agent.report.figures.wording import words
 from agent.report.shapes import Section, is_number
 
 Cells = frozenset[Cell]
-
-
-def words(spaced: str, unspaced: str) -> re.Pattern[str]:
-    """Whole words of a language that writes spaces, or words of one that does not."""
-    return re.compile(rf"\b(?:{spaced})\b|{unspaced}", re.IGNORECASE)
 
 
 _BREAK = words(
     r"and|but|while|whereas|versus|vs|compared|followed|then|before|to|und|et|y",
     r"[,;](?!\d)|[，；、和而与]|其次",
 )
+_INTRODUCTION = re.compile(r"\W*(?:in|for|on|during|among|在) ?(?:the )?\0+年?\W*$|\0+年?，$", re.IGNORECASE)
+_FIGURE_FIRST = re.compile(r"(?:with|at) [^\0]*$", re.IGNORECASE)  # "With 800, North trails" is one clause
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Mention:
 
     start: int
     cells: Cells
-    is_figure: bool
+    figure: Figure | None = None
 
 
 @dataclass
@@ -36,6 +35,12 @@ class Clause:
     text: str
     names: list[Cells] = field(default_factory=list)
     figures: list[Cells] = field(default_factory=list)
+    scope: set[int] = field(default_factory=set)  # the rows of an "In 2025," before it
+
+    @property
+    def is_a_bare_name(self) -> bool:
+        """As the first of "A and B lead"."""
+        return bool(self.names) and not self.figures and not _INTRODUCTION.match(self.text)
 
     @property
     def rows(self) -> set[int]:
@@ -44,7 +49,8 @@ class Clause:
         for name in self.names:
             by_column.setdefault(min(columns_of(name)), set()).update(rows_of(name))
         choices = list(by_column.values())
-        return set.intersection(*choices) or set.union(*choices) if choices else set()
+        rows = set.intersection(*choices) or set.union(*choices) if choices else set()
+        return rows & self.scope or rows
 
 
 def rows_of(cells: Cells) -> set[int]:
@@ -55,16 +61,23 @@ def columns_of(cells: Cells) -> set[int]:
     return {cell.column for cell in cells}
 
 
-def clauses_of(sentence: str, mentions: Sequence[Mention], table: int) -> Iterator[Clause]:
+def clauses_of(sentence: str, mentions: Sequence[Mention], table: int) -> list[Clause]:
     breaks = [0, *(match.end() for match in _BREAK.finditer(sentence)), len(sentence)]
+    if len(breaks) > 2 and _FIGURE_FIRST.match(sentence[: breaks[1]]):
+        del breaks[1]
+    clauses, scope = [], set[int]()
     for start, end in pairwise(breaks):
         clause = Clause(sentence[start:end])
         for mention in sorted(mentions, key=lambda mention: mention.start):
             cells = frozenset(cell for cell in mention.cells if cell.table == table)
             # A figure that another table holds too may be that table's.
-            if start <= mention.start < end and cells and (cells == mention.cells or not mention.is_figure):
-                (clause.figures if mention.is_figure else clause.names).append(cells)
-        yield clause
+            if start <= mention.start < end and cells and (cells == mention.cells or not mention.figure):
+                (clause.figures if mention.figure else clause.names).append(cells)
+        if _INTRODUCTION.match(clause.text):
+            scope = clause.rows
+        clause.scope = scope
+        clauses.append(clause)
+    return clauses
 
 
 def amounts_meant(table: Section, clauses: Sequence[Clause]) -> list[dict[int, float]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-Hedge = Literal["", "about", "over", "under"]
+Hedge = Literal["", "about", "over", "under", "nearly"]
 
 # Rounding may not move a figure further than this: 0.6 is not "1", and 1.4 million is not "1M".
 _WORST_ROUNDING = 0.1
@@ -43,7 +43,9 @@ _HAN_DIGITS = {char: n for n, chars in enumerate(["零〇", "一", "二两", *"�
 _HAN_UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 _HAN_COUNTERS = tuple("个件元块倍名家人位种类款台笔单次天年行条项岁张份组吨")
 
-_PERCENT = r"(?P<percent>\s?(?:%|％|个百分点|per ?cent|pct\b|pp\b|prozent|por c[ie]+nto|pour cent))?"
+_PERCENT = (
+    r"(?P<percent>\s?(?:%|％|个百分点|per ?cent(?:age points?)?|pct\b|pp\b|prozent|por c[ie]+nto|pour cent))?"
+)
 _SCALE = "|".join(sorted(_SCALES, key=len, reverse=True))
 _DIGITS = re.compile(
     r"(?P<minus>(?:(?<![0-9a-z%)\]])[-−–]|\bminus |\bnegative |负)[$€£¥]?)?"
@@ -63,8 +65,10 @@ _HAN = re.compile(
     r"(?:点(?P<fraction>[零一二三四五六七八九]+)(?P<scale>[万亿])?)?(?P<tenths>成(?![本交员功为]))?"
 )
 _HEDGES: dict[Hedge, str] = {
-    "over": r"over|above|more than|at least|exceed\w*|über|mehr als|más de|plus de|mais de|超过|超|逾",
-    "under": r"under|below|less than|nearly|almost|knapp|fast|casi|près de|quase|近|不到|不足",
+    "over": r"over|above|(?:more|greater|higher) than|at least|exceed\w*|über|mehr als|más de|plus de|mais de"
+    r"|超过|超|逾|高于|大于|>",
+    "under": r"under|below|(?:less|fewer|lower) than|at most|不到|不足|低于|小于|<",
+    "nearly": r"nearly|almost|knapp|fast|casi|près de|quase|接?近",
     "about": r"about|around|roughly|approx[\w.]*|some|close to|etwa|rund|ca\.|environ|unos|cerca de"
     r"|约[为有是]?|~|≈",
 }
@@ -84,10 +88,16 @@ class Figure:
     negative: bool = False
     percent: bool = False
     hedge: Hedge = ""
+    before: str = ""  # the text up to it, without its hedge
+    after: str = ""
 
     def fits(self, size: float) -> bool:
         """Whether `size`, which has no sign, rounds to what was written."""
         return any(self._fits(reading, size) for reading in self.readings)
+
+    @property
+    def value(self) -> float:
+        return self.readings[0].size * (-1 if self.negative else 1)
 
     @property
     def whole(self) -> int | None:
@@ -102,10 +112,12 @@ class Figure:
             step *= 10  # "about 1,200" is written to the hundred
         if abs(gap) <= 1e-15 * size:
             return True
+        if self.hedge in ("over", "under"):
+            return 0 < (gap if self.hedge == "over" else -gap) < min(step, size)
         if abs(gap) > _WORST_ROUNDING * size:
             return False
-        if self.hedge in ("over", "under") and step >= 1:
-            return 0 < (gap if self.hedge == "over" else -gap) < step
+        if self.hedge == "nearly" and step >= 1:
+            return 0 < -gap < step
         return abs(gap) <= step / 2 * (1 + 1e-6)
 
 
@@ -119,7 +131,7 @@ def read_figures(text: str, *, decimal_comma: bool | None = False) -> list[Figur
     figures, rest = [], text
     for reader in (_ratios, lambda text: _digits(text, decimal_comma), _spelled, _han):
         for figure in list(reader(rest)):
-            figures.append(replace(figure, hedge=_hedge(text, figure)))
+            figures.append(_in_context(figure, text))
             rest = blank(rest, figure.start, figure.end)
     return sorted(figures, key=lambda figure: figure.start)
 
@@ -143,14 +155,14 @@ def han_integer(numeral: str) -> int:
     return total + group + digit
 
 
-def _hedge(text: str, figure: Figure) -> Hedge:
-    before = text[max(0, figure.start - 24) : figure.start].casefold()
+def _in_context(figure: Figure, text: str) -> Figure:
+    figure = replace(figure, before=text[: figure.start].rstrip("$€£¥"), after=text[figure.end :])
     for hedge, words in _HEDGES.items():
-        if re.search(rf"(?<![a-z])(?:{words}) ?[$€£¥]?$", before):
-            return hedge
-    if "多" in text[figure.start : figure.end + 1] or text[figure.end : figure.end + 1] in ("余", "+"):
-        return "over"
-    return "about" if "左右" in text[figure.end : figure.end + 4] else ""
+        if found := re.search(rf"(?<![a-z])(?:just )?(?:{words}) ?$", figure.before, re.IGNORECASE):
+            return replace(figure, hedge=hedge, before=figure.before[: found.start()])
+    if "多" in text[figure.start : figure.end + 1] or figure.after.startswith(("余", "+")):
+        return replace(figure, hedge="over")
+    return replace(figure, hedge="about") if "左右" in figure.after[:4] else figure
 
 
 def _ratios(text: str) -> Iterator[Figure]:

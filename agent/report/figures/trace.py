@@ -5,30 +5,37 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agent.report.figures.claims import wrong_claim
-from agent.report.figures.clauses import Mention
-from agent.report.figures.evidence import CODE, Cell, Evidence, Fact
+from agent.report.figures.clauses import Cells, Mention
+from agent.report.figures.evidence import CODE, Cell, Evidence
 from agent.report.figures.numbers import Figure, blank, read_figures
 from agent.report.figures.periods import Period, read_periods
-from agent.report.figures.trend import FALLS
+from agent.report.figures.sense import has_sense, has_size, is_multiple, is_stated
+from agent.report.figures.wording import NEGATED
 from agent.report.language import recognise
 from agent.report.shapes import Section
 
+_ONLY_WHAT_IS_SHOWN = "Write only names, dates and numbers that the result shows, as it shows them."
 _LIST_NUMBER = re.compile(r"^\s*\d{1,2}(?:[.)] |、)")
-_BELOW_ZERO = re.compile(
-    r"\b(?:loss\w*|lost|deficit|less|lower|fewer|below|short\w*|behind|negative\w*)\b|亏|负|少|低", re.I
-)
 _RANK_BEFORE = re.compile(
     r"(?:\b(?:top|bottom|first|last|next|other|no\.|rank\w*)[ -]|[#第前后]|其[他余]|另外) ?$", re.I
 )
 _RANK_AFTER = re.compile(r"(?:st|nd|rd|th)\b| (?:best|worst|top|most|least|\w+est)\b", re.I)
-_NAME = re.compile(r"(?<=[a-z,] )(?!Pearson|Spearman|Welch|Shapiro|Student)[A-Z][a-z]{2,}")
-_ALREADY_PERCENT = re.compile(r"%|percent|百分", re.I)
+_NAME = re.compile(
+    r"(?<=[a-z,] )(?!Pearson|Spearman|Welch|Shapiro|Student)[A-Z][a-z]{2,}"
+    # A first word has a capital anyway, so only one that is ranked is taken for a name.
+    r"|^(?!Th(?:is|at|ey)|Both|Each|None|Neither)[A-Z][a-z]{2,}"
+    r"(?= (?:came|rank|follow|leads|led|trail|(?:had|has) the \w+st\b|(?:is|was) (?:second|third|next)))"
+)
+_P_VALUE = re.compile(r"\bp\b|\bp ?val", re.I)
+_P_VALUE_IS = re.compile(r"\bp(?:[- ]?value)?(?: is| was| of)? ?$|p ?值 ?$|\0(?: is| was| of)? ?$", re.I)
+_LEVEL = re.compile(r" (?:significance )?level")
 
 
 @dataclass(frozen=True)
 class Verdict:
     cure: str | None = None  # what to do differently; None where the sentence holds
     states_result: bool = False
+    names: tuple[Cells, ...] = ()  # the rows that it speaks of, which a later sentence may call "it"
     untraced: str = ""
 
 
@@ -42,7 +49,7 @@ class _Sentence:
 
     def take(self, start: int, end: int, cells: Sequence[Cell] = ()) -> None:
         self.rest = blank(self.rest, start, end)
-        self.mentions.append(Mention(start, frozenset(cells), is_figure=False))
+        self.mentions.append(Mention(start, frozenset(cells)))
 
 
 class FigureCheck:
@@ -67,17 +74,17 @@ class FigureCheck:
         # A model that writes German may still copy "1,234" from the result.
         self._decimal_comma = False if language and not language.decimal_comma else None
 
-    def check(self, text: str) -> Verdict:
-        """`text` is one sentence or list item, as plain text."""
+    def check(self, text: str, earlier: Sequence[Verdict] = ()) -> Verdict:
+        """`text` is one sentence or list item, as plain text. `earlier` are the sentences before it."""
         sentence = _Sentence(_LIST_NUMBER.sub("", text))
         self._read_labels(sentence)
         for read in (self._read_periods, self._read_codes, self._read_names, self._read_figures):
             if untraced := read(sentence):
-                return Verdict(
-                    "Write only names, dates and numbers that the result shows.", untraced=untraced
-                )
-        cure = wrong_claim(sentence.rest, sentence.mentions, self.evidence, self._complete)
-        return Verdict(cure, states_result=not cure and sentence.states_result)
+                return Verdict(_ONLY_WHAT_IS_SHOWN, untraced=untraced)
+        named = [verdict.names for verdict in earlier if verdict.names]
+        cure = wrong_claim(sentence.rest, sentence.mentions, named, self.evidence, self._complete)
+        names = tuple(mention.cells for mention in sentence.mentions if mention.cells and not mention.figure)
+        return Verdict(cure, not cure and sentence.states_result, names)
 
     def _read_labels(self, sentence: _Sentence) -> None:
         for label in sorted(self.evidence.labels, key=len, reverse=True):
@@ -134,27 +141,28 @@ class FigureCheck:
     def _read_names(self, sentence: _Sentence) -> str | None:
         """In English a capital inside a sentence marks a name, and a name needs a source as a figure does."""
         names = _NAME.findall(sentence.rest) if self._is_english and self.evidence.labels else []
-        return next((name for name in names if name.casefold()[:-1] not in self.evidence.text), None)
+        stems = {name: re.sub(r"ern$|.$", "", name.casefold()) for name in names}
+        return next((name for name in names if stems[name] not in self.evidence.text), None)
 
     def _read_figures(self, sentence: _Sentence) -> str | None:
         text = sentence.rest
-        below_zero = bool(FALLS.search(text) or _BELOW_ZERO.search(text))
         for figure in read_figures(text, decimal_comma=self._decimal_comma):
             written = text[figure.start : figure.end]
             if len(written) == 4 and figure.whole and self._is_known(Period(figure.whole)):
                 self._take_period(sentence, figure.start, figure.end, [Period(figure.whole)])
                 sentence.states_result |= not self.evidence.tables and self._is_result(figure)
                 continue
-            if self._is_rank(figure, text):
+            if self._is_rank(figure, text) or self._bounds_a_p_value(figure):
                 continue
-            facts = [fact for fact in self.evidence.facts if self._traces(figure, fact, below_zero)]
-            counts_rows = figure.whole in self._row_counts
+            sized = [fact for fact in self.evidence.facts if has_size(figure, fact, self.evidence)]
+            facts = [fact for fact in sized if has_sense(figure, fact, self.evidence)]
+            counts_rows = self._counts_rows(figure)
             if not facts and not counts_rows:
                 return written
             sentence.states_result |= any(fact.in_result for fact in facts)
             cells = [fact.cell for fact in facts if fact.cell]
             if len(cells) == len(facts) and not counts_rows:
-                sentence.mentions.append(Mention(figure.start, frozenset(cells), is_figure=True))
+                sentence.mentions.append(Mention(figure.start, frozenset(cells), figure))
         return None
 
     def _is_result(self, figure: Figure) -> bool:
@@ -164,25 +172,23 @@ class FigureCheck:
         ranks = _RANK_BEFORE.search(text[: figure.start]) or _RANK_AFTER.match(text[figure.end :])
         return bool(ranks and figure.whole and figure.whole <= self._last_rank)
 
-    def _traces(self, figure: Figure, fact: Fact, below_zero: bool) -> bool:
-        if figure.negative != (fact.value < 0) and (figure.negative or not below_zero):
+    def _counts_rows(self, figure: Figure) -> bool:
+        """As in "of the 4 regions", and not in "South made 4 sales"."""
+        if figure.whole not in self._row_counts or is_multiple(figure):
             return False
-        size = abs(fact.value)
-        if figure.fits(size):
-            # 0.25 is not "0.25%", unless something says that it is a percentage already.
-            return not (figure.percent and 0 < size < 1) or self._is_percentage(fact, loosely=True)
-        is_share = size <= 1 or (isinstance(size, float) and size < 10 and not size.is_integer())
-        return figure.percent and is_share and not self._is_percentage(fact) and figure.fits(size * 100)
+        noun = re.match(r" ?([a-z]{3,}?)(?:ies|e?s)?\b", figure.after)
+        is_of_a_row = "\0" in figure.before and is_stated(figure)
+        return not is_of_a_row or bool(noun and noun[1] in f"row {self.evidence.question.casefold()}")
 
-    def _is_percentage(self, fact: Fact, *, loosely: bool = False) -> bool:
-        """Its column has amounts too large for shares or, `loosely`, some text speaks of percentages."""
-        if loosely and (_ALREADY_PERCENT.search(self.evidence.text) or "pct" in self.evidence.text):
-            return True
-        if not fact.cell or self.evidence.tables[fact.cell.table].is_named_values:
-            return False
-        column = (fact.cell.table, fact.cell.column)
-        others = (f.value for f in self.evidence.facts if f.cell and (f.cell.table, f.cell.column) == column)
-        return any(abs(value) >= 10 for value in others)
+    def _bounds_a_p_value(self, figure: Figure) -> bool:
+        """As in "p < 0.05" and "at the 5% level", whose figure is a convention."""
+        values = [fact.value for fact in self.evidence.facts if _P_VALUE.search(fact.heading)]
+        if figure.percent and _LEVEL.match(figure.after):
+            return any(
+                (value < figure.value / 100) != bool(NEGATED.search(figure.before)) for value in values
+            )
+        is_bound = figure.hedge in ("over", "under") and _P_VALUE_IS.search(figure.before)
+        return bool(is_bound) and any((value < figure.value) == (figure.hedge == "under") for value in values)
 
 
 def _is_amount(label: str) -> bool:
