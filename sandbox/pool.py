@@ -184,9 +184,10 @@ class SandboxPool:
 
 
 def _choose(config: SandboxConfig) -> Launcher:
-    kinds = (
-        [config.kind] if config.kind != "auto" else ["docker", "bubblewrap"][: 1 + (sys.platform == "linux")]
-    )
+    kinds = [config.kind]
+    if config.kind == "auto":
+        # Whoever names a runtime wants its isolation, which bubblewrap would drop in silence.
+        kinds = ["docker", "bubblewrap"] if sys.platform == "linux" and not config.runtime else ["docker"]
     problems = []
     for kind in kinds:
         launcher: Launcher

@@ -11,6 +11,7 @@ _REFUSED: _Calls = {
     "io_uring_setup": (425, 425),
     "keyctl": (250, 219),
     "mount": (165, 40),
+    "mq_open": (240, 180),  # a message queue would outlive its attempt, in no folder that can be wiped
     "perf_event_open": (298, 241),
     "ptrace": (101, 117),
     "request_key": (249, 218),

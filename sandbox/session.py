@@ -89,6 +89,8 @@ class Session:
         self, job: wire.Message, cancelled: Callable[[], bool], progress: Progress | None
     ) -> Received:
         self.follow_start(progress, cancelled)
+        if self._closing.is_set():  # a start that this cut short has not failed
+            raise Cancelled
         if self._error:
             raise self._error
         try:

@@ -20,7 +20,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from . import charts, probe, rehearsal, results, wire
+from . import charts, codes, heap, probe, rehearsal, results, wire
 from .labels import Labels
 from .limits import Limits
 from .steps import Observer, StepReached
@@ -38,7 +38,9 @@ class Stage:
     def __init__(self, tables: list[wire.Message], limits: Limits) -> None:
         self._limits = limits
         self._tables = load_tables(tables)
-        rows = sum(len(table) for table in self._tables.values() if isinstance(table, pd.DataFrame))
+        loaded = [table for table in self._tables.values() if isinstance(table, pd.DataFrame)]
+        codes.number_text_columns(loaded)
+        rows = sum(map(len, loaded))
         self.working_bytes = min(rows * _WORKING_BYTES_A_ROW, limits.memory_mb * wire.MB // 32)
         charts.set_style()
         rehearsal.rehearse_all()
@@ -47,6 +49,7 @@ class Stage:
         self._observer = Observer(self._labels)
         pd.set_option("display.width", 200, "display.max_columns", 50)
         gc.collect()
+        heap.plug_holes()
 
     def perform(self, job: wire.Message) -> bytes:
         if job["type"] == "probe":
@@ -109,7 +112,7 @@ class Stage:
         names.update(pd=pd, np=np, plt=plt, tables=tables)
         names["__builtins__"] = {**vars(builtins), "print": noting_print, "display": noting_print}
         names["__builtins__"].update(exit=sys.exit, quit=sys.exit)
-        names["sql"] = Database(list(tables), self._limits, names).sql
+        names["sql"] = Database(self._tables, self._limits, names).sql
         if tables:
             names["df"] = next(iter(tables.values()))
         return names

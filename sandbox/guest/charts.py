@@ -18,7 +18,7 @@ from matplotlib.container import Container
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from . import results, ticks, wire
+from . import results, strokes, ticks, wire
 
 Drawn = tuple[wire.Message, bytes]
 
@@ -156,16 +156,16 @@ def render(figure: Figure) -> Drawn:
         raise results.TooLarge
     for axes in figure.axes:
         with contextlib.suppress(Exception):  # an untidy chart is better than none
+            strokes.thin(axes)
             ticks.tidy(axes)
     if len(figure.axes) == 1 and figure.axes[0].xaxis.get_ticks_position() == "bottom":
         figure.axes[0]._autotitlepos = False  # type: ignore[attr-defined]  # saves measuring all ticks twice
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*([Tt]ight.layout|layout has changed)")
+    image = io.BytesIO()
+    with warnings.catch_warnings(), plt.rc_context({"savefig.bbox": None}):
+        warnings.filterwarnings("ignore", ".*([Tt]ight.layout|layout has changed|can be slow)")
         if (engine := figure.get_layout_engine()) is None or engine.adjust_compatible:
             figure.tight_layout()
             figure.set_layout_engine(None)  # or saving would draw twice
-    image = io.BytesIO()
-    with plt.rc_context({"savefig.bbox": None}):
         _save(figure, image, format="png", dpi=dpi, pil_kwargs={"compress_level": 2})
     if image.tell() > wire.MAX_IMAGE_BYTES:
         raise results.TooLarge

@@ -4,11 +4,13 @@ import contextlib
 import faulthandler
 import mmap
 import os
+import re
 import resource
 import select
 import signal
 import struct
 import sys
+import time
 import traceback
 from functools import partial
 from pathlib import Path
@@ -19,6 +21,9 @@ from .limits import Limits
 
 _LENGTH = struct.Struct("Q")
 _KEPT_BYTES = 10_000  # of each end of a stream
+_STACK_WAIT_S = 0.5
+# As faulthandler writes it. A traceback that the code printed has a comma after the number.
+_LINE = re.compile(rf'File "{wire.CODE_FILE}", line (\d{{1,9}}) in ')
 
 
 class Capture:
@@ -101,11 +106,18 @@ class Child:
 
     def ask_for_line(self) -> None:
         """Have the stack written to stderr, which works inside a C call too."""
-        self.stderr.drain()
         with contextlib.suppress(ProcessLookupError):
             os.kill(self._pid, signal.SIGUSR1)
             os.kill(self._pid, signal.SIGCONT)
-            select.select([self.stdout.pipe] if self.stdout.open else [], [], [], 0.2)
+        deadline = time.monotonic() + _STACK_WAIT_S
+        while self.stderr.open and self.last_line() is None and (left := deadline - time.monotonic()) > 0:
+            select.select([self.stderr.pipe], [], [], left)
+            self.stderr.drain()
+
+    def last_line(self) -> int | None:
+        """Where the code was when it crashed or was asked."""
+        found = _LINE.search(self.stderr.text())
+        return int(found[1]) if found else None
 
     def report(self) -> bytes | None:
         (length,) = _LENGTH.unpack_from(self._report)

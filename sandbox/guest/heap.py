@@ -9,6 +9,22 @@ from . import wire
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _LARGEST_HEAP_BLOCK_MB = 30  # glibc maps anything past 32 MB by itself
 _TOUCHED_AT_ONCE = 2 * wire.MB
+_PLUG = 120 * 1024  # too small for glibc to map by itself
+_MAX_PLUGS = 100_000
+
+
+def plug_holes() -> None:
+    """Loading leaves holes of untouched small pages, which malloc would hand out before the stock."""
+    libc = ctypes.CDLL(None)
+    if not hasattr(libc, "mallopt"):
+        return
+    libc.malloc_trim(0)
+    libc.sbrk.restype = ctypes.c_void_p
+    end = libc.sbrk(0)
+    for _ in range(_MAX_PLUGS):
+        libc.malloc(_PLUG)
+        if libc.sbrk(0) != end:
+            break
 
 
 def prepare(stock: int) -> Generator[None, None, None]:

@@ -25,6 +25,8 @@ class Labels:
             self._watch(owner, "__setattr__", lambda args, _: args[1] == "index" and _written_out(args[2]))
             self._watch(owner, "reindex", _relabels)
             self._watch(owner, "set_axis", _relabels)
+            self._watch(owner, "rename_axis", lambda args, _: any(args[0].index.names))
+        self._watch(pd, "concat", _concatenates_under_keys)
         self._watch(pd.Series, "value_counts", lambda *_: True)
         self._watch(
             pd.DataFrame, "from_dict", lambda args, kwargs: "index" in (*args[1:2], kwargs.get("orient"))
@@ -42,10 +44,13 @@ class Labels:
         @functools.wraps(original)
         def watched(*args: Any, **kwargs: Any) -> Any:
             made = original(*args, **kwargs)
-            if sys._getframe(1).f_code.co_filename == wire.CODE_FILE and rule(args, kwargs):
-                index = (args[0] if made is None else made).index
-                if len(index) != 1 or index[0] != 0:  # the [0] that makes one row out of scalars
-                    self.note(index)
+            if sys._getframe(1).f_code.co_filename == wire.CODE_FILE:
+                table = args[0] if made is None else made
+                # Not the [0] that makes one row out of scalars.
+                if rule(args, kwargs) and (len(table) != 1 or table.index[0] != 0):
+                    self.note(table.index)
+                if table.ndim == 2 and not table.columns.equals(pd.RangeIndex(table.shape[1])):
+                    self.note(table.columns)  # which `.T` or `.sum()` turns into an index
             return made
 
         setattr(owner, name, staticmethod(watched) if hasattr(original, "__self__") else watched)
@@ -57,6 +62,11 @@ def _constructs_labels(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
     if given.get("index") is not None or not isinstance(data, dict):
         return _written_out(given.get("index"))
     return given["made"].ndim == 1 or any(isinstance(column, dict) for column in data.values())
+
+
+def _concatenates_under_keys(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+    has_keys = kwargs.get("keys") is not None or isinstance(args[0] if args else kwargs["objs"], dict)
+    return has_keys and kwargs.get("axis") not in (1, "columns")
 
 
 def _relabels(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:

@@ -24,7 +24,6 @@ _ON_DEMAND = {
     "sklearn": "sklearn.linear_model",
 }
 _ON_DEMAND_FROM_MB = 512
-_LINE = re.compile(rf'File "{wire.CODE_FILE}", line (\d{{1,9}})')
 
 
 def serve(setup: wire.Message, limits: Limits, requests: int, send: Callable[[bytes], None]) -> None:
@@ -86,8 +85,7 @@ def _supervise(child: Child, limits: Limits, requests: int, child_ended: int) ->
             stopped = "scratch_full"
         else:
             stopped = "crashed" if child.signal else "exited"
-    line = _LINE.search(child.stderr.text())
-    ending = {"stopped": stopped, "line": int(line[1]) if line else None, "seconds": seconds}
+    ending = {"stopped": stopped, "line": child.last_line(), "seconds": seconds}
     return wire.pack({"type": "ended", "stdout": child.stdout.text(), **ending}, [report] if report else [])
 
 

@@ -100,7 +100,9 @@ def _from_decimal(column: pa.ChunkedArray) -> pa.ChunkedArray:
 class Database:
     """DuckDB over the tables' files, opened on first use since a connection does not survive a fork."""
 
-    def __init__(self, names: list[str], limits: Limits, variables: dict[str, Any]) -> None:
+    def __init__(self, tables: dict[str, Any], limits: Limits, variables: dict[str, Any]) -> None:
+        names = list(tables)
+        self._first = next(iter(tables.values()), None)
         self._limits = limits
         self._variables = variables
         self._views: dict[str, tuple[str, int]] = {}
@@ -109,13 +111,16 @@ class Database:
         self._connection: duckdb.DuckDBPyConnection | None = None
 
     def sql(self, query: str, params: Any = None) -> pd.DataFrame:
-        """Run DuckDB SQL over the tables, and over any other DataFrame by its variable's name."""
+        """Run DuckDB SQL over the tables, and over `df` or any other DataFrame by its variable's name."""
         connection = self._connection = self._connection or self._connect()
         for word in set(re.findall(r"\w+", query)):
-            if word.lower() not in self._views and isinstance(
-                frame := self._variables.get(word), pd.DataFrame
-            ):
-                connection.register(word, frame.reset_index() if any(frame.index.names) else frame)
+            frame = self._variables.get(word)
+            if not isinstance(frame, pd.DataFrame) or (word != "df" and word.lower() in self._views):
+                continue
+            if word == "df" and frame.equals(self._first):
+                connection.unregister(word)  # the file has the exact dates and decimals
+            else:
+                connection.register(word, _for_sql(frame))
         rows = connection.sql(query, params=params)
         if rows is None:
             return pd.DataFrame()
@@ -148,6 +153,19 @@ class Database:
             if name:
                 connection.execute(f"CREATE VIEW {_identifier(name)} AS FROM '{wire.table_path(position)}'")
         return connection
+
+
+def _for_sql(frame: pd.DataFrame) -> pd.DataFrame:
+    """With its labels as columns, and as text the types that DuckDB does not know."""
+    if labels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(labels)
+    spans = pd.PeriodDtype | pd.IntervalDtype
+    as_text = {
+        name: "str"
+        for name, kind in frame.dtypes.items()
+        if isinstance(kind.categories.dtype if isinstance(kind, pd.CategoricalDtype) else kind, spans)
+    }
+    return frame.astype(as_text) if as_text else frame
 
 
 def _identifier(name: str) -> str:

@@ -13,6 +13,7 @@ from matplotlib.ticker import FixedLocator, ScalarFormatter
 _MIDNIGHT = " 00:00:00"
 _CHARACTERS_AN_INCH = 11
 _SLANTED_LABELS_AN_INCH = 4
+_LEGIBLE_LABELS_AN_INCH = 20  # at most, in the smallest type
 
 
 class _Thousands(ScalarFormatter):
@@ -26,6 +27,8 @@ def tidy(axes: Axes) -> None:
         return
     for axis in (axes.xaxis, axes.yaxis):
         _separate_thousands(axis)
+    for axis, pixels in ((axes.xaxis, axes.bbox.width), (axes.yaxis, axes.bbox.height)):
+        _space_out_text(axis, pixels / axes.figure.dpi)
     if any(isinstance(bars, BarContainer) and bars.orientation == "horizontal" for bars in axes.containers):
         axes.grid(False, axis="y")
         axes.grid(True, axis="x")
@@ -64,12 +67,25 @@ def _separate_thousands(axis: Axis) -> None:
         axis.set_major_formatter(formatter)
 
 
+def _space_out_text(axis: Axis, inches: float) -> None:
+    """matplotlib labels every distinct text, which for thousands is a black smear that takes minutes."""
+    if isinstance(axis.get_major_locator(), StrCategoryLocator):
+        places = axis.get_majorticklocs()
+        if len(places) > inches * _LEGIBLE_LABELS_AN_INCH:
+            every = math.ceil(len(places) / (inches * _SLANTED_LABELS_AN_INCH))
+            axis.set_major_locator(FixedLocator(list(places[::every])))
+
+
 def _fit_categories(axes: Axes) -> None:
     """Level if they fit, else slanted; and of a long run of dates or numbers, only every few."""
     places = list(axes.xaxis.get_majorticklocs())
     labels = list(map(str, axes.xaxis.get_major_formatter().format_ticks(places)))
-    if not labels or not axes.xaxis.get_major_ticks(1)[0].label1.get_visible():
+    # For a line over text, pandas leaves blank ticks between the points and wrongly labelled ones outside.
+    low, high = sorted(axes.get_xlim())
+    shown = [n for n, label in enumerate(labels) if label and low <= places[n] <= high]
+    if not shown or not axes.xaxis.get_major_ticks(1)[0].label1.get_visible():
         return
+    places, labels = [places[n] for n in shown], [labels[n] for n in shown]
     if all(label.endswith(_MIDNIGHT) for label in labels):
         labels = [label.removesuffix(_MIDNIGHT) for label in labels]
     inches = axes.bbox.width / axes.figure.dpi

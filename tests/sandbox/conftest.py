@@ -1,7 +1,11 @@
+import datetime
 import os
 from dataclasses import replace
+from decimal import Decimal
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from sandbox.contract import SandboxConfig, SandboxError, TableFile
@@ -70,6 +74,32 @@ def run(pool, tables):
     yield lambda code, **options: pool.run("shared", tables, code, **options)
     after = pool.run("shared", tables, "result = df['amount'].sum()").execution
     assert (after.outcome, after.result.value, after.stdout) == ("ok", 210, "")
+
+
+@pytest.fixture(scope="session")
+def other_value(pool, tmp_path_factory):
+    """A second conversation. Its table is private and oddly named, and it starts while a key is set."""
+    columns = {
+        "day": [datetime.date(2024, 2, 29), None],
+        "price": [Decimal("19.99"), None],
+        "text": pa.array(["007", None]).dictionary_encode(),
+        "small": pa.array([100, 100], pa.int8()),
+        "id": [2**60 + 1, None],
+        "flag": [True, None],
+    }
+    path = tmp_path_factory.mktemp("private") / "a, b: 'c'.parquet"
+    pq.write_table(pa.table(columns), path)
+    path.chmod(0o600)
+    path.parent.chmod(0o700)
+
+    def value_of(code):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("OPENAI_API_KEY", "sk-invented")
+            execution = pool.run("other", [TableFile('../销售 "2024"; DROP', path)], code).execution
+        assert execution.outcome == "ok", execution.failure
+        return execution.result.value
+
+    return value_of
 
 
 @pytest.fixture

@@ -44,6 +44,7 @@ OUTCOMES = {
 }
 ENDLESS = {
     "loop": "x = 1\nwhile True: x += 1",
+    "printing": "import time\nwhile True: print(time.sleep(0.001))",
     "sleep": "import time\ntime.sleep(1000)",
     "C call": "import itertools\nsum(itertools.repeat(1))",
     "ignored signals": "import signal\nsignal.pthread_sigmask(0, signal.valid_signals())\nwhile True: pass",
@@ -64,7 +65,7 @@ def test_a_broken_cap_is_named(run, case):
 
 @pytest.fixture(scope="module")
 def hasty(config):
-    pool = SandboxPool(replace(config, timeout_s=0.7))
+    pool = SandboxPool(replace(config, timeout_s=1))
     yield pool
     pool.close()
 
@@ -73,13 +74,16 @@ def hasty(config):
 def test_endless_code_times_out(hasty, case):
     execution = hasty.run("hasty", [], ENDLESS[case]).execution
     assert execution.outcome == "timed_out"
-    assert "0.7 s" in execution.failure.message
+    assert "after 1 s" in execution.failure.message
+    assert execution.failure.line == (None if case in ("ignored signals", "closed output") else 2)
     assert hasty.run("hasty", [], "6 * 7").execution.result.value == 42
 
 
-def test_a_time_out_and_a_crash_give_their_line(hasty):
-    assert hasty.run("hasty", [], ENDLESS["C call"]).execution.failure.line == 2
-    assert hasty.run("hasty", [], OUTCOMES["segfault"][0]).execution.failure.line == 2
+def test_a_crash_gives_its_own_line_and_not_that_of_a_handled_error(run):
+    code = (
+        "import ctypes, traceback\ntry: 1 / 0\nexcept Exception: traceback.print_exc()\nctypes.string_at(0)"
+    )
+    assert run(code).execution.failure.line == 4
 
 
 def test_the_words_for_a_cap_hold_no_data(run):
@@ -96,9 +100,9 @@ def test_a_clean_exit_after_the_result_is_no_failure(value):
 def test_cpu_is_capped_by_share(make_pool, config):
     code = """
 import time
-began = time.monotonic()
-while time.process_time() < 1: pass
-result = time.process_time() / (time.monotonic() - began)
+began, used = time.monotonic(), time.process_time()
+while time.monotonic() < began + 1.5: pass
+result = (time.process_time() - used) / (time.monotonic() - began)
 """
     assert make_pool(config, cpus=0.5).run("slow", [], code).execution.result.value < 0.75
 

@@ -65,3 +65,46 @@ ticks.tidy(axes)
 result = [axes.get_xticklabels()[0].get_text(), axes.yaxis.get_major_formatter().format_ticks([0, 2e6])[1]]
 """
     assert value(code) == ["2020", "2,000,000"]
+
+
+def test_a_line_through_every_row_is_thinned_and_keeps_its_peak(run):
+    code = """
+random = np.random.default_rng(0)
+x, y = random.uniform(size=(2, 100_000))
+x[500], y[500] = 0.5, 3
+(line,) = plt.plot(x, y, color="black")
+from guest import strokes
+strokes.thin(plt.gca())
+drawn = line.get_ydata()
+result = [np.isfinite(drawn).sum(), np.isfinite(np.diff(drawn)).sum()]
+"""
+    output = run(code)
+    points, strokes = output.execution.result.value
+    assert points == 100_000
+    assert strokes < 15_000
+    image = Image.open(io.BytesIO(output.images[0])).convert("L")
+    assert image.crop((200, 30, 900, 60)).getextrema()[0] < 30  # the way up to the peak
+    assert image.crop((200, 370, 800, 470)).getextrema()[1] < 30  # no gap in the band below
+
+
+def test_thousands_of_texts_on_an_axis_are_spaced_out(value):
+    code = """
+plt.plot([f"order {n}" for n in range(3000)], [f"note {n}" for n in range(3000)])
+from guest import ticks
+ticks.tidy(plt.gca())
+result = [[label.get_text() for label in plt.gca().get_xticklabels()], list(plt.gca().get_yticks())]
+"""
+    across, up = value(code)
+    assert across[0] == "order 0"
+    assert 5 < len(up) < len(across) < 40
+
+
+@pytest.mark.parametrize(("months", "labelled"), [(3, [0, 1, 2]), (12, [0, 2, 4, 6, 8, 10])])
+def test_a_line_over_text_has_ticks_only_at_its_points(value, months, labelled):
+    code = f"""
+axes = pd.Series(range({months}), [f"month {{n}}" for n in range({months})]).plot()
+from guest import ticks
+ticks.tidy(axes)
+result = [(label.get_position()[0], label.get_text()) for label in axes.get_xticklabels()]
+"""
+    assert value(code) == [[n, f"month {n}"] for n in labelled]

@@ -2,9 +2,11 @@
 
 import re
 import tomllib
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from docker import from_env
 from docker.types import Mount
 
 from sandbox import docker, image
@@ -22,7 +24,8 @@ def test_the_image_pins_the_locked_versions():
 
 
 def test_a_changed_dockerfile_is_built_with_progress(make_pool, docker_config, monkeypatch):
-    make_pool(docker_config).run("a", [], "1")
+    with closing(from_env()) as client:
+        image.ensure(client.api, docker_config, print)
     broken = f"FROM {image.tag(docker_config)}\nRUN sleep 1 && echo No such library && false\n"
     monkeypatch.setattr(image, "dockerfile", broken.encode)
     pool, news = make_pool(docker_config), []

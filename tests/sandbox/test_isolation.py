@@ -3,19 +3,17 @@
 import socket
 import sys
 
-import pandas as pd
 import pytest
 
-from sandbox.contract import TableFile
-
 SURROUNDINGS = """
-import os, resource
+import ctypes, os, resource
 result = {
     "files": [name for folder in ("/tmp", "/dev/shm", "/spill") for name in os.listdir(folder)],
     "processes": sum(name.isdigit() for name in os.listdir("/proc")),
     "descriptors": len(os.listdir("/proc/self/fd")),
     "supervisor's threads": len(os.listdir("/proc/1/task")),
     "segments": len(open("/proc/sysvipc/shm").readlines()),
+    "message queue": ctypes.CDLL("librt.so.1").mq_open(b"/left", os.O_RDONLY) >= 0,
     "priority": os.nice(0),
     "stack": resource.getrlimit(resource.RLIMIT_STACK)[0],
     "environment": dict(os.environ),
@@ -33,6 +31,7 @@ TRACES = {
     "leaves a fork": "import os, time\nif os.fork() == 0: time.sleep(600)",
     "leaves a thread": "import threading, time\nthreading.Thread(target=time.sleep, args=[600]).start()",
     "leaves shared memory": "import ctypes\nctypes.CDLL(None).shmget(1234, 4096, 0o1600)",
+    "leaves a queue": "import ctypes\nctypes.CDLL('librt.so.1').mq_open(b'/left', 0o102, 0o600, None)",
     "signals the supervisor": "import os, signal\nfor number in signal.valid_signals(): os.kill(1, number)",
     "limits the supervisor": "import resource\nresource.prlimit(1, resource.RLIMIT_STACK, (2**20, 2**20))",
 }
@@ -79,25 +78,15 @@ def test_host_files_are_out_of_reach(value, tmp_path, tables, config):
     assert value(f"import os\nany(map(os.path.exists, {list(map(str, paths))}))") is False
 
 
-def test_a_conversation_sees_neither_the_key_nor_anothers_tables(pool, value, tmp_path, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-invented")
-    private = tmp_path / "a, b: 'c'.parquet"
-    pd.DataFrame({"salary": [7]}).to_parquet(private)
-    private.chmod(0o600)
-    tmp_path.chmod(0o700)
+def test_a_conversation_sees_neither_the_key_nor_anothers_tables(value, other_value):
     code = """
 import os
 environment = str(os.environ) + open("/proc/self/environ").read()
-result = ["sk-invented" in environment, os.listdir("/tables"), list(tables), df["salary"].sum()]
 assert not os.access("/tables/0.parquet", os.W_OK) and not os.access("/tables", os.W_OK)
+result = ["sk-invented" in environment, sorted(os.listdir("/tables")), [t.shape for t in tables.values()]]
 """
-    execution = pool.run("other", [TableFile("pay", private)], code).execution
-    assert execution.result.value == [False, ["0.parquet"], ["pay"], 7]
-    assert value("[list(table) for table in tables.values()]") == [
-        ["day", "product", "amount"],
-        ["product", "price"],
-    ]
-    pool.release("other")
+    assert other_value(code) == [False, ["0.parquet"], [[2, 6]]]
+    assert value(code) == [False, ["0.parquet", "1.parquet"], [[6, 3], [3, 2]]]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,9 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import docker
 import psutil
@@ -16,13 +18,16 @@ import pytest
 
 from sandbox.contract import SandboxError, TableFile
 from sandbox.docker import LABEL
+from sandbox.pool import SandboxPool
+from sandbox.session import Session
 
 SLEEP = "import time\ntime.sleep(600)"
+QUEUED = "Waiting for a free sandbox"
 ROOT = Path(__file__).parents[2]
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 120
     while not (value := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -41,42 +46,69 @@ def sandboxes(kind, owner=None):
 
 
 class Attempt:
-    """A sleeping attempt on another thread. It is asked whether to stop only once it waits for something."""
+    """A sleeping attempt on another thread. It is running or queued by the time this returns."""
 
     def __init__(self, pool, key):
-        self.stop, self._asked, self.news = threading.Event(), 0, []
-        self.future = ThreadPoolExecutor(1).submit(
-            pool.run, key, [], SLEEP, cancelled=self._cancelled, progress=self.news.append
-        )
-        eventually(lambda: self._asked > 30)
-
-    def _cancelled(self):
-        self._asked += 1
-        return self.stop.is_set()
+        self.stop, self.news = threading.Event(), []
+        with mock.patch.object(Session, "_receive", autospec=True, side_effect=Session._receive) as receive:
+            self.future = ThreadPoolExecutor(1).submit(
+                pool.run, key, [], SLEEP, cancelled=self.stop.is_set, progress=self.news.append
+            )
+            eventually(
+                lambda: QUEUED in self.news or any("ended" in call.args for call in receive.call_args_list)
+            )
 
     def cancel(self):
         self.stop.set()
         return self.future.result(30).execution.outcome
 
 
-def test_work_queues_and_can_be_stopped(make_pool, config, tables):
-    pool, before = make_pool(config, max_sandboxes=1), sandboxes(config.kind)
-    pool.run("a", [], "1")
-    first = sandboxes(config.kind) - before
+@pytest.fixture(scope="module")
+def single(config):
+    """A pool with room for one sandbox, and a way to list what it has started."""
+    others = sandboxes(config.kind)
+    with contextlib.closing(SandboxPool(replace(config, max_sandboxes=1))) as pool:
+        yield pool, lambda: sandboxes(config.kind) - others
+
+
+def test_a_killed_sandbox_is_an_error_and_then_replaced(single):
+    pool, started = single
+    attempt = Attempt(pool, "a")
+    (killed,) = started()
+    killed.kill()
+    with pytest.raises(SandboxError, match="ended from outside"):
+        attempt.future.result(60)
+    assert pool.run("a", [], "2").execution.result.value == 2
+    assert killed not in started()
+
+
+def test_work_queues_and_can_be_stopped(single, tables):
+    pool, started = single
     running, queued = Attempt(pool, "a"), Attempt(pool, "b")
+    (first,) = started()
     pool.warm("c", [])
-    assert queued.news == ["Waiting for a free sandbox"]
+    assert queued.news == [QUEUED]
     assert queued.cancel() == "cancelled"
-    assert sandboxes(config.kind) - before == first
+    assert started() == {first}
 
     waiting = ThreadPoolExecutor(1).submit(pool.run, "b", tables, "list(tables)")
     assert running.cancel() == "cancelled"
-    assert waiting.result(120).execution.result.value == ["sales", "prices"]
-    assert len(sandboxes(config.kind) - before - first) == len(sandboxes(config.kind) - before) == 1
+    assert waiting.result(300).execution.result.value == ["sales", "prices"]
+    (second,) = started()
+    assert second != first
 
     assert pool.run("b", tables[1:], "list(tables)").execution.result.value == ["prices"]
     pool.close()
-    assert sandboxes(config.kind) <= before
+    assert not started()
+
+
+def test_a_sandbox_released_as_it_starts_cancels_its_attempt(single):
+    pool, started = single
+    attempt = ThreadPoolExecutor(1).submit(pool.run, "new", [], SLEEP)
+    eventually(lambda: "new" in pool._sessions and pool._sessions["new"]._box)
+    pool.release("new")
+    assert attempt.result(60).execution.outcome == "cancelled"
+    assert not started()
 
 
 def test_attempts_at_once_keep_their_own_results(run):
@@ -91,16 +123,6 @@ def test_a_stop_at_any_moment_leaves_the_sandbox_fit(run):
     for patience in range(4):
         answers = iter([False] * patience)
         assert run(SLEEP, cancelled=lambda a=answers: next(a, True)).execution.outcome == "cancelled"
-
-
-def test_a_killed_sandbox_is_an_error_and_then_replaced(make_pool, config):
-    pool, before = make_pool(config), sandboxes(config.kind)
-    pool.run("a", [], "1")
-    attempt = Attempt(pool, "a")
-    (sandboxes(config.kind) - before).pop().kill()
-    with pytest.raises(SandboxError, match="ended from outside"):
-        attempt.future.result(60)
-    assert pool.run("a", [], "2").execution.result.value == 2
 
 
 def test_nothing_outlives_a_killed_owner(config, tables, tmp_path):
@@ -170,7 +192,6 @@ class Proxy:
 def test_a_vanished_engine_is_named(make_pool, docker_config, tmp_path_factory):
     proxy, before = Proxy(tmp_path_factory.mktemp("proxy") / "s"), sandboxes("docker")
     pool = make_pool(docker_config, docker_host=proxy.url)
-    pool.run("a", [], "1")
     attempt = Attempt(pool, "a")
     proxy.vanish()
     for call in (lambda: attempt.future.result(60), pool.check, lambda: pool.run("a", [], "1")):
@@ -183,6 +204,12 @@ def test_with_no_engine_bubblewrap_serves(make_pool, bubblewrap_config, tmp_path
     assert (
         make_pool(bubblewrap_config, kind="auto", docker_host=f"unix://{tmp_path}/s").check() == "bubblewrap"
     )
+
+
+def test_bubblewrap_does_not_stand_in_for_a_named_runtime(make_pool, bubblewrap_config, tmp_path):
+    pool = make_pool(bubblewrap_config, kind="auto", docker_host=f"unix://{tmp_path}/s", runtime="runsc")
+    with pytest.raises(SandboxError, match="No Docker engine answers"):
+        pool.check()
 
 
 def test_with_neither_it_says_what_to_install(make_pool, bubblewrap_config, tmp_path, monkeypatch):

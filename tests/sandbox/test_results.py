@@ -40,6 +40,10 @@ VALUES = {
     "pd.DataFrame.from_dict({2024: {'a': 1}}, orient='index')": [{"index": 2024, "a": 1}],
     "pd.Series([1], index=(year for year in [2024]))": [{"index": 2024, "value": 1}],
     "x = pd.Series([1])\nx.index = [2024]\nx": [{"index": 2024, "value": 1}],
+    "df.assign(year=2024).groupby('year').size().rename_axis(None)": [{"index": 2024, "value": 6}],
+    "pd.concat({2024: df[['amount']].sum()})": [{"index": 2024, "index_2": "amount", "value": 210}],
+    "pd.concat([df[['amount']].head(1), df[['amount']].tail(1)])": [{"amount": 10}, {"amount": 60}],
+    "pd.DataFrame({2023: [1], 2024: [2]}).sum()": [{"index": 2023, "value": 1}, {"index": 2024, "value": 2}],
     "pd.DataFrame({'a': 1}, index=[0])": [{"a": 1}],
     "df[['amount']].agg(['max'])": [{"index": "max", "amount": 60}],
     "df.groupby(['product', df['day'].dt.to_period('M')]).agg({'amount': ['sum', 'max']}).tail(1)": [
@@ -149,7 +153,7 @@ def test_long_output_keeps_both_ends(run):
     assert "bytes left out" in stdout
 
 
-def test_the_other_libraries_work(pool):
+def test_the_other_libraries_work(other_value):
     code = """
 import seaborn as sns, statsmodels.formula.api as smf
 from scipy import stats
@@ -160,6 +164,4 @@ clusters = KMeans(2, n_init=1).fit(points).n_clusters
 result = [smf.ols("y ~ x", points).fit().params["x"], stats.pearsonr(points.x, points.y)[0], clusters]
 """
     for _ in range(2):  # the second time, the supervisor has imported them
-        execution = pool.run("libraries", [], code).execution
-        assert execution.result.value == pytest.approx([2, 1, 2]), execution.failure
-    pool.release("libraries")
+        assert other_value(code) == pytest.approx([2, 1, 2])

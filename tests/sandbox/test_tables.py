@@ -1,11 +1,6 @@
 """How tables arrive, and `sql()` over them, in memory or not."""
 
-import datetime
-from decimal import Decimal
-
 import duckdb
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from sandbox.contract import TableFile, fits_in_memory
@@ -13,35 +8,49 @@ from sandbox.contract import TableFile, fits_in_memory
 ROWS = 12_000_000
 
 
-def test_types_and_names_arrive_as_pandas_users_expect(pool, tmp_path):
-    columns = {
-        "day": [datetime.date(2024, 2, 29), None],
-        "price": [Decimal("19.99"), None],
-        "text": pa.array(["007", None]).dictionary_encode(),
-        "small": pa.array([100, 100], pa.int8()),
-        "id": [2**60 + 1, None],
-        "flag": [True, None],
-    }
-    pq.write_table(pa.table(columns), tmp_path / "t.parquet")
-    name = '../销售 "2024"; DROP'
-    code = f"""
-assert df is tables[{name!r}] and df["day"].dt.day[0] == 29 and df["price"][0] == 19.99
+def test_types_and_names_arrive_as_pandas_users_expect(other_value):
+    code = """
+assert df is tables['../销售 "2024"; DROP'] and df["day"].dt.day[0] == 29 and df["price"][0] == 19.99
 assert len(df[df["flag"]]) == 1 and (df["small"] * df["small"])[0] == 10_000
-same = sql('FROM "../销售 ""2024""; DROP"')
-pd.testing.assert_frame_equal(same, df)
+pd.testing.assert_frame_equal(sql('FROM "../销售 ""2024""; DROP"'), df)
+assert sql("SELECT typeof(price) FROM df").iloc[0, 0] == "DECIMAL(4,2)"
 df.loc[0, ["day", "price", "small"]] = [pd.Timestamp("2020-01-01"), 1.0, 1]
 result = df.dtypes.astype(str).tolist()
 """
-    execution = pool.run("types", [TableFile(name, tmp_path / "t.parquet")], code).execution
-    assert execution.outcome == "ok", execution.failure
-    assert execution.result.value == ["datetime64[us]", "float64", "str", "int64", "Int64", "boolean"]
-    pool.release("types")
+    assert other_value(code) == ["datetime64[us]", "float64", "str", "int64", "Int64", "boolean"]
+
+
+def test_text_that_was_numbered_ahead_groups_as_any_other(value):
+    code = """
+def sums(table, **options):
+    quick = table.groupby("product", **options)["amount"].sum()
+    plain = table.astype({"product": object}).groupby("product", **options)["amount"].sum()
+    assert list(quick) == list(plain) and list(quick.index.dropna()) == list(plain.index.dropna())
+    return list(quick)
+
+codes, values = df["product"].array.factorize()
+codes[:], values[0] = 0, "spoilt"
+result = [sums(df), sums(df, dropna=False), sums(df, sort=False), sums(df[1:]), sums(df[:5]), sums(df[::-1])]
+df.loc[0, "product"] = "cocoa"
+result.append(sums(df))
+"""
+    whole = [40, 90, 30]
+    assert value(code) == [whole, [*whole, 50], [30, 90, 40], [40, 90, 20], [40, 30, 30], whole, [50, 90, 20]]
 
 
 @pytest.mark.parametrize(
     ("code", "row"),
     [
         ("sql('SELECT sum(amount) AS n FROM df')", {"n": 210}),
+        ("df = df[df['amount'] > 40]\nsql('SELECT sum(amount) AS n FROM df')", {"n": 110}),
+        ("df['amount'] *= 2\nsql('SELECT sum(amount) AS n FROM df')", {"n": 420}),
+        ("df = sales = df.head(1)\nsql('SELECT sum(amount) AS n FROM sales')", {"n": 210}),
+        ("df = df.head(1)\nsql('FROM df')\ndf = tables['sales']\nsql('SELECT count(*) n FROM df')", {"n": 6}),
+        (
+            "df['month'], df['band'] = df['day'].dt.to_period('M'), pd.cut(df['amount'], [0, 99])\n"
+            "sql('SELECT max(month) AS m, count(month) AS n, min(band) AS b FROM df')",
+            {"m": "2024-03", "n": 5, "b": "(0, 99]"},
+        ),
         ("sql('SELECT count(*) AS n FROM sales JOIN prices USING (product)')", {"n": 6}),
         ("sql('SELECT max(day) - min(day) AS span FROM df')", {"span": "P64DT0H0M0S"}),
         ("sql('SELECT count(*) AS n FROM df WHERE product = ?', ['tea'])", {"n": 2}),
@@ -60,7 +69,7 @@ def test_sql(value, code, row):
 def large(tmp_path_factory):
     """Over five times 256 MB as a DataFrame, though small on disk."""
     path = tmp_path_factory.mktemp("large") / "large.parquet"
-    note = "'" + "a note that takes up room. " * 4 + "' || i % 3"
+    note = repr("a note that takes up room. " * 4)
     rows = f"SELECT i AS id, i % 4 AS shop, i * 7 % 100000 AS cents, {note} AS note FROM range({ROWS}) r(i)"
     duckdb.sql(f"COPY ({rows}) TO '{path}'")
     return path
