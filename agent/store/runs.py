@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from sqlalchemy import Connection, Engine, func, insert, select, update
+from sqlalchemy import Connection, Engine, bindparam, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from agent.errors import BusyError, NotFoundError
@@ -14,6 +14,23 @@ from agent.records import Event, Status
 from agent.store.liveness import SILENCE_S, is_alive
 from agent.store.schema import events, replies, runs, users
 from agent.store.users import LimitError
+
+_QUEUED = Event(kind="progress", text="Waiting for a worker")
+
+# Built once: these run many times in each run, and building one costs more than running it.
+_THIS = runs.c.id == bindparam("run_id")
+_HELD = _THIS & (runs.c.holder == bindparam("held_by")) & (runs.c.status == "running")
+_CHANGE_HELD, _CANCEL_FLAG = update(runs).where(_HELD), select(runs.c.cancel).where(_HELD)
+_STATUS = select(*runs.c["status", "holder", "heartbeat"]).where(_THIS)
+_LAST_EVENT = select(func.max(events.c.number)).where(events.c.run == bindparam("run_id"))
+_ADD_EVENT = insert(events)
+_LATER = (events.c.run == runs.c.id) & (events.c.number > bindparam("after"))
+_NEWS = (
+    select(*runs.c["status", "holder", "heartbeat"], *events.c["number", "event"])
+    .select_from(runs.outerjoin(events, _LATER))
+    .where(_THIS, runs.c.owner == bindparam("owner"))
+    .order_by(events.c.number)
+)
 
 
 class LostRun(Exception):
@@ -35,6 +52,7 @@ class RunRow:
     heartbeat: float = 0
     cancel: bool = False
     takeovers: int = 0
+    strict: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +74,8 @@ class RunStore:
     def create(self, row: RunRow, at_once: int | None = None) -> None:
         with self._turn_in(row, at_once) as connection:
             connection.execute(insert(runs).values(asdict(row) | {"heartbeat": time.time()}))
+            if row.holder is None:
+                _append(connection, row.id, _QUEUED)
 
     def get(self, run_id: str, owner: str | None = None) -> RunRow:
         with self.engine.connect() as connection:
@@ -65,20 +85,16 @@ class RunStore:
         return replace(RunRow(*row), status=self._true_status(row.status, row.holder, row.heartbeat))
 
     def status(self, run_id: str) -> Status:
-        query = select(runs.c.status, runs.c.holder, runs.c.heartbeat).filter_by(id=run_id)
         with self.engine.connect() as connection:
-            row = connection.execute(query).first()
+            row = connection.execute(_STATUS, {"run_id": run_id}).first()
         if row is None:
             raise NotFoundError(f"There is no run {run_id!r}.")
         return self._true_status(*row)
 
     def news(self, run_id: str, owner: str, after: int) -> tuple[list[Event], Status]:
         """The events past number `after` and the status, as they stood at one moment."""
-        later = runs.outerjoin(events, (events.c.run == runs.c.id) & (events.c.number > after))
-        query = select(*runs.c["status", "holder", "heartbeat"], *events.c["number", "event"])
-        query = query.select_from(later).where(runs.c.id == run_id, runs.c.owner == owner)
         with self.engine.connect() as connection:
-            rows = connection.execute(query.order_by(events.c.number)).all()
+            rows = connection.execute(_NEWS, {"run_id": run_id, "owner": owner, "after": after}).all()
         if not rows:
             raise NotFoundError(f"There is no run {run_id!r}.")
         found = [Event(number=row.number, **row.event) for row in rows if row.number]
@@ -101,14 +117,22 @@ class RunStore:
             return dict(rows.all())
 
     def reopen(
-        self, seen: RunRow, holder: str | None, command: dict[str, Any] | None, at_once: int | None = None
+        self,
+        seen: RunRow,
+        at_once: int | None,
+        *,
+        holder: str | None,
+        command: dict[str, Any] | None,
+        strict: bool,
     ) -> None:
         """Set a run going again, unless someone else has done so since `seen` was read."""
         change = update(runs).filter_by(id=seen.id, holder=seen.holder, heartbeat=seen.heartbeat)
-        values = {"status": "running", "holder": holder, "command": command, "cancel": False, "takeovers": 0}
+        change = change.values(status="running", cancel=False, takeovers=0, heartbeat=time.time())
         with self._turn_in(seen, at_once) as connection:
-            if not connection.execute(change.values(heartbeat=time.time(), **values)).rowcount:
+            if not connection.execute(change.values(holder=holder, command=command, strict=strict)).rowcount:
                 raise BusyError("This run has just been taken up elsewhere.")
+            if holder is None:
+                _append(connection, seen.id, _QUEUED)
 
     def claim(self, run_id: str, holder: str) -> bool:
         """Take a run that waits for a worker."""
@@ -147,9 +171,8 @@ class RunStore:
             self.change_unheld(seen, Event(kind="end", text="cancelled"), status="cancelled")
 
     def should_stop(self, run_id: str, holder: str) -> bool:
-        query = select(runs.c.cancel).filter_by(id=run_id, holder=holder, status="running")
         with self.engine.connect() as connection:
-            return connection.scalar(query) is not False
+            return connection.scalar(_CANCEL_FLAG, {"run_id": run_id, "held_by": holder}) is not False
 
     def write(self, run_id: str, holder: str, event: Event | None = None, **values: Any) -> None:
         """Beat, change the run and add an event, all or nothing."""
@@ -174,9 +197,9 @@ class RunStore:
 
     @contextmanager
     def _holding(self, run_id: str, holder: str, values: dict[str, Any]) -> Iterator[Connection]:
-        held = update(runs).filter_by(id=run_id, holder=holder, status="running")
+        change = {"run_id": run_id, "held_by": holder, "heartbeat": time.time(), **values}
         with self.engine.begin() as connection:
-            if not connection.execute(held.values(heartbeat=time.time(), **values)).rowcount:
+            if not connection.execute(_CHANGE_HELD, change).rowcount:
                 raise LostRun
             yield connection
 
@@ -211,6 +234,6 @@ class RunStore:
 
 
 def _append(connection: Connection, run_id: str, event: Event) -> None:
-    last = connection.scalar(select(func.max(events.c.number)).filter_by(run=run_id)) or 0
+    last = connection.scalar(_LAST_EVENT, {"run_id": run_id}) or 0
     record = event.model_dump(mode="json", exclude={"number"}, exclude_defaults=True)
-    connection.execute(insert(events), {"run": run_id, "number": last + 1, "event": record})
+    connection.execute(_ADD_EVENT, {"run": run_id, "number": last + 1, "event": record})

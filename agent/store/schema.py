@@ -53,6 +53,9 @@ runs = Table(
     Column("heartbeat", Float, nullable=False),
     Column("cancel", Boolean, nullable=False),
     Column("takeovers", Integer, nullable=False),  # how many workers have died with it in hand
+    Column(
+        "strict", Boolean, nullable=False
+    ),  # the privacy of whoever last set it going, for a worker to heed
     Index(
         "one_running_in_a_conversation",
         "conversation",

@@ -56,6 +56,7 @@ class Launcher:
             request.model_dump(mode="json"),
             Standing(answer=answer).model_dump(mode="json"),
             holder=self._holder(),
+            strict=self.settings.privacy == "strict",
         )
         if request.after_step and request.origin:
             kept = services.files.run_folder(conversation_id, request.origin)
@@ -67,7 +68,8 @@ class Launcher:
         return run_id
 
     def reopen(self, row: RunRow, command: dict[str, Any] | None) -> None:
-        self.services.runs.reopen(row, self._holder(), command, self._admit())
+        strict = self.settings.privacy == "strict"
+        self.services.runs.reopen(row, self._admit(), holder=self._holder(), command=command, strict=strict)
         self._dispatch(row.id)
 
     def drive(self, run_id: str) -> None:
@@ -80,7 +82,8 @@ class Launcher:
             services.sandboxes.warm(row.conversation, table_files(dataset))
             from agent.workbench.driver import Driver
 
-            Driver(services, self.settings, row, self.model).run()
+            settings = self.settings.model_copy(update={"privacy": "strict"}) if row.strict else self.settings
+            Driver(services, settings, row, self.model).run()
         except Exception:
             # A run must never stay "running" in a live process that has given it up.
             services.log.exception("run_abandoned", {"run": run_id})

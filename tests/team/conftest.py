@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 from contextlib import ExitStack
 
 import pytest
@@ -53,3 +54,11 @@ def serving(model, monkeypatch):
             )
 
         yield start
+
+
+@pytest.fixture
+def deaf_port():
+    """A port of ours on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]

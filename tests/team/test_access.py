@@ -96,28 +96,27 @@ def test_a_token_is_shown_once_and_stored_hashed(workbench, capsys):
     assert not any(second.encode() in file.read_bytes() for file in workbench.settings.home.glob("*.*"))
 
 
-def test_a_signed_in_user_names_no_path_and_no_url(serving, tmp_path):
+def test_a_signed_in_user_names_no_path_and_no_url(serving, tmp_path, deaf_port):
     workbench, client = serving()
     ann = Caller(client, workbench.users.add("ann"))
     (tmp_path / "private.csv").write_text(ORDERS)
     with pytest.raises(InputError, match="no file by its path"):
         workbench.shared_desk("ann").conversations.create(sources_at(tmp_path / "private.csv"))
-    refused = ann.send(
-        "POST", "/v1/conversations", data={"database": "postgresql://127.0.0.1:1/x", "table": "t"}
-    )
+    url = f"postgresql://127.0.0.1:{deaf_port}/x"
+    refused = ann.send("POST", "/v1/conversations", data={"database": url, "table": "t"})
     assert (refused.status_code, "ABACIST_SOURCES" in refused.text) == (400, True)
 
 
-def test_one_person_imports_no_extra_and_a_missing_one_is_named(tmp_path):
+def test_one_person_imports_no_extra_and_a_missing_one_is_named(tmp_path, deaf_port):
     (tmp_path / "orders.csv").write_text(ORDERS)
     script = """
 import sys
 sys.modules.update(dict.fromkeys(["mcp", "fastapi", "celery", "redis", "psycopg"]))
 from agent.cli.main import main
-database = ["inspect", "--database", "postgresql://127.0.0.1:1/x", "--table", "t"]
+database = ["inspect", "--database", sys.argv[2], "--table", "t"]
 print([main(words) for words in (["inspect", sys.argv[1]], ["mcp"], ["serve"], ["worker"], database)])
 """
-    command = [sys.executable, "-c", script, tmp_path / "orders.csv"]
+    command = [sys.executable, "-c", script, tmp_path / "orders.csv", f"postgresql://127.0.0.1:{deaf_port}/x"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[2])
     assert done.stdout.endswith("[0, 2, 2, 2, 2]\n"), done.stderr
     assert re.findall(r"the extra '(\w+)'", done.stderr) == ["mcp", "server", "team", "team"]

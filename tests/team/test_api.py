@@ -1,5 +1,7 @@
 import io
+import re
 import zipfile
+from pathlib import Path
 
 from tests.scripted_model import Hang
 from tests.team.calling import Caller
@@ -83,3 +85,10 @@ def test_bad_input_is_named_and_leaves_nothing(either_store, serving):
         assert (response.status_code, cause in response.json()["detail"]) == (400, True), response.text
     assert me.send("GET", "/v1/runs/%00").status_code == 404
     assert [each["id"] for each in me.json("GET", "/v1/conversations")] == [conversation]
+
+
+def test_the_docs_list_exactly_the_routes(serving):
+    paths = serving()[1].get("/v1/openapi.json").json()["paths"]
+    served = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
+    page = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"(?m)^\| `(\w+ /v1\S+)`", page)) == served | {"GET /v1/openapi.json"}

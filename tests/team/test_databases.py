@@ -114,3 +114,21 @@ def test_replay_takes_a_fresh_snapshot_and_no_password_is_kept(shop, model, caps
 
     stored = b"".join(file.read_bytes() for file in (tmp_path / "home").rglob("*") if file.is_file())
     assert PASSWORD not in f"{said} {model.requests}" and PASSWORD.encode() not in stored
+
+
+def test_a_user_replays_a_saved_analysis_while_its_database_is_named(shop, serving):
+    workbench, client = serving()
+    ann, desk = Caller(client, workbench.users.add("ann")), workbench.desk("ann")
+    query = {"database": "shop", "query": "SELECT * FROM orders WHERE id > 2"}
+    run = desk.runs.execute(ann.json("POST", "/v1/conversations", data=query)["id"], RIGHT)
+    assert ann.wait(run)["result"] == 10.5
+    desk.analyses.save(run, "later orders")
+    assert [saved.databases for saved in desk.analyses.all()] == [["shop"]]
+    run_sql(shop, "INSERT INTO orders VALUES (5, 100)")
+
+    replayed = ann.json("POST", "/v1/replays", data={"analysis": "later orders"})
+
+    assert ann.wait(replayed["id"])["result"] == 110.5
+    workbench.settings.sources.clear()
+    refused = ann.send("POST", "/v1/replays", data={"analysis": "later orders"})
+    assert (refused.status_code, "database shop, which ABACIST_SOURCES" in refused.text) == (400, True)

@@ -8,7 +8,7 @@ import httpx
 import pytest
 from redis import Redis
 
-from agent.analyst import Settings, Workbench
+from agent.analyst import LOCAL_USER, Settings, Workbench
 from agent.errors import SetupError
 from agent.workbench.queue import Queue
 from agent.workbench.services import Services
@@ -16,7 +16,7 @@ from tests.scripted_model import Hang
 from tests.team import servers
 from tests.team.calling import Caller
 from tests.team.servers import PASSWORD, PATIENCE_S, run_sql, until
-from tests.workflow.script import ORDERS, PROSE, RIGHT, fenced
+from tests.workflow.script import ORDERS, PROSE, RIGHT, fenced, sent
 
 
 @pytest.fixture
@@ -80,6 +80,7 @@ def test_a_worker_mends_what_was_left_behind(team, serving, model):
         held = f"holder = 'elsewhere/1 1 1', heartbeat = heartbeat - 60, takeovers = {deaths}"
         run_sql(team.database, f"UPDATE runs SET {held} WHERE id = '{run}'")
     assert me.json("POST", f"/v1/runs/{unwanted}/cancel")["status"] == "cancelled"
+    assert [event["text"] for event in me.events(unwanted)] == ["Waiting for a worker", "cancelled"]
 
     team.start_worker()
 
@@ -91,6 +92,12 @@ def test_a_worker_mends_what_was_left_behind(team, serving, model):
     step = next(line["step"] for line in me.wait(lost)["method"] if line["step"] is not None)
     assert workbench.desk().runs.rows_after(lost, step).rows == 3
     assert workbench.probe().kind == ("bubblewrap" if shutil.which("bwrap") else "docker")
+
+    # Strict privacy that was chosen after a run began reaches the worker with it.
+    assert "Kettle" in sent(model.requests[-1])
+    workbench.shared_desk(LOCAL_USER, strict=True).runs.resume(unwanted)
+    assert me.wait(unwanted)["result"] == 630
+    assert len(model.requests) == 3 and "Kettle" not in sent(model.requests[-1])
 
     # It outlives a restart of Redis and the loss of its connections to PostgreSQL.
     team.redis.kill()
@@ -145,15 +152,15 @@ def test_postgresql_keeps_what_its_json_cannot(new_database, serving, model):
 @pytest.mark.parametrize(
     ("name", "value", "cause"),
     [
-        ("DATABASE_URL", f"mysql://a:{PASSWORD}@127.0.0.1:1/b", "must start with postgresql://"),
-        ("DATABASE_URL", f"postgresql://a:{PASSWORD}@127.0.0.1:1/b", "does not answer"),
-        ("DATABASE_URL", f"postgresql://a:%zz{PASSWORD}@127.0.0.1:1/b", "cannot be read"),
-        ("REDIS_URL", servers.redis_url(1), "needs ABACIST_DATABASE_URL"),
-        ("SOURCES", f"postgresql://a:{PASSWORD}@127.0.0.1:1/b", "NAME=postgresql"),
+        ("DATABASE_URL", f"mysql://a:{PASSWORD}@HOST/b", "must start with postgresql://"),
+        ("DATABASE_URL", f"postgresql://a:{PASSWORD}@HOST/b", "does not answer"),
+        ("DATABASE_URL", f"postgresql://a:%zz{PASSWORD}@HOST/b", "cannot be read"),
+        ("REDIS_URL", f"redis://:{PASSWORD}@HOST/0", "needs ABACIST_DATABASE_URL"),
+        ("SOURCES", f"postgresql://a:{PASSWORD}@HOST/b", "NAME=postgresql"),
     ],
 )
-def test_a_bad_url_is_explained_without_its_password(monkeypatch, name, value, cause):
-    monkeypatch.setenv(f"ABACIST_{name}", value)
+def test_a_bad_url_is_explained_without_its_password(monkeypatch, deaf_port, name, value, cause):
+    monkeypatch.setenv(f"ABACIST_{name}", value.replace("HOST", f"127.0.0.1:{deaf_port}"))
     with pytest.raises(SetupError, match=cause) as raised:
         Workbench(Settings.load())
     assert PASSWORD not in str(raised.value)
