@@ -8,7 +8,7 @@ from typing import Any, cast
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 from langsmith import tracing_context
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import OperationalError, SQLAlchemyError
 
 from agent.errors import AbacistError, Cancelled
 from agent.models.connect import connect
@@ -45,6 +45,7 @@ class Driver:
         self._stop, self._finished = threading.Event(), threading.Event()
         self._writing = threading.Lock()
         self._step = ""
+        self._unsaved: dict[str, Any] = {}  # rides with the next event, to save a commit
         thorough = self._request.state["options"]["effort"] == "thorough"
         self._revising = bool(row.command and "comment" in row.command)
         self._model = JournalledModel(
@@ -125,15 +126,24 @@ class Driver:
     def _record(self, state: State) -> None:
         before = self._standing.answer
         self._standing = standing_of(state, self._standing)
-        newly_settled = self._standing.answer.code and not before.code
-        if newly_settled or self._standing.answer.attempts != before.attempts:
-            self._write(Event(kind="result") if newly_settled else None, standing=self._stored_standing())
+        if self._standing.answer.code and not before.code:
+            self._write(Event(kind="result"), standing=self._stored_standing())
+        elif self._standing.answer.attempts != before.attempts:
+            self._unsaved = {"standing": self._stored_standing()}
 
     def _finish(self, status: Status) -> None:
         self._standing.versions["prompts"] = prompts_version()
         if self._model.used:
             self._standing.versions["model"] = self._model.used
-        self._write(Event(kind="end", text=status), status=status, standing=self._stored_standing())
+        # Until its end is stored the run counts as running, and its conversation takes no other question.
+        while True:
+            try:
+                self._write(Event(kind="end", text=status), status=status, standing=self._stored_standing())
+                break
+            except OperationalError:
+                self._services.log.exception("end_not_stored", {"run": self._row.id})
+                if self._services.closing.wait(HEARTBEAT_S):
+                    return
         self._services.log.info(
             "run_ended", {"run": self._row.id, "status": status, "seconds": self._seconds()}
         )
@@ -165,7 +175,9 @@ class Driver:
                 self._services.log.info("step", {"run": self._row.id, "step": event.step, **event.data})
         self._write(event)
 
-    def _write(self, event: Event | None, **values: Any) -> None:
+    def _write(self, event: Event, **values: Any) -> None:
+        with self._writing:
+            values, self._unsaved = self._unsaved | values, {}
         self._services.runs.write(self._row.id, self._holder, event, **values)
 
     def _seconds(self) -> float:
@@ -184,6 +196,6 @@ class Driver:
             except LostRun:
                 self._stop.set()
                 return
-            except OperationalError:
+            except SQLAlchemyError:
                 self._services.log.exception("heartbeat_failed", {"run": self._row.id})
                 self._finished.wait(HEARTBEAT_S)

@@ -25,7 +25,6 @@ class JournalledModel:
     emit: Callable[[Event], None]
     seconds: Callable[[], float]
     budget: Budget | None = None
-    used: str | None = None  # the model's name, once it has answered
     _asked: Counter[str] = field(default_factory=Counter)
     _in_flight: int = 0
     _lock: threading.RLock = field(default_factory=threading.RLock)
@@ -41,6 +40,12 @@ class JournalledModel:
     @property
     def local(self) -> bool:
         return self._model.local
+
+    @property
+    def used(self) -> str | None:
+        """The name of the model that has answered, in this process or in one that was killed."""
+        with self._lock:
+            return next(filter(None, (reply.get("model") for reply in reversed(self.replies.values()))), None)
 
     @property
     def usage(self) -> Usage:
@@ -81,9 +86,10 @@ class JournalledModel:
                 cancelled=should_stop,
             )
             record = {"text": reply.text, "usage": reply.usage.model_dump(), "cut_off": reply.cut_off}
+            record["model"] = self._model.name
             self.keep(call, record)
             with self._lock:
-                self.replies[call], self.used = record, self._model.name
+                self.replies[call] = record
             return reply
         except Cancelled:
             if not (cancelled and cancelled()):
