@@ -18,8 +18,8 @@ from agent.tables.names import tidy, unique
 from agent.tables.notes import Fate, Remark, counted, listed, merge_remarks, plain
 from agent.tables.profile import Chunk, Profiler
 from agent.tables.spool import Spool
+from agent.tables.summaries import find_summaries
 from agent.tables.survey import MOST_SUSPECTS, Survey, survey
-from agent.tables.totals import find_totals
 from agent.tables.types import Column, ColumnType, Note, ReadOptions, Table
 
 _PERCENTAGE = re.compile(r"(?i)%|％|percent|(\b|_)pct(\b|_)|prozent|百分|占比")
@@ -59,6 +59,9 @@ class Builder:
         for plan, column in zip(plans, table.columns, strict=True):
             column.unit = plan.unit
             remarks += [(column.name, remark) for remark in self._remarks(plan, column, losses)]
+        if grid.laid_out and _labels_groups(table):
+            said = "each label stands once, over blank cells that may belong to it; they are left missing"
+            remarks.append((table.columns[0].name, Remark(said, for_model=True)))
         column_notes = merge_remarks(remarks) + loss_notes(losses, grid.ledger.place)
         table.notes = grid.notes + grid.ledger.notes() + self.notes + column_notes + table.notes
         table.sheet = grid.sheet
@@ -106,22 +109,20 @@ class Builder:
 
     def _set_rows_aside(self) -> None:
         ledger = self.grid.ledger
-        footers = find_footers(self.spool.tail(TAIL_ROWS), self.survey, self.grid.short_lines)
+        footers = find_footers(
+            self.spool.tail(TAIL_ROWS), self.spool.rows, self.survey, self.grid.short_lines
+        )
         ledger.add(Fate.FOOTER, footers)
         self.aside = np.array(footers, np.int64)
         suspects = np.setdiff1d(np.array(self.survey.labelled + self.survey.unlabelled, np.int64), self.aside)
-        if 0 < len(suspects) < self.spool.rows - len(footers):
-            plans = self._plan(self._without(np.concatenate([self.aside, suspects])))
+        if len(suspects) < self.spool.rows - len(footers):
+            seen = self._without(np.concatenate([self.aside, suspects]))
+            plans = self._plan(seen)
             settle_decimals(plans, self.given.decimal, self.kept.decimal, self.grid.layout.get("separator"))
-            rows = self.spool.pick(suspects)
-            numeric = {plan.at: plan.decimal for plan in plans if plan.numbers}
-            data_rows = self.spool.rows - len(suspects) - len(footers)
-            described = [p.at for p in plans if not p.numbers and self.survey.filled[p.at] >= data_rows]
-            fates = find_totals(self.spool, rows, numeric, described, self.aside)
+            fates = find_summaries(self.spool, plans, seen, suspects, self.aside)
             for fate in set(fates.values()):
                 ledger.add(fate, [line for line in fates if fates[line] == fate])
-            totals = [line for line, fate in fates.items() if fate != Fate.FALSE_TOTAL]
-            self.aside = np.array(footers + totals, np.int64)
+            self.aside = np.array(footers + [line for line, fate in fates.items() if fate.aside], np.int64)
             if len(suspects) > MOST_SUSPECTS and Fate.SUBTOTAL in fates.values():
                 text = (
                     f"Only the first {MOST_SUSPECTS:,} subtotal rows were checked; later ones remain as data."
@@ -163,6 +164,14 @@ class Builder:
         return profiler.write(chunks(), path, self.scratch), losses
 
     def _remarks(self, plan: Plan, column: Column, losses: dict[str, Loss]) -> Iterator[Remark]:
+        if (
+            self.grid.sheet
+            and self.grid.laid_out
+            and {date.open_order for date, _ in plan.dates} == {True, False}
+        ):
+            yield Remark(
+                "some dates were stored as text, so the others may have had day and month swapped", True
+            )
         if plan.at in self.survey.padded:
             yield Remark("padding around values removed")
         if plan.at in self.survey.respelt:
@@ -190,3 +199,11 @@ class Builder:
                     )
             elif named and column.maximum > 2:
                 yield Remark("values are above 1, so these look like points, with 72.5 for 72.5%", True)
+
+
+def _labels_groups(table: Table) -> bool:
+    """Whether the first column looks as a pivot table's does, or as merged cells do once saved as CSV."""
+    first, *others = table.columns
+    labels = table.rows - first.missing
+    once_each = first.type == "text" and 1 < labels == first.distinct and first.missing * 3 >= table.rows
+    return once_each and table.sample[0][first.name] is not None and bool(others)

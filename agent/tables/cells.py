@@ -17,15 +17,18 @@ TYPED = ("number", "date")
 # Each is written for both Python and Arrow, and holds for a value's shape as well as for the value.
 TOTAL_WORDS = (
     r"(grand |sub[- ]?|sous-)?totals?|totale?s?|totaux|totaal|totalt|(gesamt|zwischen|end)?summe|"
-    r"(ins)?gesamt|gesamtergebnis|sum|summa|suma|soma|somme|overall|all|razem|celkem|итого|всего"
+    r"(ins)?gesamt|(gesamt|teil)?ergebnis|sum|summa|suma|soma|somme|overall|all|razem|ogółem|celkem|spolu|"
+    r"итого?|всего|разом|(genel |ara )?toplam|yhteensä|i alt|összesen|ukupno|jumlah|σύνολο|tổng( cộng)?|"
+    r"รวม|المجموع|الإجمالي|σ|∑"
 )
-CJK_TOTAL_WORDS = r"[合总總小共累]\s*[计計]|汇总|总和|総計|합계|소계|총계"
+CJK_TOTAL_WORDS = r"[合总總小共累]\s*[计計]|汇总|总和|總和|加總|[総集]計|^[计計]$|합계|소계|총계"
 AVERAGE_WORDS = r"average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|平均值?"
 REMARK = (
     r"(?i)^(#\s|\*+\s*\w|//|```|©|--|==|page \d|\(?\d[\d,]* (rows?|records?)\b|end of |copyright\b|"
     r"confidential\b|(data )?(sources?|notes?|quelle|fuente|stand)\s*[:：]|(数据)?来源|备?注[:：]|制表|"
     r"(report )?(generated|exported|printed|downloaded|prepared|extracted|created)( on| by| at| from|:| \d))"
 )
+RULE = r"^[\s:+|]*[-=*_]{2}[-=*_\s:+|]*$"  # a line drawn with characters
 
 
 def kind_of(cell: str) -> Kind:
@@ -60,6 +63,14 @@ def fit(cells: Sequence[str], kinds: Sequence[Kind]) -> tuple[int, int]:
     pairs = [(kind_of(cell), kind) for cell, kind in zip(cells, kinds, strict=False) if kind in TYPED]
     fitting = sum(found == kind for found, kind in pairs)
     return fitting, sum(found not in ("empty", "placeholder") for found, _ in pairs) - fitting
+
+
+def contents(cells: Sequence[str]) -> list[str]:
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def is_rule(cells: Sequence[str]) -> bool:
+    return bool(re.match(RULE, "".join(cells)))
 
 
 def is_remark(cells: Sequence[str]) -> bool:

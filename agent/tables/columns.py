@@ -14,7 +14,9 @@ from agent.tables.survey import Census
 from agent.tables.types import ColumnType
 
 _TRUTHS = {"true", "false"}
-_DATE_WORDS = {"date", "dt", "datum", "fecha", "dob", "ymd", "yyyymmdd", "日期"}
+_DATE_WORDS = {"date", "dt", "datum", "fecha", "dato", "дата", "dob", "ymd", "yyyymmdd"}
+_DATE_ENDINGS = ("datum", "日期", "日付", "年月日", "일자", "날짜")
+_PERIOD_WORDS = {"month", "period", "monat", "mois", "mes", "expiry"}
 _NOT_DATE_WORDS = {"version", "ver", "release", "section", "chapter", "code", "sku", "sort"}
 
 
@@ -31,6 +33,7 @@ class Plan:
     plain: bool = False  # Arrow's own cast reads every value
     numbers: list[tuple[NumberShape, int]] = field(default_factory=list)
     decimal: str = "."
+    negative_side: str = "DR"  # or "CR"
     unit: str | None = None
     dates: list[tuple[DateShape, int]] = field(default_factory=list)
     reading: DateReading = field(default_factory=DateReading)
@@ -88,13 +91,16 @@ def _infer(plan: Plan, shapes: Counter[str], kept: ColumnType | None) -> None:
         return
     commonest = [shape for shape, _ in shapes.most_common(50)]
     name = words(plan.name)
-    dated = bool(name & _DATE_WORDS and "to" not in name) or plan.name.endswith("日期")  # not "sales to date"
+    dated = bool(name & _DATE_WORDS and "to" not in name)  # not "sales to date"
+    dated |= plan.name.casefold().endswith(_DATE_ENDINGS)
     eagerness = int(dated or kept in ("date", "datetime"))
     if any(date_shape(shape, eagerness) for shape in commonest):
         strays = _as_dates(plan, shapes, eagerness)
         coded = bool(name & _NOT_DATE_WORDS) and not name & _DATE_WORDS
         plan.spare = _tolerance(plan, strays, kept, numbered=0.1) - strays.total()
-        if plan.spare >= 0 and not (coded and any(date.open_order for date, _ in plan.dates)):
+        coded &= any(date.open_order for date, _ in plan.dates)
+        coded |= not (eagerness or name & _PERIOD_WORDS) and _is_one_prefix(plan.dates)
+        if plan.spare >= 0 and not coded:
             if all(number_shape(shape) and shape[0] != "0" for shape in shapes):
                 plan.otherwise = "integer" if all(map(str.isdigit, shapes)) else "number"
             if kept == "text":
@@ -104,6 +110,13 @@ def _infer(plan: Plan, shapes: Counter[str], kept: ColumnType | None) -> None:
         plan.keep_as_text("not all of its values are dates" if mostly else "", for_model=True)
     if any(map(number_shape, commonest)):
         _infer_numbers(plan, shapes, kept)
+
+
+def _is_one_prefix(dates: list[tuple[DateShape, int]]) -> bool:
+    """SET-01, SET-02 and so on are codes, though `set` is short for a month in Italian."""
+    return len({date.month for date, _ in dates}) == 1 and all(
+        date.month and date.whole_month and date.short_year for date, _ in dates
+    )
 
 
 def _infer_numbers(plan: Plan, shapes: Counter[str], kept: ColumnType | None) -> None:
@@ -116,7 +129,9 @@ def _infer_numbers(plan: Plan, shapes: Counter[str], kept: ColumnType | None) ->
         allowed = 0
     units = {number.unit for number, _ in plan.numbers}
     fractions = any(not number.unit and number.body.startswith(("0.", "0,")) for number, _ in plan.numbers)
-    if strays.total() > allowed:
+    if _signs_are_no_signs(plan, strays) or _is_dotted_code(plan):
+        plan.keep_as_text()
+    elif strays.total() > allowed:
         mostly = strays.total() * 2 < plan.values and not is_identifier(plan.name)
         plan.keep_as_text("not all of its values are numbers" if mostly else "", for_model=True)
     elif not measured and any(number.body.startswith("09") for number in bare):
@@ -133,6 +148,25 @@ def _infer_numbers(plan: Plan, shapes: Counter[str], kept: ColumnType | None) ->
         plan.keep_as_text("it was text in the earlier file", for_model=True)
     else:
         plan.type = "number" if kept == "number" else plan.type
+
+
+def _signs_are_no_signs(plan: Plan, strays: Counter[str]) -> bool:
+    """`4DR` is a car with four doors, and outside Japan ▲ marks a rise, as ▼ does a fall."""
+    signs = {number.sign for number, _ in plan.numbers}
+    if "△" in signs:
+        return "" not in signs or any("▼" in shape or "▽" in shape for shape in strays)
+    return len(signs & {"CR", "DR"}) == 1 and not any(n.marked or n.unit for n, _ in plan.numbers)
+
+
+def _is_dotted_code(plan: Plan) -> bool:
+    """Version 3.10 is not 3.1. But 1001.0 is how pandas saves a whole number in a column with gaps."""
+    bodies = [n.body for n, _ in plan.numbers if "." in n.body and not (n.stored or n.exponent or n.unit)]
+    if is_identifier(plan.name) and any(
+        body.index(".") > EXACT_DIGITS and "," not in body for body in bodies
+    ):
+        return True
+    named = re.search(r"(?i)(\b|_)(code|version|sku|phone|tel)$", plan.name)
+    return bool(named) and not all(re.fullmatch(r"[09]+\.9", body) for body in bodies)
 
 
 def _is_code(number: NumberShape, name: str) -> bool:

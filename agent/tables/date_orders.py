@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from agent.tables.columns import Plan
 from agent.tables.dates import DAY, NO_DATE, to_moments
@@ -15,6 +17,7 @@ from agent.tables.spool import Spool
 
 _WORDS = {"mdy": "month-first", "dmy": "day-first", "ymd": "year-first"}
 _BIRTH_WORDS = {"birth", "birthday", "birthdate", "born", "dob", "geburtsdatum", "出生日期", "生日"}
+_ZERO_DATES = pa.array(["00.00.0000", "00/00/0000", "00-00-0000", "00000000"])  # an ERP's word for "none"
 
 
 @dataclass
@@ -89,14 +92,15 @@ def _try_orders(plans: list[Plan], spool: Spool, aside: np.ndarray) -> dict[int,
     }
 
     def on_batch(batch: Batch) -> list[tuple[_Trial, _Trial]]:
-        return [
-            (
-                whole,
-                _Trial.of(to_moments(batch.columns[plan.at], replace(plan.reading, order=order), plan.plain)),
-            )
-            for plan in plans
-            for order, whole in trials[plan.at].items()
-        ]
+        results = []
+        for plan in plans:
+            values = batch.columns[plan.at]
+            zeros = 0 if plan.plain else pc.is_in(values, _ZERO_DATES).true_count
+            for order, whole in trials[plan.at].items():
+                part = _Trial.of(to_moments(values, replace(plan.reading, order=order), plan.plain))
+                part.valid += zeros  # they become missing, and speak against no order
+                results.append((whole, part))
+        return results
 
     for results in spool.map(on_batch, aside):
         for whole, part in results:
@@ -150,9 +154,11 @@ def _remark_on_forms(plan: Plan) -> None:
     if any(date.short_year for date in dates):
         last = plan.reading.last_year
         plan.remark(f"two-digit years are read as {last - 99} to {last}")
-    if any("zH" in date.fields for date in dates):
+    if any(date.shifted for date in dates):
         local = "" if all(date.zone for date in dates) else "; those with no offset are taken as UTC"
         plan.remark(f"times converted to UTC from their offsets{local}", for_model=True)
+    if any(date.era for date in dates):
+        plan.remark("years of a Japanese or Taiwanese era are converted to Western years")
     if any(date.whole_month for date in dates):
         plan.remark("a month or year with no day is read as its first day")
     if any("serial" in date.fields for date in dates):

@@ -4,10 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 from agent.tables.columns import Plan
-from agent.tables.names import words
+from agent.tables.names import is_identifier
 from agent.tables.numbers import EXACT_DIGITS
 
 _NAMES = {".": "point", ",": "comma"}
+_NEVER_THOUSANDTHS = {"€", "¥", "円", "₩", "원", "₫", "Rp", "Ft", "JPY", "KRW", "VND", "IDR", "CLP", "COP"}
 
 
 @dataclass(frozen=True)
@@ -59,18 +60,31 @@ def _proof(plan: Plan) -> Counter[str]:
 
 def _habit(plan: Plan, unsure: set[str], separator: str | None) -> str:
     """Where a semicolon separates, the comma is usually the decimal mark, and 818 beside 4.670 is a count."""
-    if separator != ";" and plan.unit != "€":
-        return "."
     counts = any(number.body.isdigit() for number, _ in plan.numbers)
-    if plan.unit == "€":
+    if plan.unit in _NEVER_THOUSANDTHS or (counts and plan.unit not in (None, "%")):
         return "," if "." in unsure else "."
-    return "," if "," in unsure or counts else "."
+    return "," if separator == ";" and ("," in unsure or counts) else "."
 
 
 def _guess(written: str, decimal: str, kept: bool) -> str:
     meaning = "1.25" if written == decimal else "1250"
     basis = "as in the other file" if kept else "set the decimal mark if that is wrong"
     return f"the file cannot settle the decimal mark, so 1{written}250 would be read as {meaning}; {basis}"
+
+
+def _settle_signs(plan: Plan) -> None:
+    signs = {number.sign for number, _ in plan.numbers}
+    if "(" in signs:
+        plan.remark("values in brackets are read as negative")
+    if "△" in signs:
+        plan.remark("values after △ or ▲ are read as negative")
+    # A card statement marks only its refunds, with CR. A balance is bare only where it is zero.
+    unmarked = any(not number.sign and number.body.rstrip("9.,") != "0" for number, _ in plan.numbers)
+    if "CR" in signs and "DR" not in signs and unmarked:
+        plan.negative_side = "CR"
+        plan.remark("values marked CR are read as negative, and unmarked ones as positive", for_model=True)
+    elif signs & {"CR", "DR"}:
+        plan.remark("CR is read as positive and DR as negative, as on a bank statement", for_model=True)
 
 
 def _finish(plan: Plan) -> None:
@@ -84,9 +98,8 @@ def _finish(plan: Plan) -> None:
         plan.remark("percentages are read in points, so that 72.5% is 72.5, not 0.725", for_model=True)
     elif plan.unit:
         plan.remark(f"the currency {plan.unit} is taken off the values")
-    if any(number.sign == "(" for number in numbers):
-        plan.remark("values in brackets are read as negative")
+    _settle_signs(plan)
     if any(not number.body for number in numbers):
         plan.remark("a currency sign with a dash is read as zero")
-    if any(n.exponent and n.marked for n in numbers) and words(plan.name) & {"id", "ean", "upc", "barcode"}:
+    if any(n.exponent and n.marked for n in numbers) and is_identifier(plan.name):
         plan.remark("values such as 1.2E+15 had lost digits before the file was saved", for_model=True)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from decimal import Decimal
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -72,6 +73,7 @@ class Grid:
     notes: list[Note] = field(default_factory=list)
     layout: dict[str, Any] = field(default_factory=dict)  # encoding, separator and header_row, as found
     header_rows: list[list[str]] = field(default_factory=list)  # as written, to know them if they recur
+    title_rows: list[list[str]] = field(default_factory=list)  # likewise, as on every page of a report
     short_lines: list[int] = field(default_factory=list)  # rows that had too few fields
     spare: set[int] = field(default_factory=set)  # columns that are not worth a word if they are empty
     laid_out: bool = False  # made for people to read, so it may hold totals, footers and blank rows
@@ -96,13 +98,18 @@ def cell_text(value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < 1e21 else _stored(value)
+        return _whole(value) if value.is_integer() and abs(value) < 1e21 else _stored(value)
     if isinstance(value, timedelta):
         minutes, seconds = divmod(abs(round(value.total_seconds())), 60)
         return f"{'-' if value < timedelta() else ''}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
     if isinstance(value, bytes):
         return value.hex()
     return "" if value is None else str(value)
+
+
+def _whole(value: float) -> str:
+    """Past 2**53 a float's exact value ends in digits that nobody typed."""
+    return str(int(value if abs(value) < 2**53 else Decimal(repr(value))))
 
 
 def _stored(value: float) -> str:

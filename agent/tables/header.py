@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
 
-from agent.tables.cells import TYPED, Kind, column_kinds, filled, fit, is_remark, kind_of
+from agent.tables.cells import TYPED, Kind, column_kinds, contents, filled, fit, is_remark, is_rule, kind_of
 from agent.tables.grid import STORED_NUMBER, Grid, Row
 from agent.tables.limits import Unreadable
 from agent.tables.names import tidy
-from agent.tables.notes import Fate, plain
+from agent.tables.notes import Fate, located, plain
 
 HEAD_ROWS = 200
 _LONGEST_TITLE = 60
@@ -21,20 +21,24 @@ Spans = dict[tuple[int, int], int]  # a merged cell's line and column, to its wi
 @dataclass
 class Header:
     titles: list[Row]  # what stands above it, blank rows too
-    rows: list[Row]  # none, one or two
+    rows: list[Row]  # none to three
     body: list[Row]  # the rest of the head
     spans: Spans = field(default_factory=dict)
     given: bool = False
     rule: list[Row] = field(default_factory=list)  # a row of dashes under it
 
     def names(self) -> list[str]:
-        if len(self.rows) < 2:
-            return (
-                [self._label(self.rows[0], at) for at in range(len(self.rows[0].cells))] if self.rows else []
-            )
-        upper, lower = self.rows
+        if not self.rows:
+            return []
+        *uppers, lowest = self.rows
+        names = [self._label(lowest, at) if not uppers else cell for at, cell in enumerate(lowest.cells)]
+        for upper in reversed(uppers):
+            names = self._under(upper, names)
+        return names
+
+    def _under(self, upper: Row, lower: list[str]) -> list[str]:
         names, group = [], ""
-        for at, (above, below) in enumerate(zip_longest(upper.cells, lower.cells, fillvalue="")):
+        for at, (above, below) in enumerate(zip_longest(upper.cells, lower, fillvalue="")):
             below = below if below.strip(" -–") else ""
             # Without merged cells to say how far a label reaches, it reaches to the next one.
             group = self._label(upper, at) or ("" if self.spans or not below.strip() else group)
@@ -47,13 +51,15 @@ class Header:
         """Enter in the grid what was made of the rows down to the header."""
         grid.laid_out = True
         grid.header_rows = [[cell.strip() for cell in row.cells] for row in self.rows]
+        titles = [row.cells for row in self.titles[:10] if any(kind_of(cell) == "text" for cell in row.cells)]
+        grid.title_rows = [[cell.strip() for cell in cells] for cells in titles]
         grid.layout["header_row"] = self.rows[0].line if self.rows else 0
         grid.ledger.add(Fate.TITLE, [row.line for row in self.titles if filled(row.cells)])
         grid.ledger.add(Fate.BLANK, [row.line for row in self.titles if not filled(row.cells)])
         grid.ledger.add(Fate.RULE, [row.line for row in self.rule])
-        if len(self.rows) == 2:
-            upper, lower = (row.line for row in self.rows)
-            grid.notes.append(plain(f"The header is made of {grid.ledger.place}s {upper} and {lower}."))
+        if len(self.rows) > 1:
+            lines = located(grid.ledger.place, [row.line for row in self.rows], len(self.rows))
+            grid.notes.append(plain(f"The header is made of {lines}."))
         if not self.rows and not self.given:
             grid.notes.append(plain("No header was found, so the first row is read as data."))
 
@@ -70,7 +76,7 @@ def find_header(head: list[Row], given: int | None, spans: Spans | None = None) 
     rows = head[first : first + count]
     spans = {key: width for key, width in (spans or {}).items() if key[0] in [row.line for row in rows]}
     body = head[first + count :]
-    ruled = count and body and re.fullmatch(r"[\s:+]*[-=]{2}[-=\s:+]*", "".join(body[0].cells))
+    ruled = count and body and is_rule(body[0].cells)
     return Header(
         head[:first], rows, body[1:] if ruled else body, spans, given is not None, body[:1] if ruled else []
     )
@@ -80,7 +86,9 @@ class _Search:
     def __init__(self, head: list[Row], spans: Spans) -> None:
         self.head = head
         self.spans = spans
-        self.used = [filled(row.cells) for row in head]
+        self.used = [[] if is_rule(row.cells) else filled(row.cells) for row in head]
+        if not any(self.used):
+            self.used = [filled(row.cells) for row in head]
         self.solid = [at for at, used in enumerate(self.used) if used]
         widths = Counter(len(self.used[at]) for at in self.solid)
         self.width = max(widths, key=lambda width: (widths[width] * min(width, 3) ** 2, width))
@@ -95,7 +103,7 @@ class _Search:
             at = next((at for at in self.solid if self.head[at].line == given), None)
             if at is None:
                 raise Unreadable(f"has nothing on line {given} to use as the header")
-            return at, 2 if self._heads_groups(at) and self._is_labels(at + 1) else 1
+            return at, self._depth(at) if self._heads_groups(at) and self._is_lower(at + 1) else 1
         near = self.solid[:_LONGEST_TITLE]
         at = next((at for at in near if not self._is_title(at)), near[0])
         for later in near:
@@ -104,10 +112,39 @@ class _Search:
         if self._is_data(at):
             return at, 0
         if at and self._heads_groups(at - 1):
-            return at - 1, 2
-        if self._is_labels(at + 1) and (self._heads_groups(at) or self._is_units(at + 1)):
-            return at, 2
-        return at, 1
+            at -= 1
+        elif not (self._is_lower(at + 1) and self._heads_groups(at)):
+            return at, 2 if self._is_labels(at + 1) and self._is_units(at + 1) else 1
+        return (at - 1, 3) if at and self._tops(at - 1) else (at, self._depth(at))
+
+    def _depth(self, at: int) -> int:
+        """How many rows a header has whose first two are known."""
+        third = at + 2
+        if third >= self.solid[-1] or not self.used[third]:
+            return 2
+        if self._heads_groups(at + 1) and self._is_labels(third):
+            return 3
+        # pandas writes the names of the index on a line of their own.
+        columns = self.used[third]
+        unnamed = not any(self._cell(row, column) for row in (at, at + 1) for column in columns)
+        leading = columns == list(range(len(columns))) and all(self._cell(third + 1, c) for c in columns)
+        return 3 if unnamed and leading and len(self.used[at]) == len(self.used[at + 1]) else 2
+
+    def _tops(self, at: int) -> bool:
+        """Whether the row stands over a header of two rows as a third level, and not as a title."""
+        upper = self.used[at]
+        if len(upper) < 2 or is_remark(self.head[at].cells):
+            return False
+        groups = [self._cell(at + 1, column) for column in self.used[at + 1]]
+        return len(set(groups)) < len(groups) or upper[0] < self.used[at + 2][0]
+
+    def _is_lower(self, at: int) -> bool:
+        """Whether the row could finish a header: it has labels, or fills just the gaps in the names."""
+        if self._is_labels(at):
+            return True
+        if at >= len(self.head) or not self.typed or set(self.used[at]) & {0, *self.typed}:
+            return False
+        return bool(set(self.used[at]) - set(self.used[at - 1]))
 
     def _cell(self, row: int, column: int) -> str:
         cells = self.head[row].cells
@@ -115,7 +152,8 @@ class _Search:
 
     def _is_title(self, at: int) -> bool:
         used, cells = self.used[at], self.head[at].cells
-        if len(used) < self.width and is_remark(cells):
+        paged = any(re.fullmatch(r"(?i)(page|seite|página):? \d+( ?(of|von|de|/) ?\d+)?", c) for c in cells)
+        if len(used) < self.width and (is_remark(cells) or paged):
             return True
         if len(used) * 2 > self.width:
             return False
@@ -125,7 +163,7 @@ class _Search:
 
     def _is_labels(self, at: int) -> bool:
         """Whether the row names the columns of numbers and dates, rather than filling them."""
-        if at >= len(self.head) or not self.typed:
+        if at >= len(self.head) or not self.typed or not self.used[at]:
             return False
         fitting, misfits = fit(self.head[at].cells, self.kinds)
         return (misfits > 0 and not fitting) or self._is_series(at)
@@ -167,7 +205,7 @@ class _Search:
         above = [row for row in self.solid if at <= row < later]
         if width * 2 <= self.width or later == self.solid[-1] or is_remark(cells):
             return False
-        if any(_contents(self.head[row].cells) == _contents(cells) for row in above):
+        if any(contents(self.head[row].cells) == contents(cells) for row in above):
             return False
         apart = not self.used[later - 1]
         minor = all(len(self.used[row]) < width or is_remark(self.head[row].cells) for row in above)
@@ -176,15 +214,12 @@ class _Search:
             return minor and (apart or shorter or all(is_remark(self.head[row].cells) for row in above))
         if not self._is_labels(later) or (self._heads_groups(later - 1) and later - 1 == at):
             return False
-        if all(map(self._is_pairs, above)) and all(kind_of(cell) == "text" for cell in _contents(cells)):
+        if all(map(self._is_pairs, above)) and all(kind_of(cell) == "text" for cell in contents(cells)):
             return True
         first = self.used[at]
-        if (
-            not apart
-            and first[-1] == self.used[later][-1]
-            and len(first) == width - 1
-            and self._is_labels(at)
-        ):
+        one_gap = first[-1] == self.used[later][-1] and len(first) == width - 1
+        captioned = any(re.search(r"\w[:：]", cell) for cell in self.head[at].cells)  # `Unit: EUR`
+        if one_gap and not apart and not captioned and self._is_labels(at):
             return False  # a header that leaves one column unnamed
         data = sum(self._is_data(row) for row in above)
         if minor:
@@ -193,7 +228,7 @@ class _Search:
 
     def _is_pairs(self, at: int) -> bool:
         """Whether the row is labels with their values, as in `From,2024-01-01,To,2024-03-31`."""
-        kinds = [kind_of(cell) for cell in _contents(self.head[at].cells)]
+        kinds = [kind_of(cell) for cell in contents(self.head[at].cells)]
         paired = len(kinds) > 3 and set(kinds[::2]) == {"text"} and any(kind in TYPED for kind in kinds[1::2])
         return paired and fit(self.head[at].cells, self.kinds)[1] > 0
 
@@ -204,11 +239,14 @@ class _Search:
         upper, lower = self.used[at], self.used[at + 1]
         if is_remark(self.head[at].cells) or upper[-1] <= min(upper[0], lower[0]) == upper[0]:
             return False
-        line = self.head[at].line
-        if any(row == line and width > 1 for (row, _), width in self.spans.items()):
-            return True
         below = [self._cell(at + 1, column) for column in lower]
         repeats = len(set(below)) < len(below)
+        line = self.head[at].line
+        merged = [range(c, c + width) for (row, c), width in self.spans.items() if row == line and width > 1]
+        if merged:
+            # One wide cell over names that can stand alone is a title, unless all under it are figures.
+            needed = repeats or bool(set(upper) - set(lower))
+            return needed or len(merged) > 1 or set(merged[0]) <= set(self.typed)
         above = [self._cell(at, column) for column in upper]
         if len(set(above)) < len(above):
             return repeats or any(a == b for a, b in pairwise(above))
@@ -228,10 +266,6 @@ class _Search:
         return at != self.solid[-1] and (
             bracketed or (not others and len(self.typed) > 1) or len(set(cells)) > 2
         )
-
-
-def _contents(cells: Sequence[str]) -> list[str]:
-    return [cell.strip() for cell in cells if cell.strip()]
 
 
 def _is_year(cell: str) -> bool:

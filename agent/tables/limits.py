@@ -26,6 +26,11 @@ def check_columns(count: int) -> None:
         raise Unreadable(f"has more than {COLUMNS:,} columns, which is the limit")
 
 
+def check_cells(count: int) -> None:
+    if count > SHEET_CELLS:
+        raise Unreadable(f"spans more than {SHEET_CELLS:,} cells, which is the limit")
+
+
 def check_row(size: int) -> None:
     if size > ROW_BYTES:
         raise Unreadable(f"has a row longer than {size_in_words(ROW_BYTES)}, which is the limit")

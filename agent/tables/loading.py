@@ -15,6 +15,7 @@ from agent.tables.types import Source, Table
 
 _FIRST_PASS = 0.55  # its share of the time
 _COVER_ROWS = 20
+_COVER_NAMES = {"about", "contents", "cover", "info", "metadata", "notes", "read me", "readme", "说明"}
 
 
 def load(source: Source, folder: Path, report: Callable[[float], None]) -> list[Table]:
@@ -32,14 +33,19 @@ def load(source: Source, folder: Path, report: Callable[[float], None]) -> list[
                     empty.append(builder)
     if not tables:
         raise Unreadable(_why_empty(empty))
-    # A sheet with a few lines of text is a cover, and should not become `df`.
-    tables.sort(key=lambda table: len(table.columns) == 1 and table.rows < _COVER_ROWS)
+    tables.sort(key=_is_cover)
     if sheets := [builder.grid.sheet for builder in empty if builder.grid.sheet]:
         tables[0].notes.append(plain(f"Left out for having no rows: {listed(sheets)}."))
     names = list(dict.fromkeys(column.name for table in tables for column in table.columns))
     if unknown := [f"'{name}'" for name in given.column_types if name not in names]:
         raise Unreadable(f"has no column {listed(unknown)} to give a type to; it has {listed(names)}")
     return tables
+
+
+def _is_cover(table: Table) -> bool:
+    """A sheet with a few lines about the others, which should not become `df`."""
+    named = (table.sheet or "").strip().casefold() in _COVER_NAMES
+    return table.rows < _COVER_ROWS and len(table.columns) <= (2 if named else 1)
 
 
 def _why_empty(builders: list[Builder]) -> str:

@@ -47,4 +47,5 @@ def words(name: str) -> set[str]:
 def is_identifier(name: str) -> bool:
     """Whether a column's name says that its values label things, rather than measure them."""
     marks = {"id", "key", "code", "sku", "no", "nr", "ref", "zip", "postcode", "plz", "isbn", "ean", "year"}
+    marks |= {"upc", "barcode", "tel", "fax"}
     return bool(words(name) & marks or re.search(r"(?i)\w number$|phone|编号|代码|单号", name))

@@ -59,8 +59,9 @@ class Fate(Enum):
 
     TITLE = "title row", "above the table set aside{at}", "aside"
     BLANK = "blank row", "set aside{at}", "aside"
+    REPEATED_TITLE = "repeated title row", "set aside{at}", "aside"
     REPEATED_HEADER = "repeated header row", "set aside{at}", "aside"
-    RULE = "row", "of dashes under the header set aside{at}", "aside"
+    RULE = "row", "of dashes set aside{at}", "aside"
     REMARK = "comment row", "set aside{at}", "aside"
     FOOTER = "footer row", "below the table set aside{at}", "aside"
     TOTAL = "total row", "set aside{at}; {it_matches} the sum", "aside"
@@ -71,9 +72,16 @@ class Fate(Enum):
     SHORT = "row", "with too few fields kept, with the last values missing{at}", "kept"
     REJOINED = "row", "kept by reading an unquoted separator as part of the text{at}", "kept"
     CLIPPED = "row", "kept without the extra text after the last column{at}", "kept"
+    UNWRAPPED = "row", "kept by taking off quote marks around the whole line{at}", "kept"
     STRAY_QUOTE = "row", "with irregular quote marks read with those marks as text{at}", "kept"
     FALSE_TOTAL = "row", "labelled as a total kept as data, since the sum does not match{at}", "doubted"
+    LIKE_TOTAL = "row", "kept as data, though it equals the sum of all the others{at}", "doubted"
+    LONE_LABEL = "row", "kept with only a label, as a group's heading would have{at}", "doubted"
     SECOND_HEADER = "row", "kept that may be the header of another table{at}", "doubted"
+
+    @property
+    def aside(self) -> bool:
+        return self.value[2] == "aside"
 
 
 @dataclass

@@ -12,13 +12,22 @@ from agent.tables.shapes import by_shape, byte_span
 
 EXACT_DIGITS = 15  # what a float holds exactly
 _CURRENCY = (
-    r"(?:US|CA|AU|NZ|HK|NT|MX|[ACRS])?\$|[€£¥￥₹₩₽₺₪₫฿₱₦₴元円]|zł|Kč|Ft|kr\.?|Rs\.?|Fr\.|"
-    r"USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|HKD|SGD|KRW|AED"
+    r"(?:US|CA|AU|NZ|HK|NT|MX|[ACRS])?\$(?:\s(?:CA|US))?|(?:CN|JP)?¥|[€£￥₹₩₽₺₪₫฿₱₦₴元円원]|"
+    r"zł|Kč|Ft|kr\.?|Rs\.?|S?Fr\.|Rp\.?|руб\.?|грн\.?|lei|TL|"
+    # These also open codes such as RM101, so cents must follow. Shift-JIS has its yen sign at the backslash.
+    r"(?:R(?=\s)|RM|S/\.?)(?=[09,.\s]+[.,]99\)?$)|\\(?=[-09])|"
+    r"USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|HKD|SGD|KRW|AED|"
+    r"THB|TRY|RUB|RON|UAH|IDR|MYR|PHP|VND|TWD|ILS|SAR|NGN|KES|ARS|CLP|COP"
 )
+_SAME_UNIT = {"％": "%", "￥": "¥", "\\": "¥", "EUR": "€", "GBP": "£", "Rs.": "Rs", "kr.": "kr", "Rp.": "Rp"}
+_SIGNS = {"": "", "+": "+", "()": "(", "△": "△", "▲": "△", "CR": "CR", "DR": "DR"}
+_SIGNS |= dict.fromkeys("-−–‐‑－", "-")
+_OPENING = "[-−–‐‑－+(△▲]"
 _NUMBER = re.compile(
-    rf"(?P<sign>[-−–+(])?\s*(?:(?P<before>{_CURRENCY})\s*(?P<inner>[-−–+(])?\s*)?"
-    r"(?P<body>[.,]?[09](?:[09.,'’ \u00a0\u202f\u2009]*[09])?\.?)(?P<exponent>[eE][-+]?9{1,3})?"
-    rf"\s*(?P<early>\))?\s*(?P<after>{_CURRENCY}|[%％])?\s*(?P<late>[-)])?"
+    rf"(?P<sign>{_OPENING})?\s*(?:(?P<before>{_CURRENCY}|%)\s*(?P<inner>{_OPENING})?\s*)?"
+    r"(?P<body>[.,]?[09](?:[09.,'’ \u00a0\u202f\u2009]*[09])?\.??)(?P<exponent>[eE][-+]?9{1,3})?"
+    r"(?:(?P<round>[.,:/])[-–—]{1,2})?"  # 12.- is twelve with no cents
+    rf"\s*(?P<early>[-)])?\s*(?P<after>{_CURRENCY}|[%％])?\s*(?P<late>[-)]|(?<=[.,]99)\+|(?i:[CD]R)\.?)?"
 )
 _ACCOUNTING_ZERO = re.compile(rf"({_CURRENCY})\s*-+|-+\s*({_CURRENCY})")
 _PLAIN = re.compile(r"-?[09]{1,30}(\.9{1,30})?([eE][-+]?9{1,2})?")
@@ -37,7 +46,7 @@ class NumberShape:
     body: str = ""  # the digits, with the marks among them
     at: tuple[int, int] = (0, 0)  # of the body and the exponent
     exponent: str = ""
-    sign: str = ""  # "", "+", "-", or "(" for brackets
+    sign: str = ""  # one of the values of `_SIGNS`
     unit: str = ""
     stored: bool = False  # the file held a number, not text
 
@@ -72,11 +81,16 @@ def number_shape(shape: str) -> NumberShape | None:
         return NumberShape(".,", unit=zero[1] or zero[2])
     stored = shape.endswith(STORED_NUMBER)
     found = _NUMBER.fullmatch(shape.removesuffix(STORED_NUMBER))
-    if not found or (found["before"] and found["after"]):
+    if not found:
+        return None
+    unit = found["after"] or found["before"] or ""
+    if found["before"] and found["after"] and not re.fullmatch("[$€£¥][A-Z]{3}", found["before"] + unit):
         return None
     signs = "".join(filter(None, found.group("sign", "inner", "early", "late")))
-    sign = {"": "", "+": "+", "-": "-", "−": "-", "–": "-", "()": "("}.get(signs)
+    sign = _SIGNS.get(signs.upper().rstrip("."))
     marks = "".join(mark for mark, pattern in _BODIES.items() if pattern.fullmatch(found["body"]))
+    if found["round"] in (".", ","):
+        marks = found["round"] if found["round"] in marks and found["round"] not in found["body"] else ""
     if sign is None or not marks:
         return None
     exponent = found["exponent"] or ""
@@ -86,12 +100,12 @@ def number_shape(shape: str) -> NumberShape | None:
         at=(found.start("body"), found.end("body") + len(exponent)),
         exponent=exponent,
         sign=sign,
-        unit=(found["before"] or found["after"] or "").replace("％", "%").replace("￥", "¥"),
+        unit=_SAME_UNIT.get(unit, unit),
         stored=stored,
     )
 
 
-def to_numbers(values: pa.Array, decimal: str) -> np.ndarray:
+def to_numbers(values: pa.Array, decimal: str, negative_side: str) -> np.ndarray:
     """Floats, with NaN for what is not a number. `decimal` settles the shapes that could go either way."""
     result = np.full(len(values), np.nan)
     for shape, rows, matrix in by_shape(values):
@@ -109,5 +123,5 @@ def to_numbers(values: pa.Array, decimal: str) -> np.ndarray:
         offsets = np.arange(len(rows) + 1, dtype=np.int32) * np.int32(len(kept))
         strings = pa.StringArray.from_buffers(len(rows), pa.py_buffer(offsets), pa.py_buffer(text))
         magnitudes = strings.cast(pa.float64()).to_numpy()
-        result[rows] = 0 - magnitudes if number.sign in ("-", "(") else magnitudes
+        result[rows] = 0 - magnitudes if number.sign in ("-", "(", "△", negative_side) else magnitudes
     return result

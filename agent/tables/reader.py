@@ -93,15 +93,16 @@ def _learn_from_siblings(source: Source, own: list[Table], files: list[list[Tabl
 
 def _names(files: list[list[Table]]) -> list[str]:
     """A sheet's name, unless another file has a sheet of that name too: every workbook has a Sheet1."""
-    sheets = [(table.sheet or "").casefold() for file in files for table in file]
+    sheets = [sheet for file in files for sheet in {(table.sheet or "").casefold() for table in file}]
     names = []
     for file in files:
+        several = len({table.sheet for table in file}) > 1
         for table in file:
             sheet = tidy(table.sheet or "")
             if sheet and sheets.count((table.sheet or "").casefold()) == 1:
                 names.append(sheet)
             else:
-                names.append(stem(table.file) + (f"_{sheet}" if sheet and len(file) > 1 else ""))
+                names.append(stem(table.file) + (f"_{sheet}" if sheet and several else ""))
     return names
 
 

@@ -17,9 +17,10 @@ _DIGITS = str.maketrans("012345678", "9" * 9)
 MOST_SHAPES = 5_000  # a column with more is text
 
 _PLACEHOLDER = re.compile(
-    r"[-–—−_.?*/]{1,5}|#[a-z/ 9]+[!?]?|#+|\\n|[(<\[]?(n[./]?a\.?|n[./]d\.?|k\.a\.|nan|nat|null|none|nil|"
-    r"missing|unknown|blank|empty|undefined|no data|not available|not applicable|"
-    r"0999-99-99( 99:99:99)?|tb[acd]|无|暂无|空|未知)[)>\]]?",
+    r"[-–—−－―ー_.…:?*/]{1,5}|#[a-z/ 9]+[!?]?|#[¡¿]?[\w/]+[!?]|#н/д|#+|\\n|"
+    r"[(<\[]?(n ?[./]? ?a\.?|n[./] ?[cdv]\.?|s/d|k\. ?a\.|н/д|nan|nat|null|none|nil|"
+    r"missing|unknown|blank|empty|undefined|no data|not (available|applicable|reported|set)|"
+    r"0999-99-99( 99:99:99)?|tb[acd]|[无無]|暂无|空|未知|なし|不明|없음)[)>\]]?",
     re.IGNORECASE,
 )
 # What programs write for a missing value. Unlike `NA`, `None` or `-`, these mean nothing else in text.

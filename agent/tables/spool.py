@@ -82,6 +82,9 @@ class Spool:
         held = (self._load(part).lines for part in self._parts if _touches(part, lines))
         return np.concatenate([lines[:0], *(each[np.isin(each, lines)] for each in held)])
 
+    def whole(self, without: np.ndarray) -> Batch:
+        return Batch.joined(list(self.map(lambda batch: batch, without)))
+
     def tail(self, count: int) -> list[Row]:
         rows: list[Row] = []
         for part in reversed(self._parts):

@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from agent.tables.cells import AVERAGE_WORDS, CJK_TOTAL_WORDS, REMARK, TOTAL_WORDS
+from agent.tables.cells import AVERAGE_WORDS, CJK_TOTAL_WORDS, REMARK, RULE, TOTAL_WORDS
 from agent.tables.grid import Batch, Grid
 from agent.tables.notes import Fate
-from agent.tables.shapes import MOST_SHAPES, Shapes
+from agent.tables.shapes import MOST_SHAPES, Shapes, shape_of
 from agent.tables.spool import Spool, in_parallel
 
 Census = Counter[str] | None  # how often each shape occurs; None where there are too many, or no text
@@ -22,6 +22,7 @@ MOST_SUSPECTS = 50_000
 _FULL_WIDTH_NUMBER = "^[-0-9.,/:%０-９．，－／：％￥ 年月日]*[０-９][-0-9.,/:%０-９．，－／：％ 年月日]*$"
 # Accents apart from their letters, and no-break spaces between words.
 _LOOKALIKE = rf"[\x{{300}}-\x{{36f}}\x{{3099}}\x{{309a}}]|\pL\x{{a0}}\pL|{_FULL_WIDTH_NUMBER}"
+_PADDING = " \t\n\r\f\u00a0\u2007\u202f\u3000\u200b\u200e\u200f\u202a\u202c\ufeff\0\x1a"
 _LABEL_BYTES = 60
 _SUMMARY_LABEL = (
     rf"(?i)^[^\pL]*({TOTAL_WORDS}|{AVERAGE_WORDS})([^\pL]|$)|[^\pL]({TOTAL_WORDS})[^\pL]*$|{CJK_TOTAL_WORDS}"
@@ -91,7 +92,7 @@ def _survey_batch(batch: Batch, grid: Grid) -> tuple[Batch, Survey, dict[Fate, l
             batch.columns[at], shapes[at] = column, Shapes.of(column)
     dropped = {}
     if grid.laid_out:
-        masks = _not_data(batch, grid.header_rows)
+        masks = _not_data(batch, shapes, grid)
         dropped = {fate: batch.lines[mask].tolist() for fate, mask in masks.items()}
         part.after_gap = batch.lines[1:][masks[Fate.BLANK][:-1] & ~masks[Fate.BLANK][1:]][-50:].tolist()
         if any(dropped.values()):
@@ -107,11 +108,11 @@ def _survey_batch(batch: Batch, grid: Grid) -> tuple[Batch, Survey, dict[Fate, l
 
 def _cleaned(values: pa.Array) -> pa.Array:
     """Without padding, and without the `="007"` or `'007` that keeps Excel from dropping zeros."""
-    values = pc.utf8_trim(values, " \t\n\r\u00a0\u2007\u202f\u3000\u200b\ufeff\0\x1a")
+    values = pc.utf8_trim(values, _PADDING)
     if pc.starts_with(values, '="').true_count:
         values = pc.replace_substring_regex(values, r'^="([^"]*)"$', r"\1")
     if pc.starts_with(values, "'").true_count:
-        values = pc.replace_substring_regex(values, r"^'(\d{3,})$", r"\1")
+        values = pc.replace_substring_regex(values, r"^'(\d{3,}|[-+][\d.,]+)$", r"\1")
     lengths = pc.binary_length(values)
     return pc.if_else(lengths.cast(pa.bool_()), values, None) if pc.min(lengths).as_py() == 0 else values
 
@@ -133,7 +134,7 @@ def _mask(values: pa.Array) -> np.ndarray:
     return values.fill_null(False).to_numpy(zero_copy_only=False)
 
 
-def _not_data(batch: Batch, header_rows: list[list[str]]) -> dict[Fate, np.ndarray]:
+def _not_data(batch: Batch, shapes: list[Shapes], grid: Grid) -> dict[Fate, np.ndarray]:
     count = len(batch.lines)
     used = np.full(count, sum(not column.null_count for column in batch.columns))
     for column in batch.columns:
@@ -142,14 +143,45 @@ def _not_data(batch: Batch, header_rows: list[list[str]]) -> dict[Fate, np.ndarr
     remark, repeated = np.zeros(count, bool), np.zeros(count, bool)
     if len(batch.columns) > 1 and (alone := used == 1).any():
         remark[alone] = _mask(pc.match_substring_regex(batch.columns[0].filter(pa.array(alone)), REMARK))
-    for cells in header_rows:
+    for cells in grid.header_rows:
         named = [(column, cell) for column, cell in zip(batch.columns, cells, strict=False) if cell]
         same = used == len(named)
         for column, cell in named:
             if same.any():
                 same &= _mask(pc.equal(column, cell))
         repeated |= same & (len(named) > 1)
-    return {Fate.BLANK: used == 0, Fate.REMARK: remark, Fate.REPEATED_HEADER: repeated & ~remark}
+    rule = _rules(shapes, used) & ~repeated
+    title = _titles(shapes, used, grid.title_rows) & ~(repeated | rule)
+    return {
+        Fate.BLANK: used == 0,
+        Fate.RULE: rule,
+        Fate.REPEATED_TITLE: title,
+        Fate.REMARK: remark & ~(rule | title),
+        Fate.REPEATED_HEADER: repeated & ~remark,
+    }
+
+
+def _rules(shapes: list[Shapes], used: np.ndarray) -> np.ndarray:
+    """Rows with nothing but drawn lines. Shorter dashes stand for missing values."""
+    found = (used > 0) & (len(shapes) > 1)
+    for each in shapes:
+        if found.any():
+            long = pc.greater(pc.binary_length(each.distinct), 3)
+            found &= ~each.rows_with(pc.invert(pc.and_(long, pc.match_substring_regex(each.distinct, RULE))))
+    return found
+
+
+def _titles(shapes: list[Shapes], used: np.ndarray, title_rows: list[list[str]]) -> np.ndarray:
+    """Rows that repeat a title but for its digits, as the top of each page of a report does."""
+    found = np.zeros(len(used), bool)
+    for cells in title_rows:
+        named = [(each, cell) for each, cell in zip(shapes, cells, strict=False) if cell]
+        same = (used == len(named)) & (0 < len(named) < len(shapes))
+        for each, cell in named:
+            if same.any():
+                same &= each.rows_with(pc.equal(each.distinct, shape_of(cell)))
+        found |= same
+    return found
 
 
 def _labelled(shapes: list[Shapes]) -> np.ndarray:

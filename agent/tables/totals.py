@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from agent.tables.cells import AVERAGE_WORDS, CJK_TOTAL_WORDS, TOTAL_WORDS, kind_of
+from agent.tables.columns import Plan
 from agent.tables.grid import Batch, Row
 from agent.tables.notes import Fate
 from agent.tables.numbers import to_numbers
 from agent.tables.spool import Spool
 
-_TOTAL = re.compile(rf"\W*({TOTAL_WORDS}|{CJK_TOTAL_WORDS})\W*", re.IGNORECASE)
+_TOTAL = re.compile(rf"\W*({TOTAL_WORDS}|{CJK_TOTAL_WORDS})(\W*|: .*)", re.IGNORECASE)
 _AVERAGE = re.compile(rf"\W*({AVERAGE_WORDS})\W*", re.IGNORECASE)
-_MOST_COLUMNS = 40
 _MOST_GROUPS = 100  # that one subtotal may span
 
 
@@ -36,14 +36,14 @@ class _Suspect:
 
 
 def find_totals(
-    spool: Spool, suspects: Batch, numeric: dict[int, str], described: list[int], aside: np.ndarray
+    spool: Spool, lines: np.ndarray, numeric: list[Plan], described: list[int], aside: np.ndarray
 ) -> dict[int, Fate]:
-    """`numeric` gives each column of numbers its decimal mark; `described` are the others with no gaps."""
-    numeric = dict(list(numeric.items())[-_MOST_COLUMNS:])
-    if not numeric:
+    """`numeric` are the columns of numbers; `described` are the others with no gaps."""
+    if not len(lines):
         return {}
+    suspects = spool.pick(lines)
     rows = [_Suspect.of(row, described) for row in suspects.rows()]
-    values = _numbers(suspects, numeric)
+    values = numbers_of(suspects, numeric)
     before = _running_sums(spool, numeric, suspects.lines, np.concatenate([aside, suspects.lines]))
     own = _tallies(values)
     vague = np.array([not (row.outright or row.sparse) for row in rows])[:, None, None]
@@ -73,8 +73,8 @@ def find_totals(
     return _on_balance(rows, fates)
 
 
-def _numbers(batch: Batch, numeric: dict[int, str]) -> np.ndarray:
-    return np.column_stack([to_numbers(batch.columns[at], mark) for at, mark in numeric.items()])
+def numbers_of(batch: Batch, numeric: list[Plan]) -> np.ndarray:
+    return np.column_stack([to_numbers(batch.columns[p.at], p.decimal, p.negative_side) for p in numeric])
 
 
 def _tallies(values: np.ndarray) -> np.ndarray:
@@ -83,14 +83,12 @@ def _tallies(values: np.ndarray) -> np.ndarray:
     return np.stack([np.where(present, values, 0), present], axis=1)
 
 
-def _running_sums(
-    spool: Spool, numeric: dict[int, str], lines: np.ndarray, without: np.ndarray
-) -> np.ndarray:
+def _running_sums(spool: Spool, numeric: list[Plan], lines: np.ndarray, without: np.ndarray) -> np.ndarray:
     """The sums and counts of the data above each of the lines, and last of the whole table."""
 
     def between(batch: Batch) -> tuple[np.ndarray, np.ndarray]:
         stretches, firsts = np.unique(np.searchsorted(lines, batch.lines), return_index=True)
-        return stretches, np.add.reduceat(_tallies(_numbers(batch, numeric)), firsts, axis=0)
+        return stretches, np.add.reduceat(_tallies(numbers_of(batch, numeric)), firsts, axis=0)
 
     sums = np.zeros((len(lines) + 1, 2, len(numeric)))
     for stretches, tallies in spool.map(between, without):

@@ -3,6 +3,7 @@ import decimal
 import gzip
 import io
 import json
+import re
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -60,6 +61,7 @@ FORMATS = {
     "lines.jsonl.gz": lambda: gzip.compress(FRAME.to_json(orient="records", lines=True).encode()),
     "book.xlsx": lambda: saved(lambda buffer: FRAME.to_excel(buffer, index=False, startrow=2, startcol=1)),
     "book.ods": lambda: saved(lambda buffer: FRAME.to_excel(buffer, index=False, engine="odf")),
+    "fenced.jsonl": lambda: f"```json\n{FRAME.to_json(orient='records', lines=True)}```\n",
     "workbook_misnamed.csv": lambda: saved(lambda buffer: FRAME.to_excel(buffer, index=False)),
     "text_misnamed.xls": lambda: FRAME.to_csv(index=False, sep="\t"),
     "data.parquet": lambda: FRAME.to_parquet(),
@@ -83,6 +85,42 @@ def test_merged_cells(read):
     reading = read(workbook(merges, Sales=rows), "a.xlsx")
     assert reading.names == ["Region", "Shop", "2023 H1", "2023 H2", "2024 H1", "2024 H2"]
     assert (reading["Region"], reading["2024 H2"]) == (["North", "North"], [4, None])
+
+
+def test_a_merged_title_is_no_part_of_the_names(read):
+    rows = [["Sales", None, "Unit: EUR"], ["Region", "Shop", "Net"], ["N", "a", 1.5], ["S", "b", 2.5]]
+    assert read(workbook(["A1:B1"], S=rows), "a.xlsx").names == ["Region", "Shop", "Net"]
+
+
+def test_the_total_of_a_table_at_the_side_costs_the_main_one_no_row(source, dataset):
+    side = [["Region", "Target"], ["N", 100], ["S", 200], ["Total", 300], [], [], []]
+    main = [["Shop", "Sales"], *([f"s{n}", n + 0.5] for n in range(6))]
+    content = workbook(
+        Info=[["Author", "Ann"], ["Version", 2]], S=[[*a, None, *b] for a, b in zip(main, side, strict=True)]
+    )
+    tables = dataset(source(content, "a.xlsx")).tables
+    assert [(table.name, table.rows) for table in tables[:2]] == [("S", 6), ("S_2", 2)]
+
+
+def ods(rows_with_values):
+    """Ends as LibreOffice's do, with a million blank rows."""
+    rows = "".join(
+        f'<table:table-row table:number-rows-repeated="{count}">'
+        f'<table:table-cell table:number-columns-repeated="{width}" {value}/></table:table-row>'
+        for count, width, value in [
+            (rows_with_values, 100, 'office:value-type="float" office:value="1.5"'),
+            (10**6, 1024, ""),
+        ]
+    )
+    members = zipfile.ZipFile(io.BytesIO(FORMATS["book.ods"]()))
+    content = re.sub("<table:table-row.*</table:table-row>", rows, members.read("content.xml").decode())
+    return zipped({name: members.read(name) for name in members.namelist()} | {"content.xml": content})
+
+
+def test_an_ods_is_measured_by_its_values(read):
+    assert read(ods(3), "a.ods").table.rows == 3
+    with pytest.raises(InputError, match="spans more than 50,000,000 cells"):
+        read(ods(600_000), "a.ods")
 
 
 def test_stored_values_are_never_guessed_at(read):

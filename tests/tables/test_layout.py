@@ -1,3 +1,5 @@
+from itertools import zip_longest
+
 import pytest
 
 HEADER = "Region,Product,Units,Sales\n"
@@ -42,6 +44,20 @@ SAME_TABLE = {
     "total on top": HEADER + "All regions,,21,426.50\n" + BODY,
     "total and footer": CLEAN + "\nGrand Total,,21,426.50\nAverage,,5.25,106.63\nAcme Ltd\n",
     "subtotals": f"{HEADER}{NORTH}North Total,,10,300.75\n{SOUTH}South,Subtotal,11,125.75\nTotal,,21,426.5",
+    "total in turkish": CLEAN + "Toplam,,21,426.50\n",
+    "total with any label": CLEAN + "Company,,21,426.50\n",
+    "rollup": f"{HEADER}{NORTH}North,NULL,10,300.75\n{SOUTH}South,NULL,11,125.75\nNULL,NULL,21,426.5",
+    "german subtotals": f"{HEADER}{NORTH}North Ergebnis,,10,300.75\n{SOUTH}South Ergebnis,,11,125.75",
+    "figures under the total": CLEAN + "Total,,21,426.50\nVAT 20%,,,85.30\nMax,,8,200.25\n",
+    "ruled total": CLEAN + "----,----,----,----\nTotal,,21,426.50\n====,====,====,====\n",
+    "total as formulas": CLEAN + "Total,,=SUM(C2:C5),=SUM(D2:D5)\n",
+    "trailer record": CLEAN + "TRL,000004,426.50\n",
+    "closing balance": CLEAN + "Closing balance,,,1426.50\n",
+    "numbered notes": CLEAN + "\nNotes\n1,Sales exclude VAT\n",
+    "header between stars": f"****,****,****,****\n{HEADER}****,****,****,****\n{BODY}",
+    "pages": f"Sales,,,Page 1\n{HEADER}{NORTH}Sales,,,Page 2\n{HEADER}{SOUTH}",
+    "groups apart": f"{HEADER}{NORTH}\n{HEADER}{SOUTH}",
+    "line in quotes": CLEAN.replace("North,Jug,6,200.25", '"North,""Jug"",6,200.25"'),
     "subtotals on top": f"{HEADER}North,Total,10,300.75\n{NORTH}South,Total,11,125.75\n{SOUTH}",
 }
 HEADERS = {
@@ -76,6 +92,15 @@ HEADERS = {
         2,
     ),
     "groups spelt out": ("Shop,Sales,Sales\nShop,Q1,Q2\na,1,2\nb,5,6\n", ["Shop", "Sales Q1", "Sales Q2"], 2),
+    "three levels": (
+        ",2023,,2024,\n,H1,H1,H1,H1\nShop,Plan,Real,Plan,Real\na,1,2,5,4\nb,5,6,3,8\nc,2,2,2,2\n",
+        ["Shop", "2023 H1 Plan", "2023 H1 Real", "2024 H1 Plan", "2024 H1 Real"],
+        3,
+    ),
+    "pandas": (",n,n\n,sum,mean\nshop,,\na,10,2.5\nb,20,3.5\n", ["shop", "n sum", "n mean"], 2),
+    "survey": ("id,Uses,\n,Mug,Jug\n1,Mug,\n2,,Jug\n3,Mug,Jug\n", ["id", "Uses Mug", "Uses Jug"], 3),
+    "row names from R": ('"a","b"\n"1",5,2.5\n"2",6,3.5\n', ["column_1", "a", "b"], 2),
+    "psql": (" id | name\n----+-----\n  1 | Mug\n  2 | Jug\n(2 rows)\n", ["id", "name"], 2),
     "units": ("site,Mass,Heat\n,kg,°C\na,1,2\nb,3,4\n", ["site", "Mass kg", "Heat °C"], 2),
     "one column": ("amount\n1,50\n2,75\n", ["amount"], 2),
     "one column of names": ("full name\nAnn Lee\nLee, Bo\nCy Ng\n", ["full name"], 3),
@@ -102,7 +127,17 @@ def test_header(read, content, names, rows):
 
 
 @pytest.mark.parametrize(
-    "last", ["West,,,", "West", "Total Care,Mug,21,9.99", ",Mug,21,3.00", ",,2,3.00", "West,Total,1,2.00"]
+    "last",
+    [
+        "West,,,",
+        "West",
+        "Total Care,Mug,21,9.99",
+        ",Mug,21,3.00",
+        ",,2,3.00",
+        "West,Total,1,2.00",
+        "West,,8,75.75",
+        "T,9",
+    ],
 )
 def test_a_last_row_that_is_data_is_kept(read, last):
     assert read(CLEAN + last).table.rows == 5
@@ -142,11 +177,58 @@ def test_line_numbers_count_the_lines_inside_quotes(read):
     assert "(line 7)" in read('a,n\n"x\n\ny",1\nb,2\nc,3\nd,?\n').notes
 
 
-def test_a_second_table_below_is_told(read):
-    assert (
-        "header of another table (line 27)"
-        in read(HEADER + BODY * 6 + "\nShop,Town,Staff,Rent\na,b,1,2\n").notes
-    )
+def test_a_count_of_rows_is_set_aside_only_if_it_is_right(read):
+    assert read("name,n\nAnn,10.5\nBo,20\nRows,2\n")["n"] == [10.5, 20]
+    assert read("name,n\nSeats,10\nAisles,20\nRows,7\n")["n"] == [10, 20, 7]
+
+
+def test_small_figures_that_add_up_by_chance_make_no_total(read):
+    reading = read("name,team,n\nAnn,x,1\nBo,x,2\nCy,y,3\nDi,,6\n")
+    assert (reading.table.rows, reading.notes) == (4, "")
+
+
+def test_a_subtotal_of_one_row_under_a_heading(read):
+    groups = "Ann,,\n,Mug,20.00\n,Jug,35.50\nTotal for Ann,,55.50\nBo,,\n,Mug,40.00\nTotal for Bo,,40.00\n"
+    assert read(",Product,Amount\n" + groups + "TOTAL,,95.50\n").frame["Amount"].sum() == 95.5
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        ("land,n\nWorld,1426\nA,1000\nB,400\nC,26\n", "equals the sum of all the others (line 2)"),
+        (f"{HEADER}{NORTH}Wholesale,,,\n{SOUTH}", "only a label, as a group's heading would have (line 4)"),
+        (CLEAN.replace("North,J", ",J").replace("South,T", ",T"), "blank cells that may belong to it"),
+        ("item,price\nMug,2,50\nJug,3,75\n", "more fields than the header"),
+        (HEADER + BODY * 6 + "\nWest,Product,Units,Sales\n" + NORTH, "header of another table (line 27)"),
+    ],
+)
+def test_what_cannot_be_proved_is_kept_and_told_to_the_model(read, content, warning):
+    table = read(content).table
+    assert table.rows == len(list(filter(None, content.splitlines()))) - 1
+    assert any(note.for_model and warning in note.text for note in table.notes)
+
+
+TARGETS = "Region,Target\nNorth,500\nSouth,400\n"
+BESIDE = "".join(f"{a},,{b}\n" for a, b in zip_longest(CLEAN.split(), TARGETS.split(), fillvalue=","))
+
+
+@pytest.mark.parametrize("content", [f"{CLEAN}\nGoals\n{TARGETS}", f"{TARGETS},,,\n{CLEAN}", BESIDE])
+def test_two_tables_are_parted_and_the_larger_comes_first(read, source, dataset, content):
+    first, second = dataset(source(content)).tables
+    assert (first.name, first.sample) == ("data", read(CLEAN).table.sample)
+    assert (second.name, second.sample) == ("data_2", read(TARGETS).table.sample)
+    assert "One of 2 tables" in first.notes[0].text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{CLEAN}\nWest,Mug,1,pending\n{SOUTH}",
+        "shop,n,,town,rent\na,1,,Oslo,5\nb,2,,Rome,6\nc,3,,Lima,9\nTotal,6,,,\n",
+    ],
+)
+def test_a_gap_alone_parts_no_tables(source, dataset, content):
+    assert len(dataset(source(content)).tables) == 1
 
 
 def test_the_user_sets_the_layout(read):

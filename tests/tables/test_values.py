@@ -14,6 +14,20 @@ NUMBERS = {
     "zero settles it": (["0,250", "1,250"], [0.25, 1.25]),
     "placeholders": (["1", "NA", "#DIV/0!", "--", "?", "n.a.", "2"], [1, None, None, None, None, None, 2]),
     "full width": (["１２．５０", "3"], [12.5, 3]),
+    "no cents": (["Fr. 7.-", "Fr. 12.–", "Fr. 1'250.50"], [7, 12, 1250.5]),
+    "no cents in german": (["12,- €", "1.250,-- €", "25,50- €"], [12, 1250, -25.5]),
+    "rupees": (["Rs. 1,00,000/-", "Rs 500"], [100000, 500]),
+    "bank statement": (["100.00 CR", "1,250.50 Dr", "0.00"], [100, -1250.5, 0]),
+    "card statement": (["100.00", "25.00CR"], [100, -25]),
+    "balance in credit": (["100.00 CR", "0.00"], [100, 0]),
+    "japanese": (["\\1,200", "△300", "▲1,500"], [1200, -300, -1500]),
+    "no thousandths of a dong": (["25.000₫", "120.000₫"], [25000, 120000]),
+    "symbol and code": (["$12.00 USD", "$1,200.00 USD"], [12, 1200]),
+    "one currency in two ways": (["12,00 €", "3,50 EUR"], [12, 3.5]),
+    "ringgit": (["RM1,250.00", "RM15.00"], [1250, 15]),
+    "turkish percent": (["%12,5", "%3"], [12.5, 3]),
+    "guarded against formulas": (["'-12.50", "\u200e-3.00"], [-12.5, -3]),
+    "foreign placeholders": (["1", "#¡DIV/0!", "k. A.", "－", "#Н/Д"], [1, None, None, None, None]),
     "years": (["2023", "2024"], [2023, 2024]),
 }
 DATES = {
@@ -35,6 +49,17 @@ DATES = {
         ["2024-03-01 00:30:00", "2024-02-29 23:30:00"],
     ),
     "mail": (["Tue, 05 Mar 2024 10:00:00 -0500"], ["2024-03-05 15:00:00"]),
+    "named zones": (["Mar 5, 2024 10:00 PM PST"], ["2024-03-06 06:00:00"]),
+    "javascript": (["Tue Mar 05 2024 10:00:00 GMT+0100 (Central European Time)"], ["2024-03-05 09:00:00"]),
+    "oracle": (["16-MAR-24 01.15.00.000000 PM"], ["2024-03-16 13:15:00"]),
+    "afternoons": (
+        ["2024. 3. 5. 오후 3:04", "2024/3/6 上午 12:30"],
+        ["2024-03-05 15:04:00", "2024-03-06 00:30:00"],
+    ),
+    "weekdays": (["2024年3月5日(火)", "Mittwoch, 6. März 2024"], ["2024-03-05", "2024-03-06"]),
+    "eras": (["令和6年3月5日", "令和元年5月1日", "113年3月5日"], ["2024-03-05", "2019-05-01", "2024-03-05"]),
+    "slavic": (["5 марта 2024 г.", "6 stycznia 2024"], ["2024-03-05", "2024-01-06"]),
+    "erp's no date": (["16.03.2024", "00.00.0000", "00.00.0000"], ["2024-03-16", None, None]),
     "impossible": ([*["2024-02-28"] * 9, "2024-02-31"], [*["2024-02-28"] * 9, None]),
 }
 TEXTS = {
@@ -50,6 +75,10 @@ TEXTS = {
     "not dates": ["1234-56-78", "2345-67-89"],
     "two currencies": ["$5.00", "€6.00"],
     "both orders": ["13/01/2024", "01/14/2024", "15/01/2024", "01/16/2024", "02/03/2024"],
+    "codes like months": ["SET-01", "SET-02"],
+    "doors": ["2DR", "4DR"],
+    "rooms": ["RM101", "RM102"],
+    "rises and falls": ["▲2.5%"] * 30 + ["0.0%", "▼1.0%"],
     "times": ["08:30", "09:45"],
     "addresses": ["10.0.0.1", "192.168.100.200", "10.1.1.1"],
 }
@@ -63,6 +92,14 @@ def test_values_are_read_as_meant(read_column, written, meant):
 @pytest.mark.parametrize("written", TEXTS.values(), ids=TEXTS)
 def test_text_stays_as_written(read_column, written):
     assert read_column(written)["value"] == written
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [("version", ["3.10", "3.1"]), ("Account code", ["1.10", "1.20"]), ("ref", ["7310458826190042001.0"])],
+)
+def test_a_code_with_a_point_is_no_fraction(read_column, name, written):
+    assert read_column(written, name)[name] == written
 
 
 def test_the_last_value_has_its_say_in_the_type(read_column):

@@ -9,10 +9,11 @@ from agent.tables.cells import TYPED, column_kinds, filled, fit, kind_of
 from agent.tables.formats.ragged import Fitter
 from agent.tables.formats.splitting import Dialect, cut_outside_quotes, halves, split_regular, split_rows
 from agent.tables.formats.text import Text
-from agent.tables.grid import Batch, Grid, batched
+from agent.tables.grid import Batch, Grid, Row, batched
 from agent.tables.header import HEAD_ROWS, Header, find_header
 from agent.tables.limits import Unreadable
 from agent.tables.notes import Fate, Ledger, plain
+from agent.tables.sections import MOST_ROWS, find_sections, tell_apart
 from agent.tables.types import ReadOptions
 
 BLOCK_BYTES = 8 * 2**20
@@ -22,10 +23,13 @@ _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "p
 _HINT = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 
 
-def read_delimited(text: Text, start: str, given: ReadOptions) -> Grid:
+def read_delimited(text: Text, start: str, given: ReadOptions) -> Iterator[Grid]:
     """`start` is the first lines, which have been taken from `text` already."""
     hint = _HINT.match(start)
     start, first_line = (start[hint.end() :], 2) if hint else (start, 1)
+    start += text.read_lines(BLOCK_BYTES // 8)  # a longer file is one table
+    more = text.read_lines(1)
+    start, ended = start + more, not more
     wanted = HEAD_ROWS + (given.header_row or 0)
     while start.count("\n") < wanted and len(start) < BLOCK_BYTES * 4 and (more := text.read_lines(2**20)):
         start += more
@@ -36,26 +40,65 @@ def read_delimited(text: Text, start: str, given: ReadOptions) -> Grid:
     if not any(filled(row.cells) for row in head):
         raise Unreadable("is empty" if not start.strip() or len(lines) <= wanted else "starts with no table")
     limits.check_columns(max(len(row.cells) for row in head))
-    header = find_header(head, given.header_row)
+    if ended and given.header_row is None and _has_gaps(start, head, dialect):
+        split = split_rows(start, dialect, first_line, final=True)
+        if len(sections := find_sections(split.rows)) > 1:
+            for section in sections:
+                header = find_header(section[:HEAD_ROWS], None)
+                grid, fitter = _grid(header, text, dialect)
+                grid.ledger.add(Fate.TITLE, [1] if hint and section is sections[0] else [])
+                grid.ledger.add(Fate.STRAY_QUOTE, sorted({row.line for row in section} & {*split.irregular}))
+                grid.batches = batched(fitter.fitted(header.body + section[HEAD_ROWS:]))
+                tell_apart(grid, section, len(sections))
+                yield grid
+            return
 
-    ledger = Ledger()
-    ledger.add(Fate.TITLE, [1] if hint else [])
-    width = _width(header)
-    names = (header.names() + [""] * width)[:width]
-    layout = {"encoding": text.encoding, "separator": dialect.separator}
-    grid = Grid(names, [], ledger, notes=text.notes(), layout=layout)
-    header.describe(grid)
-    if width == 1 and given.separator and _find_dialect(sample, None).separator in names[0]:
+    header = find_header(head, given.header_row)
+    grid, fitter = _grid(header, text, dialect, _has_row_names(header, lines))
+    grid.ledger.add(Fate.TITLE, [1] if hint else [])
+    if fitter.width == 1 and given.separator and _find_dialect(sample, None).separator in grid.names[0]:
         grid.notes.append(plain("The separator that was set does not split the header: there is one column."))
 
     above = header.titles + header.rows + header.rule
     body_line = above[-1].line + 1 + "".join(above[-1].cells).count("\n") if above else first_line
     body = "".join(start.split("\n", body_line - first_line)[body_line - first_line :])
-    kinds = column_kinds([row.cells for row in header.body[:50] if len(row.cells) == width])
-    fitter = Fitter(width, kinds, dialect.separator, ledger)
-    grid.short_lines = fitter.short
     grid.batches = _Body(dialect, fitter, body_line).batches(text, body)
-    return grid
+    yield grid
+
+
+def _grid(header: Header, text: Text, dialect: Dialect, row_names: bool = False) -> tuple[Grid, Fitter]:
+    width = _width(header)
+    limits.check_columns(width)
+    names = ([""] * row_names + header.names() + [""] * width)[:width]
+    layout = {"encoding": text.encoding, "separator": dialect.separator}
+    grid = Grid(names, [], Ledger(), notes=text.notes(), layout=layout)
+    header.describe(grid)
+    named = max((len(row.cells) for row in header.rows), default=width)
+    if not row_names and width > named and all(filled(row.cells[named:]) for row in header.body[:20]):
+        said = "The rows have more fields than the header, so a value may be split or under the wrong name."
+        grid.notes.append(plain(said, for_model=True))
+    kinds = column_kinds([row.cells for row in header.body[:50] if len(row.cells) == width])
+    fitter = Fitter(width, kinds, dialect.separator, grid.ledger)
+    grid.short_lines = fitter.short
+    return grid, fitter
+
+
+def _has_gaps(whole: str, head: list[Row], dialect: Dialect) -> bool:
+    """Whether a blank line or column might part two tables. It spares most files the slow splitter."""
+    used = {at for row in head for at in filled(row.cells)}
+    blank_line = re.search(rf'\n[ "{re.escape(dialect.separator)}]*\n', whole.strip())
+    return whole.count("\n") <= MOST_ROWS and bool(blank_line or len(used) <= max(used) - min(used))
+
+
+def _has_row_names(header: Header, lines: list[str]) -> bool:
+    """R's write.table opens each row with a quoted name of its own, and leaves that out of the header."""
+    if len(header.rows) != 1 or not header.body:
+        return False
+    longer = all(len(row.cells) == len(header.rows[0].cells) + 1 for row in header.body)
+    distinct = len({row.cells[0] for row in header.body if row.cells}) == len(header.body)
+    quoted = all(line.startswith('"') for line in lines[:HEAD_ROWS] if line)
+    bare_end = any(line and line[-1].isalnum() for line in lines[:HEAD_ROWS])  # R quotes no numbers
+    return longer and distinct and quoted and bare_end and all(row.cells[-1] for row in header.body)
 
 
 def _given_separator(separator: str | None) -> str | None:

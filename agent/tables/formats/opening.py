@@ -48,9 +48,9 @@ def open_grids(
         with open_text(path, given.encoding, advance) as text:
             start = text.read(2**16).lstrip("\ufeff")
             named_json = extension in ("json", "jsonl", "ndjson") and start.lstrip().startswith(
-                ("{", "[", "/")
+                ("{", "[", "/", "`")
             )
             if named_json or looks_like_json(start):
                 yield from read_json(text, start, extension)
             else:
-                yield read_delimited(text, start + text.read_lines(0), given)
+                yield from read_delimited(text, start + text.read_lines(0), given)

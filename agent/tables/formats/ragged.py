@@ -1,5 +1,6 @@
 """Rows with more or fewer fields than the header."""
 
+import csv
 from collections.abc import Iterable, Iterator
 
 from agent.tables.cells import TYPED, Kind, filled, fit, is_remark, kind_of
@@ -22,6 +23,9 @@ class Fitter:
             cells = row.cells
             if len(cells) == self.width:
                 yield row
+            elif len(inner := self._unwrapped(cells)) == self.width and self._is_in_place(inner):
+                self.ledger.add(Fate.UNWRAPPED, [row.line])
+                yield Row(row.line, inner)
             elif len(cells) < self.width:
                 if filled(cells):
                     self.short.append(row.line)
@@ -37,6 +41,11 @@ class Fitter:
                 yield Row(row.line, cells[: self.width])
             else:
                 self.ledger.add(Fate.LONG, [row.line])
+
+    def _unwrapped(self, cells: list[str]) -> list[str]:
+        """Excel quotes the whole of a line that it had put into one cell, if it holds a quote mark."""
+        wrapped = len(cells) == 1 and '"' in cells[0] and "\n" not in cells[0]
+        return next(csv.reader(cells, delimiter=self.separator)) if wrapped else []
 
     def _is_prose(self, cells: list[str]) -> bool:
         wordy = "number" in self.kinds and all(kind_of(cell) == "text" for cell in cells)

@@ -7,16 +7,19 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
+from xml.parsers.expat import ExpatError
 
 import python_calamine as calamine
 
 from agent.tables import limits
 from agent.tables.cells import filled, kind_of
+from agent.tables.formats.ods_extent import check_ods_extent
 from agent.tables.grid import Advance, Grid, Row, batched, cell_text
 from agent.tables.header import HEAD_ROWS, find_header
 from agent.tables.limits import Unreadable
 from agent.tables.names import is_identifier
 from agent.tables.notes import Ledger, counted, plain
+from agent.tables.sections import MOST_ROWS, find_sections, tell_apart
 from agent.tables.types import Note, ReadOptions
 
 _DAMAGED = "is a workbook that is damaged or cut short"
@@ -40,7 +43,7 @@ def read_workbook(path: Path, zipped: bool, given: ReadOptions, advance: Advance
             sheets.sort(key=lambda each: each.visible != calamine.SheetVisibleEnum.Visible)
             for done, each in enumerate(sheets):
                 advance(done / len(sheets))
-                if grid := _read_sheet(book.get_sheet_by_name(each.name), given, len(sheets) == 1):
+                for grid in _read_sheet(book.get_sheet_by_name(each.name), given, len(sheets) == 1):
                     if each.visible != calamine.SheetVisibleEnum.Visible:
                         grid.notes.append(plain("This sheet is hidden in the workbook."))
                     grid.notes += notes
@@ -75,7 +78,10 @@ def _check_archive(path: Path) -> list[Note]:
                 raise Unreadable(_ENCRYPTED)
             for member in members:
                 _check_member(archive, member, trouble)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+                if member.filename == "content.xml":
+                    with archive.open(member) as content:
+                        check_ods_extent(content)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ExpatError) as error:
         raise Unreadable(_DAMAGED) from error
     return [
         plain(f"The workbook has {counted(count, 'cell')} with {what}, read as missing.")
@@ -102,17 +108,16 @@ def _check_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, trouble: Co
                 letters, numbers = map(set, zip(*cells, strict=True))
                 rows = max(rows, *(int(number[:12]) for number in numbers))
                 columns = max(columns, *map(_column_number, letters))
-            if rows * columns > limits.SHEET_CELLS:
-                raise Unreadable(f"has a sheet that spans more than {limits.SHEET_CELLS:,} cells, the limit")
+            limits.check_cells(rows * columns)
 
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:8])))
 
 
-def _read_sheet(sheet: calamine.CalamineSheet, given: ReadOptions, alone: bool) -> Grid | None:
+def _read_sheet(sheet: calamine.CalamineSheet, given: ReadOptions, alone: bool) -> Iterator[Grid]:
     if sheet.start is None:
-        return None
+        return
     limits.check_columns(sheet.width)
     left = sheet.start[1]
     merges = [
@@ -124,9 +129,28 @@ def _read_sheet(sheet: calamine.CalamineSheet, given: ReadOptions, alone: bool) 
     head = list(islice(rows, sheet.start[0] + HEAD_ROWS + (given.header_row or 0)))
     solid = [row.line for row in head if filled(row.cells)]
     if not solid:
-        return None
-    spans = {start: end[1] - start[1] + 1 for start, end in merges if start[0] <= head[-1].line}
+        return
     header_row = given.header_row if alone or given.header_row in [0, *solid] else None
+    if header_row is not None or sheet.height > MOST_ROWS:
+        yield _grid(sheet, head, rows, merges, header_row)
+        return
+    sections = find_sections([*head, *rows])
+    for section in sections:
+        section = [Row(row.line, row.cells + [""] * (sheet.width - len(row.cells))) for row in section]
+        grid = _grid(sheet, section[: len(head)], iter(section[len(head) :]), merges, None)
+        if len(sections) > 1:
+            tell_apart(grid, section, len(sections))
+        yield grid
+
+
+def _grid(
+    sheet: calamine.CalamineSheet,
+    head: list[Row],
+    rows: Iterator[Row],
+    merges: list[Merge],
+    header_row: int | None,
+) -> Grid:
+    spans = {start: end[1] - start[1] + 1 for start, end in merges if start[0] <= head[-1].line}
     header = find_header(head, header_row, spans)
     names = (header.names() + [""] * sheet.width)[: sheet.width]
     grid = Grid(names, [], Ledger("row"), sheet=sheet.name)
@@ -147,7 +171,7 @@ def _fill_down(rows: Iterator[Row], merges: list[Merge], grid: Grid) -> Iterator
         for column, (value, bottom) in list(running.items()):
             if row.line > bottom:
                 del running[column]
-            elif not row.cells[column]:
+            elif value and not row.cells[column]:
                 row.cells[column] = value
                 copied += 1
         for column, bottom in tall.get(row.line, []):
