@@ -160,12 +160,18 @@ class _Listing:
                 lines.append(f"{heading}{self.language.colon}{names} ({self.cells[tied[0]][column]})")
         return lines
 
+    def _is_in_title(self, column: int) -> bool:
+        return (
+            self.others == [column]
+            and self.table.columns[column].casefold() in self.table.title.casefold().split()
+        )
+
     def _label(self, row: int) -> str:
         return self.language.comma.join(self._cell(row, column) for column in self.names)
 
     def _cell(self, row: int, column: int) -> str:
         name, value = self.table.columns[column], self.table.rows[row][column]
-        speaks_for_itself = name in ("name", "value") or name.isdigit()
+        speaks_for_itself = name in ("name", "value") or name.isdigit() or self._is_in_title(column)
         if speaks_for_itself or (column in self.names and isinstance(value, str)):
             return _clipped(self.cells[row][column])
         return f"{_name(name)} {_clipped(self.cells[row][column])}"

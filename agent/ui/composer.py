@@ -27,7 +27,7 @@ def show_suggestions(conversation: Conversation) -> None:
 
 
 def show_composer(conversation: Conversation, runs: list[RunSummary]) -> None:
-    key = f"question-{conversation.id}"
+    key = _box(conversation.id)
     with st.container():
         if problem := st.session_state.pop("unasked", None):
             show_problem(problem)
@@ -50,8 +50,12 @@ def show_composer(conversation: Conversation, runs: list[RunSummary]) -> None:
         key=key,
         disabled=bool(blocked),
         on_submit=_submit,
-        args=(key, conversation.id, follows),
+        args=(conversation.id, follows),
     )
+
+
+def _box(conversation_id: str) -> str:
+    return f"question-{conversation_id}"
 
 
 def _show_options() -> None:
@@ -105,8 +109,9 @@ def _stop(run_id: str) -> None:
     desk().runs.cancel(run_id)
 
 
-def _submit(key: str, conversation_id: str, follows: str | None) -> None:
+def _submit(conversation_id: str, follows: str | None) -> None:
     """A callback, so that it runs once and before any later click can interrupt the page."""
+    key = _box(conversation_id)
     question = st.session_state[key]
     with guarded():
         try:
@@ -129,6 +134,7 @@ def _ask(conversation_id: str, question: str, follows: str | None) -> None:
             review=review,
             max_attempts=MAX_ATTEMPTS,
         ),
+        typed_in=_box(conversation_id),
     )
 
 

@@ -8,18 +8,22 @@ import streamlit as st
 from agent.analyst import Desk, escape, pending_download
 from agent.ui.place import go_to
 from agent.ui.problems import guarded
-from agent.ui.visitor import desk, preferences, settings
+from agent.ui.sessions import has_workers, is_shared
+from agent.ui.visitor import desk, model_in_use, preferences, settings
 
 
 @dataclass(frozen=True)
 class Held:
     question: str
     start: Callable[[Desk], object]
+    typed_in: str | None  # the key of the box that gets the question back, if the answer is no
 
 
-def start_with_model(conversation_id: str, question: str, start: Callable[[Desk], object]) -> None:
+def start_with_model(
+    conversation_id: str, question: str, start: Callable[[Desk], object], typed_in: str | None = None
+) -> None:
     if _unagreed_download():
-        st.session_state[f"held-{conversation_id}"] = Held(question, start)
+        st.session_state[f"held-{conversation_id}"] = Held(question, start, typed_in)
     else:
         start(desk())
         st.session_state.started = st.session_state.get("started", 0) + 1
@@ -35,21 +39,27 @@ def show_held_request(conversation_id: str) -> None:
             st.session_state.pop(key).start(desk())
             st.rerun()
         return
+    held: Held = st.session_state[key]
     with st.container(border=True):
         st.subheader("Download a model to answer with?", anchor=False)
-        st.caption(f"Waiting: {escape(st.session_state[key].question)}")
-        st.markdown(f"{escape(download)} It then runs on this computer, and your data goes nowhere.")
+        st.caption(f"Waiting: {escape(held.question)}")
+        if is_shared():  # its folders are not the user's business
+            st.markdown(f"This server has yet to download its model ({escape(model_in_use())}), once.")
+        else:
+            st.markdown(f"{escape(download)} It then runs on this computer, and your data goes nowhere.")
         with st.container(horizontal=True):
             if st.button("Download and answer", type="primary", icon=":material/download:"):
                 preferences().agreed_download = download
                 st.rerun()
-            if st.button("Use another model"):
+            if not is_shared() and st.button("Use another model"):
                 go_to(view="settings", conversation=conversation_id)
             if st.button("Not now", type="tertiary"):
                 del st.session_state[key]
+                if held.typed_in:
+                    st.session_state[held.typed_in] = held.question
                 st.rerun()
 
 
 def _unagreed_download() -> str | None:
-    download = pending_download(settings())
+    download = None if has_workers() else pending_download(settings())
     return None if download == preferences().agreed_download else download

@@ -11,7 +11,8 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 
 from agent.analyst import LimitError
 from agent.errors import AbacistError, NotFoundError
-from agent.ui.sessions import SignedOutError, desk_of
+from agent.ui.problems import own_error
+from agent.ui.sessions import SignedOutError, desk_of, workbench
 
 DOWNLOAD_PATH = "/download/{run}.{format}"
 _STATUSES = {SignedOutError: 401, NotFoundError: 404, LimitError: 429}
@@ -25,8 +26,9 @@ def download(request: Request) -> Response:
         file = desk.download(run_id, Path(folder, f"{stem}.{request.path_params['format']}"))
     except Exception as error:
         shutil.rmtree(folder)
-        if not isinstance(error, AbacistError):
-            raise
-        return PlainTextResponse(str(error), _STATUSES.get(type(error), 400))
+        if isinstance(error, AbacistError):
+            return PlainTextResponse(str(error), _STATUSES.get(type(error), 400))
+        workbench().log_error("export_failed")
+        return PlainTextResponse(own_error(error), 500)
     tidy = BackgroundTask(shutil.rmtree, folder)
     return FileResponse(file, headers={"Cache-Control": "no-store"}, filename=file.name, background=tidy)

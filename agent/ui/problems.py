@@ -14,6 +14,13 @@ def show_problem(message: str) -> None:
     st.error(paragraphs(message), icon=":material/error:")
 
 
+def own_error(error: Exception) -> str:
+    return (
+        f"Abacist met an error of its own ({type(error).__name__}). Your conversations are kept. "
+        "Reload the page to try again; abacist.log tells where it happened."
+    )
+
+
 @contextmanager
 def guarded() -> Iterator[None]:
     """Also a decorator, for fragments: they run outside the page's own guard."""
@@ -28,7 +35,4 @@ def guarded() -> Iterator[None]:
         show_problem(str(error))
     except Exception as error:
         workbench().log_error("page_failed")
-        show_problem(
-            f"Abacist met an error of its own ({type(error).__name__}). Your conversations are kept. "
-            "Reload the page to try again; abacist.log tells where it happened."
-        )
+        show_problem(own_error(error))

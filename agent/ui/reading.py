@@ -30,6 +30,7 @@ class Reading:
     read: Read
     job: Job[str]
     place: dict[str, str]  # where it began: a user who has gone elsewhere is not pulled back
+    typed: dict[str, str]  # what its form held, which a failure must not take away
 
 
 def upload_limit_mb() -> int:
@@ -53,25 +54,47 @@ def choose_files(key: str, read: Read) -> None:
             _choose_from_database(key, read, databases)
 
 
+def _typed_before_failing() -> dict[str, str]:
+    reading: Reading | None = st.session_state.get("reading")
+    return reading.typed if reading and reading.place == st.query_params.to_dict() else {}
+
+
 def _choose_path(key: str, read: Read) -> None:
+    was = _typed_before_failing()
     with (
-        st.expander("Open a large file by its path", type="compact"),
+        st.expander("Open a large file by its path", "path" in was, type="compact"),
         st.form(f"path-{key}", border=False),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
-        typed = st.text_input("Path of a file on this computer", placeholder="~/exports/orders.csv")
+        typed = st.text_input(
+            "Path of a file on this computer",
+            was.get("path", ""),
+            placeholder="~/exports/orders.csv",
+            key=f"file-{key}",
+        )
         # "Copy as path" on Windows adds the quotes.
         if st.form_submit_button("Open") and (path := typed.strip().strip('"')):
-            start_reading([Source(path=Path(path), name=Path(path).name)], read)
+            start_reading([Source(path=Path(path), name=Path(path).name)], read, typed={"path": typed})
 
 
 def _choose_from_database(key: str, read: Read, databases: list[str]) -> None:
-    with st.expander("Open from a database", type="compact"), st.form(f"database-{key}", border=False):
+    was = _typed_before_failing()
+    with (
+        st.expander("Open from a database", "database" in was, type="compact"),
+        st.form(f"database-{key}", border=False),
+    ):
         left, right = st.columns([1, 2])
-        database = left.selectbox("Database", databases, key=f"source-{key}")
-        typed = right.text_input("Tables", placeholder="orders, billing.invoices", key=f"tables-{key}")
+        database = left.selectbox(
+            "Database", databases, databases.index(was.get("database", databases[0])), key=f"source-{key}"
+        )
+        typed = right.text_input(
+            "Tables", was.get("tables", ""), placeholder="orders, billing.invoices", key=f"tables-{key}"
+        )
         query = st.text_area(
-            "Or a query", placeholder="SELECT * FROM orders WHERE year = 2025", key=f"editor-query-{key}"
+            "Or a query",
+            was.get("query", ""),
+            placeholder="SELECT * FROM orders WHERE year = 2025",
+            key=f"editor-query-{key}",
         )
         with st.container(horizontal=True, vertical_alignment="center"):
             submitted = st.form_submit_button("Fetch")
@@ -85,17 +108,19 @@ def _choose_from_database(key: str, read: Read, databases: list[str]) -> None:
         if submitted and not (tables or query.strip()):
             show_problem("Name a table, or write a query.")
         elif submitted:
-            start_reading([], fetch, database)
+            start_reading([], fetch, database, {"database": database, "tables": typed, "query": query})
 
 
-def start_reading(files: Sequence[File], read: Read, title: str = "") -> None:
+def start_reading(
+    files: Sequence[File], read: Read, title: str = "", typed: dict[str, str] | None = None
+) -> None:
     for file in files:
         if isinstance(file, Upload):
             file.content.seek(0)
     st.session_state.readings = st.session_state.get("readings", 0) + 1
     own, title = desk(), title or ", ".join(file.name for file in files)
     job = Job("Reading", lambda progress: read(own, files, progress))
-    st.session_state.reading = Reading(title, files, read, job, st.query_params.to_dict())
+    st.session_state.reading = Reading(title, files, read, job, st.query_params.to_dict(), typed or {})
     wait([job.outcome], QUICK_READ_S)
     st.rerun()
 

@@ -6,7 +6,7 @@ import streamlit as st
 
 from agent.analyst import Desk, escape
 from agent.ui.job import Progress
-from agent.ui.reading import File, choose_files
+from agent.ui.reading import File, choose_files, start_reading
 from agent.ui.visitor import desk
 
 
@@ -28,6 +28,12 @@ def show_saved() -> None:
 
     with st.container(border=True):
         st.subheader(escape(analysis.question), anchor=False)
+        if analysis.databases:
+            databases = ", ".join(analysis.databases)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                if st.button("Run on fresh data", type="primary", icon=":material/database:"):
+                    start_reading([], replay, databases)
+                st.caption(f"Fetches the rows again from {escape(databases)}.")
         st.caption(f"Made on {escape(', '.join(analysis.files))}. Bring files with the same columns.")
         choose_files("replay", replay)
         with st.expander("Code", type="compact"):

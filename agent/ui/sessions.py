@@ -40,6 +40,15 @@ def is_shared() -> bool:
     return workbench().users.exist()
 
 
+def has_workers() -> bool:
+    """Workers answer with the model that they were started with."""
+    return workbench().settings.redis_url is not None
+
+
+def can_choose_model() -> bool:
+    return not (is_shared() or has_workers())
+
+
 def sign_in(token: str) -> str | None:
     """The cookie's value, or None if the token is nobody's."""
     if workbench().users.identify(token) is None:

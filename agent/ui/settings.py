@@ -9,8 +9,8 @@ from agent.ui.place import go_to, open_conversation_id
 from agent.ui.preferences import ModelChoice
 from agent.ui.problems import guarded
 from agent.ui.record import PRIVACY
-from agent.ui.sessions import is_shared, workbench
-from agent.ui.visitor import preferences
+from agent.ui.sessions import can_choose_model, workbench
+from agent.ui.visitor import model_in_use, preferences
 
 AS_STARTED = "As Abacist was started"
 EMBEDDED = {"Embedded model": "local", "Embedded model, small": "local-small"}
@@ -29,11 +29,11 @@ def show_settings() -> None:
     st.title("Settings", anchor=False)
     with st.container(border=True), guarded():
         st.subheader("Model", anchor=False)
-        if is_shared():
-            st.markdown(f"Questions go to {escape(describe_model(workbench().settings))}.")
-            st.caption("Whoever runs this server chooses the model.")
-        else:
+        if can_choose_model():
             _choose_model()
+        else:
+            st.markdown(f"Questions go to {escape(model_in_use())}.")
+            st.caption("Whoever runs this server chooses the model.")
     with st.container(border=True):
         _show_privacy()
     if open_conversation_id() and st.button("Back to the conversation", icon=":material/arrow_back:"):

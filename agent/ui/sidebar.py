@@ -6,13 +6,13 @@ from typing import Literal
 
 import streamlit as st
 
-from agent.analyst import describe_model, escape
+from agent.analyst import escape
 from agent.ui.place import go_to, open_conversation_id, open_view
 from agent.ui.problems import guarded
 from agent.ui.sandbox_status import show_sandbox_status
 from agent.ui.sessions import is_shared, sign_out
 from agent.ui.text import clipped
-from agent.ui.visitor import desk, owner, settings
+from agent.ui.visitor import desk, model_in_use, owner, settings
 
 LISTED = 20
 LINKS = {
@@ -33,7 +33,7 @@ def show_sidebar() -> None:
     _conversations()
     with st.container(gap="xsmall"):
         with guarded():
-            st.caption(f":material/neurology: {escape(describe_model(settings()))}")
+            st.caption(f":material/neurology: {escape(model_in_use())}")
         if settings().privacy == "strict":
             st.caption(":material/lock: Strict privacy: the model sees no value from your data")
         else:
@@ -57,8 +57,7 @@ def _conversations() -> None:
         label_visibility="collapsed",
         live=True,
     )
-    # One whose files are still being read has none yet.
-    found = [each for each in desk().conversations.search(wanted) if each.files]
+    found = desk().conversations.search(wanted)
     listed = st.session_state.get("listed", LISTED)
     if not found:
         st.caption("No title, file or question holds that." if wanted else "Your conversations will be here.")

@@ -45,6 +45,8 @@ def troubles(attempt: Attempt) -> list[str]:
 
 def show_steps(events: Sequence[Event], latest_only: bool) -> None:
     lines = _lines(events) or [_Line("Starting")]
+    if events and events[-1].kind == "progress" and not events[-1].step:  # it waits for a worker
+        lines.append(_Line(escape(events[-1].text)))
     done = [] if latest_only else [line for line in lines[:-1] if line.seconds is not None]
     if done:
         st.caption("  \n".join(map(_finished, done)))

@@ -4,12 +4,14 @@ import streamlit as st
 
 from agent.analyst import Run
 from agent.records import RunSummary
+from agent.ui.actions import show_failed_revision
 from agent.ui.answer import show_answer, show_grounds
 from agent.ui.consent import start_with_model
 from agent.ui.details import show_details
 from agent.ui.paused import show_pause
 from agent.ui.place import go_to
 from agent.ui.problems import guarded, show_problem
+from agent.ui.sessions import can_choose_model
 from agent.ui.steps import show_steps
 from agent.ui.text import counted, paragraphs
 from agent.ui.visitor import desk
@@ -79,6 +81,7 @@ def _show_ended(run_id: str, is_latest: bool) -> None:
             st.info(STOPPED[answer.status], icon=":material/pause_circle:")
         if run.resumable:
             _offer_resume(run)
+        show_failed_revision(run)
     with st.container():
         if run.settled:
             show_answer(run)
@@ -88,10 +91,12 @@ def _show_ended(run_id: str, is_latest: bool) -> None:
 
 def _offer_resume(run: Run) -> None:
     answer = run.answer
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         label = "Try again" if answer.error else "Resume"
         resume = st.button(label, icon=":material/play_arrow:", type="primary", key=f"resume-{answer.id}")
-        if answer.error and st.button("Open settings", key=f"settings-{answer.id}"):
+        if answer.error and not can_choose_model():
+            st.caption("If it fails again, tell whoever runs this server.")
+        elif answer.error and st.button("Open settings", key=f"settings-{answer.id}"):
             go_to(view="settings", conversation=answer.conversation)
     if resume:
         with guarded():

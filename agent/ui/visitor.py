@@ -4,9 +4,9 @@ from functools import cache
 
 import streamlit as st
 
-from agent.analyst import Desk, Settings
+from agent.analyst import Desk, Settings, describe_model
 from agent.ui.preferences import Preferences
-from agent.ui.sessions import is_shared, owner_of, workbench
+from agent.ui.sessions import has_workers, is_shared, owner_of, workbench
 
 
 def owner() -> str:
@@ -24,6 +24,10 @@ def preferences() -> Preferences:
 
 def settings() -> Settings:
     return preferences().applied_to(workbench().settings)
+
+
+def model_in_use() -> str:
+    return "the workers' model" if has_workers() else describe_model(settings())
 
 
 def desk() -> Desk:

@@ -72,7 +72,10 @@ def write_prose(
             if cure is None or prose.draft(gateway, parts, cure) is None:
                 return prose.shown
         except ModelError as error:
-            _log.warning("The report is assembled from the result, as the model failed: %s", error)
+            _log.warning("The model failed while it wrote the report: %s", error)
+    if previous and not prose.shown:  # a revision that fails takes nothing away
+        prose.show(previous)
+        return previous
     gap = "\n\n".removeprefix(prose.shown[len(prose.shown.rstrip("\n")) :]) if prose.shown else ""
     prose.show(gap + assemble(question, result.value, result.truncated, result.rows))
     return prose.shown

@@ -1,12 +1,9 @@
 """The embedded model's whole path, with a hub on loopback that holds a tiny model of random weights."""
 
-import hashlib
 import json
 import os
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import gguf
 import huggingface_hub.constants
@@ -22,6 +19,7 @@ from agent.models.connect import check, describe, pending_download
 from agent.models.types import ModelError
 from agent.samples import samples
 from agent.settings import Settings
+from tests.models.mock_hub import mock_hub
 
 WIDTH = 64
 CHATML = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
@@ -53,31 +51,15 @@ def tiny_checkpoint():
     return files | {"model.safetensors": save({k: t.astype(ml_dtypes.bfloat16) for k, t in tensors.items()})}
 
 
-class HubHandler(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        self.server.asked.append(self.path)
-        repo, _, file = self.path[1:].partition("/resolve/")
-        content = self.server.files.get(repo, {}).get(file.partition("/")[2])
-        self.send_response(403 if content is None else 200)
-        self.send_header("X-Repo-Commit", "a" * 40)
-        self.send_header("ETag", hashlib.sha256(content or b"").hexdigest())
-        self.send_header("Content-Length", len(content or b""))
-        self.end_headers()
-        return content or b""
-
-    def do_GET(self):
-        self.wfile.write(self.do_HEAD())
-
-    def log_message(self, *_):
-        pass
+@pytest.fixture
+def server():
+    with mock_hub({weights.SMALL.repo: tiny_checkpoint()}) as served:
+        yield served
 
 
 @pytest.fixture
-def hub(monkeypatch, tmp_path):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), HubHandler)
-    server.files, server.asked = {weights.SMALL.repo: tiny_checkpoint()}, []
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    address, cache = f"http://127.0.0.1:{server.server_port}", tmp_path / "hub"
+def hub(server, monkeypatch, tmp_path):
+    address, cache = server.address, tmp_path / "hub"
     template = address + "/{repo_id}/resolve/{revision}/{filename}"
     for name, value in {"ENDPOINT": address, "HUGGINGFACE_CO_URL_TEMPLATE": template}.items():
         monkeypatch.setattr(huggingface_hub.constants, name, value)
@@ -86,9 +68,7 @@ def hub(monkeypatch, tmp_path):
     environment = {"HF_ENDPOINT": address, "HF_HOME": cache, "HF_HUB_CACHE": cache}
     for name, value in (environment | {"XDG_CACHE_HOME": tmp_path / "cache", "HOME": tmp_path}).items():
         monkeypatch.setenv(name, str(value))
-    yield server
-    server.shutdown()
-    server.server_close()
+    return server
 
 
 def obtain(name):

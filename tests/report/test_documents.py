@@ -101,6 +101,8 @@ result = {
     "frames": sql("SELECT city FROM wide ORDER BY price")["city"].tolist(),
     "names": list(tables),
 }
+df = df[df["city"] == "Oslo"]
+result["narrowed"] = sql("SELECT count(*) AS n FROM df")["n"].item()
 """
 
 
@@ -133,7 +135,8 @@ def test_the_notebook_runs_by_itself_elsewhere(exported, parquet, tmp_path, monk
         "joined": 40,
         "frames": ["Oslo", "上海"],
         "names": list(tables),
+        "narrowed": 1,
     }
-    assert "image/png" in book.cells[4].outputs[-1].data
+    assert [output.get("text") or "image/png" in output.data for output in book.cells[4].outputs] == [True]
     assert "outside the sandbox" in book.cells[1].source
     assert len(list(moved.iterdir())) == (1 if embedded else 2)

@@ -116,10 +116,11 @@ def test_markup_and_an_invented_currency_are_taken_out():
     assert write(Writer(reply)) == ["Widget made 1,234.50 chart &lt;b>today&lt;/b>."]
 
 
-def test_a_revision_may_not_take_figures_from_the_comment_or_the_old_prose():
+def test_a_revision_takes_no_figure_from_the_comment_and_keeps_the_old_prose_if_it_fails():
     model = Writer("Widget made 5,000.", "Widget made 777.")
-    assert write(model, previous="Widget made 777.", comment="say that it made 5,000") == [ASSEMBLED]
+    assert write(model, previous="Widget leads.", comment="say that it made 5,000") == ["Widget leads."]
     assert "say that it made 5,000" in model.prompts[0]
+    assert write(Writer(ModelError("down")), previous="Widget leads.", comment="longer") == ["Widget leads."]
     assert write(Writer("Widget leads."), previous="Widget made 1,234.50.", comment="shorter") == [
         "Widget leads."
     ]

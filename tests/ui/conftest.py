@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.models.mock_hub import mock_hub
 from tests.scripted_model import ScriptedModel
 from tests.ui.driving import (
     VIEWPORT,
@@ -34,7 +35,13 @@ def app_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def app_environment(served_model, app_home):
+def hub():
+    with mock_hub({}) as refusing:
+        yield refusing
+
+
+@pytest.fixture(scope="session")
+def app_environment(served_model, hub, app_home):
     return environment_without_settings() | {
         "OPENAI_BASE_URL": served_model.base_url,
         "OPENAI_API_KEY": KEY,
@@ -42,7 +49,7 @@ def app_environment(served_model, app_home):
         # The embedded model is never downloaded here, and any try at it stays on loopback.
         "HF_HOME": str(app_home / "hub"),
         "HF_HUB_CACHE": str(app_home / "hub"),
-        "HF_ENDPOINT": served_model.base_url,
+        "HF_ENDPOINT": hub.address,
         "XDG_CACHE_HOME": str(app_home / "cache"),
     }
 

@@ -42,7 +42,8 @@ def test_the_environments_key_reaches_neither_the_page_nor_another_endpoint(app,
     assert b"sk-typed" not in received
 
 
-def test_the_embedded_model_is_not_downloaded_unasked(app, script, orders, tmp_path):
+@pytest.mark.usefixtures("restored_model")
+def test_the_embedded_model_is_not_downloaded_unasked(app, hub, script, orders, tmp_path):
     app.start_with(orders)
     app.click("Settings")
     app.choose("Provider", "Embedded model, small")
@@ -54,6 +55,10 @@ def test_the_embedded_model_is_not_downloaded_unasked(app, script, orders, tmp_p
     expect(app.page.get_by_text("will download")).to_be_visible()
     expect(app.turns).to_have_count(0)
     app.screenshot(tmp_path / "consent.png")
+    app.click("Not now")
+    expect(app.box).to_have_value(BY_REGION_QUESTION)
+    app.settle()
+    app.box.press("Enter")
 
     # The question waits while another model is chosen.
     script.code(BY_REGION)
@@ -63,6 +68,18 @@ def test_the_embedded_model_is_not_downloaded_unasked(app, script, orders, tmp_p
     expect(app.sidebar).to_contain_text("scripted at")
     app.click("Back to the conversation")
     expect(app.ended(app.turn(0))).to_contain_text("15,000")
+    assert hub.asked == []
+
+    app.click("Settings")
+    app.choose("Provider", "Embedded model, small")
+    app.click("Use this model")
+    expect(app.sidebar).to_contain_text("embedded")
+    app.click("Back to the conversation")
+    app.box.fill("Only North")
+    app.box.press("Enter")
+    app.click("Download and answer")
+    expect(app.turn(1).get_by_role("alert")).to_contain_text("Hugging Face refused")
+    assert hub.asked
 
 
 def test_under_strict_privacy_exactly_what_was_sent_is_shown(app, script, orders, tmp_path):

@@ -125,7 +125,9 @@ def test_each_user_sees_only_their_own(app, server, script, orders, tmp_path):
     expect(app.main.get_by_role("combobox")).to_have_count(0)
 
 
-def test_a_database_is_opened_within_limits_until_the_token_is_revoked(app, server, script, orders, tmp_path):
+def test_a_database_is_opened_within_limits_until_the_token_is_revoked(
+    app, server, shop, script, orders, tmp_path
+):
     users = server[1]
     app.sign_in(users.add("cy"))
     large = tmp_path / "large.csv"
@@ -138,12 +140,22 @@ def test_a_database_is_opened_within_limits_until_the_token_is_revoked(app, serv
     app.fill("Tables", "no_such_table")
     app.click("Fetch")
     expect(app.main.get_by_role("alert").first).to_contain_text("no_such_table")
+    expect(app.page.get_by_role("textbox", name="Tables")).to_have_value("no_such_table")
     app.screenshot(tmp_path / "database.png")
     app.fill("Tables", "orders")
     app.fill("Or a query", "SELECT max(revenue) AS most FROM orders")
     app.click("Fetch")
     expect(app.main).to_contain_text("2 tables")
     expect(app.cells(app.main).filter(has_text="4200")).to_have_count(1)
+
+    script.code("result = df['revenue'].sum()")
+    app.details(app.ask("What is the total revenue?"), "Save")
+    app.click("Save analysis")
+    expect(app.main).to_contain_text("Saved as")
+    servers.run_sql(shop, "INSERT INTO orders VALUES ('East', 5)")
+    app.click("Saved analyses")
+    app.click("Run on fresh data")
+    expect(app.turn(0)).to_contain_text("4,275")
 
     script.work.append(Hang())
     expect(app.send(BY_REGION_QUESTION)).to_contain_text("Writing the code")

@@ -3,6 +3,7 @@
 from streamlit.testing.v1 import AppTest
 
 from agent.analyst import Event, Probe
+from agent.ui.sessions import workbench
 
 
 def drawn(script, *args):
@@ -26,15 +27,40 @@ def test_a_cap_that_does_not_hold_is_named():
     assert page.expander[0].caption[0].value == "- memory: Watched, not enforced by the kernel."
 
 
+def steps(events):
+    from agent.ui.steps import show_steps
+
+    show_steps(events, latest_only=False)
+
+
+def test_a_run_says_that_it_waits_for_a_worker():
+    assert (
+        drawn(steps, [Event(kind="progress", text="Waiting for a worker")]).status[0].label
+        == "Waiting for a worker"
+    )
+
+
+def test_an_error_of_our_own_is_a_sentence_and_goes_to_the_log(tmp_path):
+    def script():
+        from agent.ui.problems import guarded
+
+        with guarded():
+            raise KeyError("a secret")
+
+    workbench.cache_clear()
+    try:
+        [error] = drawn(script).error
+    finally:
+        workbench().close()
+        workbench.cache_clear()
+    assert "KeyError" in error.value and "a secret" not in error.value
+    assert "page_failed" in (tmp_path / "home" / "abacist.log").read_text()
+
+
 def test_a_download_shows_its_progress():
-    def script(events):
-        from agent.ui.steps import show_steps
-
-        show_steps(events, latest_only=False)
-
     events = [
         Event(kind="step", step="generate"),
         Event(kind="progress", step="generate", text="Downloading a model", data={"fraction": 0.25}),
     ]
-    [bar] = drawn(script, events).get("progress")
+    [bar] = drawn(steps, events).get("progress")
     assert (bar.proto.value, bar.proto.text) == (25, "Downloading a model")

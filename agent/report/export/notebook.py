@@ -56,11 +56,18 @@ def _load(files):
     def sql(query, params=None):
         for word in re.findall(r"\\w+", query):
             frame = globals().get(word)
-            if word.lower() not in views and isinstance(frame, pd.DataFrame):
-                database.register(word, frame.reset_index() if any(frame.index.names) else frame)
-        return to_frame(database.execute(query, params).to_arrow_table())
+            if not isinstance(frame, pd.DataFrame) or (word != "df" and word.lower() in views):
+                continue
+            if word == "df" and frame.equals(first):
+                database.unregister(word)
+            else:
+                database.register(word, _for_sql(frame))
+        rows = database.sql(query, params=params)
+        return pd.DataFrame() if rows is None else to_frame(rows.to_arrow_table())
 
-    return {{name: to_frame(pq.ParquetFile(path).read()) for name, path in files.items()}}, sql
+    frames = {{name: to_frame(pq.ParquetFile(path).read()) for name, path in files.items()}}
+    first = next((frame.copy(deep=False) for frame in frames.values()), None)
+    return frames, sql
 
 
 tables, sql = _load(table_files)
@@ -112,10 +119,10 @@ def _assigned(code: str) -> set[str]:
 
 
 def _guest_conversion() -> str:
-    """The source of the sandbox's `to_frame` and all that it uses, so that the two cannot drift apart."""
+    """The source of the sandbox's conversions and all that they use, so that the two cannot drift apart."""
     source = files("sandbox").joinpath("guest", "tables.py").read_text(encoding="utf-8")
     statements = ast.parse(source).body
-    wanted, needed = {"to_frame"}, list[ast.stmt]()
+    wanted, needed = {"to_frame", "_for_sql"}, list[ast.stmt]()
     while more := [node for node in statements if node not in needed and _defined(node) & wanted]:
         needed += more
         wanted |= {name.id for node in more for name in ast.walk(node) if isinstance(name, ast.Name)}
