@@ -1,6 +1,6 @@
 """Twenty users ask through the HTTP API, with real PostgreSQL, Redis, workers and sandboxes.
 
-    python -m benchmarks.team [one] [two] [killed] [--questions 200]
+    python -m benchmarks.team [one] [two] [killed] [--questions 200] [--users 20] [--concurrency 4]
 
 The model is scripted and takes one second a call. Each user has a table of their own and asks their next
 question when the last is answered. Each round starts on an empty store, with no sandbox running.
@@ -26,7 +26,7 @@ from tests.scripted_model import Say, ScriptedModel
 from tests.team import servers
 from tests.team.calling import Caller
 
-USERS, ROWS = 20, 100
+ROWS = 100
 ROUNDS = {"one": 1, "two": 2, "killed": 2}
 
 
@@ -51,7 +51,7 @@ def write_code(messages: list[dict[str, str]]) -> Say:
     return Say(f"```python\nresult = df[df['quantity'] > {floor}]['amount'].sum()\n```", delay=1)
 
 
-def play(name: str, questions: int, concurrency: int, new_database: Callable[[], str]) -> bool:
+def play(name: str, questions: int, users: int, concurrency: int, new_database: Callable[[], str]) -> bool:
     with ExitStack() as stack:
         folder, port = Path(stack.enter_context(tempfile.TemporaryDirectory())), servers.free_port()
         model = stack.enter_context(ScriptedModel())
@@ -65,11 +65,11 @@ def play(name: str, questions: int, concurrency: int, new_database: Callable[[],
             "ABACIST_HOME": str(folder / "home"),
             "ABACIST_DATABASE_URL": database,
             "ABACIST_REDIS_URL": servers.redis_url(port),
-            "ABACIST_MAX_SANDBOXES": str(USERS),
+            "ABACIST_MAX_SANDBOXES": str(users),
             "ABACIST_REQUESTS_PER_MINUTE": "1000",
         }
         with closing(Workbench(Settings.model_validate(environment))) as workbench:
-            tokens = [workbench.users.add(f"user-{user}") for user in range(USERS)]
+            tokens = [workbench.users.add(f"user-{user}") for user in range(users)]
         url = stack.enter_context(servers.api(folder, environment))
         workers = [
             stack.enter_context(servers.worker(folder, environment, "--concurrency", str(concurrency)))
@@ -86,14 +86,13 @@ def play(name: str, questions: int, concurrency: int, new_database: Callable[[],
 
         def work(user: int) -> None:
             caller = callers[user]
-            for floor in range(1, questions // USERS + 1):
-                began, question = (
-                    time.perf_counter(),
-                    f"What is the total amount where quantity is above {floor}?",
-                )
+            for floor in range(1, questions // users + 1):
+                question = f"What is the total amount where quantity is above {floor}?"
+                began = time.perf_counter()
                 run = caller.start(conversations[user], question).raise_for_status().json()["id"]
                 events, answer, now = caller.events(run), caller.wait(run), time.perf_counter()
-                right = answer["result"] == sum(amount(user, n) for n in range(floor + 1, ROWS))
+                total = sum(amount(user, n) for n in range(floor + 1, ROWS))
+                right = (answer["status"], answer["result"]) == ("answered", total)
                 answers = max(sum(event["kind"] == kind for event in events) for kind in ("result", "end"))
                 taken_over = any("another takes it up" in event["text"] for event in events)
                 with counting:
@@ -102,11 +101,11 @@ def play(name: str, questions: int, concurrency: int, new_database: Callable[[],
                         workers[0].kill()
 
         began = time.perf_counter()
-        with ThreadPoolExecutor(USERS) as pool:
-            list(pool.map(work, range(USERS)))
+        with ThreadPoolExecutor(users) as pool:
+            list(pool.map(work, range(users)))
         seconds = time.perf_counter() - began
         shown = sum(
-            callers[(each.user + 1) % USERS].send("GET", f"/v1/runs/{each.run}").status_code != 404
+            callers[(each.user + 1) % users].send("GET", f"/v1/runs/{each.run}").status_code != 404
             for each in asked
         )
         [(stored,)] = servers.run_sql(database, "SELECT count(*) FROM runs")
@@ -128,11 +127,16 @@ def play(name: str, questions: int, concurrency: int, new_database: Callable[[],
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rounds", nargs="*", default=list(ROUNDS), help=", ".join(ROUNDS))
-    parser.add_argument("--questions", type=int, default=200, help=f"a multiple of {USERS}")
+    parser.add_argument("--questions", type=int, default=200, help="a multiple of --users")
+    parser.add_argument("--users", type=int, default=20, help="two at least")
     parser.add_argument("--concurrency", type=int, default=4, help="runs at once in a worker")
     given = parser.parse_args()
+    if set(given.rounds) - set(ROUNDS) or given.users < 2 or given.questions % given.users:
+        parser.error("see --help for the rounds and the sizes")
     with servers.postgres() as new_database:
-        sound = [play(name, given.questions, given.concurrency, new_database) for name in given.rounds]
+        sound = [
+            play(name, given.questions, given.users, given.concurrency, new_database) for name in given.rounds
+        ]
     return 0 if all(sound) else 1
 
 

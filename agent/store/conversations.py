@@ -47,11 +47,12 @@ class ConversationStore:
         return ConversationRow(*row)
 
     def of(self, owner: str) -> list[tuple[str, str, float, list[Any]]]:
-        """Id, title, time and sources, the latest first."""
+        """Id, title, time and sources, the latest first. One with no file read yet is left out."""
         columns = conversations.c
         query = select(columns.id, columns.title, columns.updated, columns.sources).filter_by(owner=owner)
+        query = query.where(columns.revision > 0).order_by(columns.updated.desc())
         with self.engine.connect() as connection:
-            return [tuple(row) for row in connection.execute(query.order_by(columns.updated.desc()))]
+            return [tuple(row) for row in connection.execute(query)]
 
     def touch(self, conversation_id: str, title: str) -> None:
         with self.engine.begin() as connection:

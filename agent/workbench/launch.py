@@ -21,7 +21,7 @@ from agent.workbench.stored import Request, Selection, Standing, table_files, wi
 
 
 def give_up(runs: RunStore, seen: RunRow, problem: str) -> bool:
-    """End a run that no worker has. It can be resumed."""
+    """End a run that nobody is driving. It can be resumed."""
     standing = Standing(**seen.standing)
     standing.answer.error, standing.setup_failed = problem, True
     ended = Event(kind="end", text="failed")
@@ -78,6 +78,10 @@ class Launcher:
         try:
             row = services.runs.get(run_id)
             dataset = with_paths(Request(**row.request).task.dataset, services.files.home.joinpath)
+            if absent := [table.name for table in dataset.tables if not table.path.exists()]:
+                cure = "Every worker needs the same folder." if services.queue else "Add its file again."
+                give_up(services.runs, row, f"The table {absent[0]!r} is not in ABACIST_HOME. {cure}")
+                return
             # The sandbox starts first, so that it overlaps the imports below and the model's first reply.
             services.sandboxes.warm(row.conversation, table_files(dataset))
             from agent.workbench.driver import Driver

@@ -8,7 +8,7 @@ import httpx
 import pytest
 from redis import Redis
 
-from agent.analyst import LOCAL_USER, Settings, Workbench
+from agent.analyst import Settings, Workbench
 from agent.errors import SetupError
 from agent.workbench.queue import Queue
 from agent.workbench.services import Services
@@ -95,7 +95,7 @@ def test_a_worker_mends_what_was_left_behind(team, serving, model):
 
     # Strict privacy that was chosen after a run began reaches the worker with it.
     assert "Kettle" in sent(model.requests[-1])
-    workbench.shared_desk(LOCAL_USER, strict=True).runs.resume(unwanted)
+    workbench.desk(settings=workbench.settings.model_copy(update={"privacy": "strict"})).runs.resume(unwanted)
     assert me.wait(unwanted)["result"] == 630
     assert len(model.requests) == 3 and "Kettle" not in sent(model.requests[-1])
 

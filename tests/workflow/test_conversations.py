@@ -1,9 +1,10 @@
 import io
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agent import InputError, ReadOptions
+from agent import InputError, ReadOptions, SetupError
 from agent.analyst import BusyError, Definitions, NotFoundError, Upload, sources_at, suggest
 from tests.scripted_model import Hang
 from tests.workflow.script import ORDERS, QUESTION, RIGHT, fenced, sent
@@ -54,6 +55,29 @@ def test_a_bad_file_leaves_the_conversation_as_it_was(desk, conversation, tmp_pa
 
     assert desk.conversations.get(conversation) == before
     assert len(list((tmp_path / "home" / "uploads").iterdir())) == 1
+
+
+def test_a_conversation_is_listed_only_once_its_files_are_read(desk):
+    meanwhile = []
+
+    desk.conversations.create(
+        [upload("orders.csv")], lambda *_: meanwhile.append(desk.conversations.search())
+    )
+
+    assert meanwhile and not any(meanwhile)
+    assert len(desk.conversations.search()) == 1
+
+
+def test_a_table_that_is_gone_is_named_before_the_model_is_asked(desk, model, conversation, orders, tmp_path):
+    shutil.rmtree(tmp_path / "home" / "tables")
+    run = desk.runs.ask(conversation, QUESTION, report=False)
+    with pytest.raises(SetupError, match="'orders' is not in ABACIST_HOME"):
+        desk.runs.wait(run)
+    assert model.requests == []
+
+    desk.conversations.add_files(conversation, sources_at(orders))
+    model.reply(fenced(RIGHT))
+    assert desk.runs.wait(desk.runs.resume(run)).result == 815
 
 
 def test_the_original_is_kept_and_can_be_read_another_way(desk, conversation, orders):
