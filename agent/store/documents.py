@@ -1,4 +1,4 @@
-"""Small named records of a user's: saved analyses and definitions."""
+"""Small named records of a user's: saved analyses, definitions and preferences."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -13,7 +13,7 @@ from agent.store.schema import documents
 class DocumentStore:
     engine: Engine
     owner: str
-    kind: Literal["analysis", "definitions"]
+    kind: Literal["analysis", "definitions", "preferences"]
 
     def put(self, name: str, document: dict[str, Any]) -> None:
         insert = sqlite.insert if self.engine.dialect.name == "sqlite" else postgresql.insert

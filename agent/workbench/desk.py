@@ -32,6 +32,7 @@ class Desk:
         self.conversations = Conversations(launcher.services, owner, self.quota)
         self.databases = Databases(launcher.services, self.quota)
         self.glossary = Glossary(DocumentStore(engine, owner, "definitions"))
+        self.preferences = DocumentStore(engine, owner, "preferences")
         self.runs = Runs(launcher, self.conversations, self.glossary)
         saved = DocumentStore(engine, owner, "analysis")
         self.analyses = Analyses(launcher, self.conversations, self.databases, saved)
