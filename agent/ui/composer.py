@@ -10,7 +10,7 @@ from agent.records import RunSummary
 from agent.ui.consent import start_with_model
 from agent.ui.problems import guarded, show_problem
 from agent.ui.text import clipped
-from agent.ui.visitor import desk, preferences
+from agent.ui.visitor import desk, prefer, preferences
 
 MAX_ATTEMPTS = 3
 AFRESH = "afresh"
@@ -61,8 +61,9 @@ def _box(conversation_id: str) -> str:
 def _show_options() -> None:
     chosen = preferences()
 
+    @guarded()
     def keep(name: str) -> None:
-        setattr(chosen, name, st.session_state[name])
+        prefer(name, st.session_state[name])
 
     st.session_state.update(effort=chosen.effort, review=chosen.review)
     st.segmented_control(

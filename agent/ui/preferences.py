@@ -1,4 +1,4 @@
-"""What a user chose on the page. It lives in the server's memory: a key is never written to disk."""
+"""What a user chose on the page. Only `KEPT` outlasts the server: a key is never written to disk."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,8 @@ from pydantic import SecretStr
 
 from agent.records import Effort
 from agent.settings import Settings
+
+KEPT = ("strict", "effort", "review")  # part of the stored format
 
 
 @dataclass(frozen=True)

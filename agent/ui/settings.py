@@ -10,7 +10,7 @@ from agent.ui.preferences import ModelChoice
 from agent.ui.problems import guarded
 from agent.ui.record import PRIVACY
 from agent.ui.sessions import can_choose_model, workbench
-from agent.ui.visitor import model_in_use, preferences
+from agent.ui.visitor import model_in_use, prefer, preferences
 
 AS_STARTED = "As Abacist was started"
 EMBEDDED = {"Embedded model": "local", "Embedded model, small": "local-small"}
@@ -97,8 +97,9 @@ def _show_privacy() -> None:
     st.subheader("Privacy", anchor=False)
     chosen, enforced = preferences(), workbench().settings.privacy == "strict"
 
+    @guarded()
     def keep() -> None:
-        chosen.strict = st.session_state.privacy == "strict"
+        prefer("strict", st.session_state.privacy == "strict")
 
     st.session_state.privacy = "strict" if chosen.strict or enforced else "default"
     st.radio(

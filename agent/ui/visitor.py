@@ -5,7 +5,7 @@ from functools import cache
 import streamlit as st
 
 from agent.analyst import Desk, Settings, describe_model
-from agent.ui.preferences import Preferences
+from agent.ui.preferences import KEPT, Preferences
 from agent.ui.sessions import has_workers, is_shared, owner_of, workbench
 
 
@@ -18,8 +18,14 @@ def owner() -> str:
 
 
 def preferences() -> Preferences:
-    """Kept by the server and not by the tab, so that a reload never undoes strict privacy or review."""
+    """Kept by the server and not by the tab, so that no reload or restart undoes strict privacy or review."""
     return _preferences_of(owner(), is_shared())
+
+
+def prefer(name: str, value: object) -> None:
+    chosen = preferences()
+    setattr(chosen, name, value)
+    workbench().desk(owner()).preferences.put("app", {each: getattr(chosen, each) for each in KEPT})
 
 
 def settings() -> Settings:
@@ -39,4 +45,5 @@ def desk() -> Desk:
 @cache
 def _preferences_of(owner: str, shared: bool) -> Preferences:
     """A model that was chosen before the first user was added is left behind."""
-    return Preferences()
+    stored = workbench().desk(owner).preferences.all().get("app", {})
+    return Preferences(**{name: stored[name] for name in KEPT if name in stored})

@@ -108,6 +108,7 @@ result["narrowed"] = sql("SELECT count(*) AS n FROM df")["n"].item()
 
 @pytest.mark.parametrize("embedded", [True, False])
 def test_the_notebook_runs_by_itself_elsewhere(exported, parquet, tmp_path, monkeypatch, embedded):
+    monkeypatch.delenv("MPLBACKEND", raising=False)  # importing Streamlit sets it
     if not embedded:
         monkeypatch.setattr(notebook, "EMBEDDED_BYTES", 0)
     sales = {

@@ -71,6 +71,13 @@ def test_an_answer_is_followed_up_branched_and_revised(app, script, orders, tmp_
     expect(first).to_contain_text("East leads with 15,000.")
     app.ended(first)
 
+    script.prose.extend(["East leads with 20,000."] * 2)
+    app.details(first, "Revise")
+    app.fill("How should the report change?", "Round it up")
+    app.click("Revise the report")
+    expect(first).to_contain_text("The report is as it was")
+    app.ended(first)
+
     script.code("result = df[df['region'] == 'North']['revenue'].sum()")
     asked = len(script.model.requests)
     follow_up = app.ask("Only North")

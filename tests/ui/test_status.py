@@ -1,8 +1,10 @@
 """States that a journey cannot bring about at will, drawn without a browser."""
 
+import pytest
 from streamlit.testing.v1 import AppTest
 
 from agent.analyst import Event, Probe
+from agent.ui import visitor
 from agent.ui.sessions import workbench
 
 
@@ -40,6 +42,30 @@ def test_a_run_says_that_it_waits_for_a_worker():
     )
 
 
+@pytest.fixture
+def restart():
+    def forget():
+        if workbench.cache_info().currsize:
+            workbench().close()
+        workbench.cache_clear()
+        visitor._preferences_of.cache_clear()
+
+    yield forget
+    forget()
+
+
+def test_strict_privacy_outlasts_a_restart(restart):
+    def script():
+        from agent.ui.settings import _show_privacy
+
+        _show_privacy()
+
+    drawn(script).radio[0].set_value("strict").run()
+    restart()
+    assert drawn(script).radio[0].value == "strict"
+
+
+@pytest.mark.usefixtures("restart")
 def test_an_error_of_our_own_is_a_sentence_and_goes_to_the_log(tmp_path):
     def script():
         from agent.ui.problems import guarded
@@ -47,12 +73,7 @@ def test_an_error_of_our_own_is_a_sentence_and_goes_to_the_log(tmp_path):
         with guarded():
             raise KeyError("a secret")
 
-    workbench.cache_clear()
-    try:
-        [error] = drawn(script).error
-    finally:
-        workbench().close()
-        workbench.cache_clear()
+    [error] = drawn(script).error
     assert "KeyError" in error.value and "a secret" not in error.value
     assert "page_failed" in (tmp_path / "home" / "abacist.log").read_text()
 
