@@ -79,7 +79,7 @@ def _supervise(child: Child, limits: Limits, requests: int, child_ended: int) ->
     child.drain()
     report = None if stopped else child.report()
     if not stopped and report is None:
-        if system.oom_kills() > child.earlier_oom_kills:
+        if child.signal == signal.SIGKILL and system.oom_kills() > child.earlier_oom_kills:
             stopped = "out_of_memory"
         elif child.signal == signal.SIGXFSZ:
             stopped = "scratch_full"

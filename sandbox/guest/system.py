@@ -56,7 +56,9 @@ def kernel_holds_memory_to(memory_mb: int) -> bool:
 
 
 def oom_kills() -> int:
-    return field(cgroup("memory.events", "memory/memory.oom_control"), "oom_kill") or 0
+    """In our cgroup or, where we see none, on the whole machine, whose memory may run out before the cap."""
+    counts = cgroup("memory.events", "memory/memory.oom_control") or read("/proc/vmstat")
+    return field(counts, "oom_kill") or 0
 
 
 def others() -> list[Process]:
