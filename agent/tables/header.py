@@ -104,6 +104,8 @@ class _Search:
             if at is None:
                 raise Unreadable(f"has nothing on line {given} to use as the header")
             return at, self._depth(at) if self._heads_groups(at) and self._is_lower(at + 1) else 1
+        if self._ends_in_header():
+            return self.solid[-1], 1
         near = self.solid[:_LONGEST_TITLE]
         at = next((at for at in near if not self._is_title(at)), near[0])
         for later in near:
@@ -116,6 +118,14 @@ class _Search:
         elif not (self._is_lower(at + 1) and self._heads_groups(at)):
             return at, 2 if self._is_labels(at + 1) and self._is_units(at + 1) else 1
         return (at - 1, 3) if at and self._tops(at - 1) else (at, self._depth(at))
+
+    def _ends_in_header(self) -> bool:
+        """Whether there are only titles, a gap and names, as in a statement for a month with no payments."""
+        *above, last = self.solid
+        names = contents(self.head[last].cells)
+        titles = all(len(self.used[at]) == 1 or is_remark(self.head[at].cells) for at in above)
+        worded = len(names) > 2 and all(kind_of(name) == "text" for name in names)
+        return 0 < len(above) < 10 and titles and worded and not self.used[last - 1]
 
     def _depth(self, at: int) -> int:
         """How many rows a header has whose first two are known."""

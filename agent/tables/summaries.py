@@ -67,7 +67,7 @@ def _adds_up(total: np.ndarray, parts: np.ndarray) -> tuple[bool, bool]:
 def _unworded_totals(lines: np.ndarray, values: np.ndarray, gaps: list[np.ndarray]) -> dict[int, Fate]:
     """Rows that lack a label which all others have, as ROLLUP writes them, if every one of them adds up."""
     for gap in gaps:
-        places = np.flatnonzero(gap)
+        places = np.flatnonzero(gap).tolist()
         # A row with details that the others lack, such as an order above its lines, is more than a sum.
         if not 0 < len(places) * 2 < len(lines) or any(
             (other[~gap].all() > other[gap].all()) for other in gaps

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic.json_schema import SkipJsonSchema
 
 from agent.records import Worded
 
@@ -23,7 +24,7 @@ class ReadOptions(BaseModel):
     column_types: dict[str, ColumnType] = {}
     # In `Table.decisions`: which of the values above came from a file, not from the user. On another file
     # they settle only what that file leaves open. A value that was changed since is the user's word again.
-    worked_out: dict[str, JsonValue] = {}
+    worked_out: SkipJsonSchema[dict[str, JsonValue]] = {}
 
 
 class Source(BaseModel):

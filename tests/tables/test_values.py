@@ -126,6 +126,7 @@ def test_text_that_looks_the_same_is_the_same(read_column):
 def test_digits_are_a_date_only_where_the_name_says_so(read):
     reading = read("order_date,account\n20240131,20240131\n20240201,20240201\n")
     assert (reading["order_date"][0], reading["account"][0]) == ("2024-01-31", 20240131)
+    assert read("交易日期,n\n113/03/05,1\n")["交易日期"] == ["2024-03-05"]
     reading = read("date,date key,sales to date\n45292,23121175,45292\n45293,23121199,45293\n")
     assert [reading[name][0] for name in reading.names] == ["2024-01-01", 23121175, 45292]
 

@@ -114,9 +114,16 @@ def _find_dialect(sample: str, separator: str | None) -> Dialect:
         scores = {each: _score(short, each) for each in _SEPARATORS if each in short}
         best = max(scores, key=scores.__getitem__, default=",")
         # In a file of one column, a comma is part of the value.
-        separator = best if scores.get(best) else "\x1f"
+        separator = best if scores.get(best) else _separator_without_data(short) or "\x1f"
     quoted = re.search(rf"(?m)(^|{re.escape(separator)})'[^'\n]*'{re.escape(separator)}'[^'\n]*'", sample)
     return Dialect(separator, "'" if quoted and '"' not in sample else '"')
+
+
+def _separator_without_data(sample: str) -> str | None:
+    """Of a file that is all separators, or that ends at its header, under titles and a gap."""
+    *above, last = sample.strip().split("\n")
+    bare = not sample.strip(",;\n ") or (1 < len(above) < 10 and not above[-1])
+    return next((each for each in "\t;," if last.count(each) > 1), None) if bare else None
 
 
 def _score(sample: str, separator: str) -> float:

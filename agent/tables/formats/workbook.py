@@ -68,6 +68,10 @@ def _check_archive(path: Path) -> list[Note]:
             members = archive.infolist()
             if any(member.flag_bits & 1 for member in members):
                 raise Unreadable(_ENCRYPTED)
+            if any(member.filename.startswith(("word/", "ppt/")) for member in members):
+                raise Unreadable(
+                    "is a Word or PowerPoint document, not a table; export the data as CSV or xlsx"
+                )
             if not any(re.match(r"xl[/\\]|content\.xml", member.filename) for member in members):
                 raise Unreadable("is a zip archive, not a workbook; unpack it and open the files inside")
             unpacked = sum(member.file_size for member in members)
