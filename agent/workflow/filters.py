@@ -12,7 +12,7 @@ _OPERATORS: dict[type | str, Operator] = {
     **{ast.Eq: "==", ast.NotEq: "!=", ast.Gt: ">", ast.GtE: ">=", ast.Lt: "<", ast.LtE: "<="},
     **{ast.In: "==", ast.NotIn: "!="},
     **{"eq": "==", "ne": "!=", "gt": ">", "ge": ">=", "lt": "<", "le": "<=", "isin": "=="},
-    **{"contains": "contains", "between": "between"},
+    **{"contains": "contains", "startswith": "startswith", "endswith": "endswith", "between": "between"},
     **{"isna": "missing", "isnull": "missing", "notna": "present", "notnull": "present"},
 }
 _MIRRORED: dict[Operator, Operator] = {">": "<", ">=": "<=", "<": ">", "<=": ">="}

@@ -7,7 +7,9 @@ from pydantic import BaseModel
 from agent.records import Worded
 
 Value = bool | int | float | str
-Operator = Literal["==", "!=", ">", ">=", "<", "<=", "between", "contains", "missing", "present"]
+Operator = Literal[
+    "==", "!=", ">", ">=", "<", "<=", "between", "contains", "startswith", "endswith", "missing", "present"
+]
 DatePart = Literal["", "year", "quarter", "month", "week", "date", "weekday", "hour"]
 Shape = Literal["", "number", "percentage", "label"]
 Kind = Literal[
@@ -24,6 +26,11 @@ Kind = Literal[
     "groups_beyond",  # the keys whose statistic passes `limit`; with `outer`, how many
     "correlation",
     "difference",  # between the statistic of the first subset and of the second
+    "change",  # the keys for which that difference is highest or lowest
+    "steps",  # the change from each period to the next; with `outer`, a statistic of those, or "when"
+    "top_share",  # what the top keys hold of the whole
+    "inventory",  # the fact about the table itself that `outer` names
+    "closest",  # the columns that are most correlated with the key
     "histogram",
     "scatter",
 ]
@@ -32,21 +39,6 @@ Kind = Literal[
 class Ref(BaseModel, frozen=True):
     table: str
     column: str
-
-
-class Condition(BaseModel):
-    """A test on rows, as a question asks for it or as code applies it."""
-
-    table: str = ""
-    column: str
-    part: DatePart = ""
-    operator: Operator
-    values: list[Value] = []  # several mean "any of them", or the two ends for `between`
-    other: str = ""  # the column that it is compared with, in place of values
-    statistic: str = ""  # or the column's own mean, median, min or max
-    words: str = ""  # as the question put it
-    private: str = ""  # pandas code for it with no value from the data, where `values` came from there
-    from_data: bool = False
 
 
 class Measure(BaseModel):
@@ -59,6 +51,40 @@ class Measure(BaseModel):
     @property
     def columns(self) -> list[str]:
         return [self.column, self.second] if self.second else [self.column]
+
+
+class Condition(BaseModel):
+    """A test on rows, as a question asks for it or as code applies it."""
+
+    table: str = ""
+    column: str
+    part: DatePart = ""
+    operator: Operator
+    values: list[Value] = []  # several mean "any of them", or the two ends for `between`
+    other: str = ""  # the column that it is compared with, in place of values
+    statistic: str = ""  # or the column's own mean, median, min or max
+    anchor: "Condition | None" = None  # or its value in the one row that this picks
+    formula: Measure | None = None  # what is tested, where that is more than the column
+    words: str = ""  # as the question put it
+    private: str = ""  # pandas code for it with no value from the data, where `values` came from there
+    from_data: bool = False
+
+    @property
+    def reveals_data(self) -> bool:
+        return self.from_data or bool(self.anchor and self.anchor.from_data)
+
+    @property
+    def is_extreme(self) -> bool:
+        """ "The last day in March" is the last of the rows that the other conditions leave."""
+        return self.statistic in ("min", "max")
+
+    @property
+    def columns(self) -> list[str]:
+        more = [
+            *(self.formula.columns if self.formula else []),
+            *(self.anchor.columns if self.anchor else []),
+        ]
+        return [name for name in (self.column, self.other, *more) if name]
 
 
 class Key(BaseModel):
@@ -79,6 +105,7 @@ class Request(BaseModel):
     highest: bool = True
     top: int = 1
     only_last: bool = False  # "the second highest"
+    picked_by: Measure | None = None  # only the `top` rows by this count
     outer: str = ""
     limit: str = ""  # a comparison and a number, such as "> 10"
     relation: Literal["minus", "percent", "ratio"] = "minus"
@@ -86,9 +113,8 @@ class Request(BaseModel):
 
     @property
     def columns(self) -> list[str]:
-        tested = [*self.conditions, *self.subsets]
-        names = [each.column for each in tested] + [each.other for each in tested if each.other]
-        return names + [key.column for key in self.keys] + (self.measure.columns if self.measure else [])
+        parts = [*self.conditions, *self.subsets, self.measure, self.picked_by]
+        return [name for part in parts if part for name in part.columns] + [key.column for key in self.keys]
 
 
 class Understanding(BaseModel):
@@ -114,4 +140,5 @@ class Understanding(BaseModel):
     def every_condition(self) -> list[Condition]:
         """With those that the requests took over from an earlier turn."""
         tested = [each for request in self.requests for each in (*request.conditions, *request.subsets)]
-        return [*self.conditions, *tested]
+        tested += self.conditions
+        return [*tested, *(each.anchor for each in tested if each.anchor)]

@@ -13,6 +13,7 @@ from agent.workflow.context import Context
 from agent.workflow.prose import write_prose
 from agent.workflow.state import State, options_of, trials_of, with_latest, with_trial
 from agent.workflow.task import Trial
+from agent.workflow.unchecked import is_small
 from agent.workflow.verdict import Verdict, reach_verdict
 
 
@@ -31,7 +32,8 @@ def generate(state: State, context: Context) -> State:
             raise
         return {"stopped": str(error)}
     context.emit(Event(kind="code", text=trial.code))
-    return {"trials": with_trial(state, trial), "given": False, "rejected": False}
+    small = is_small(context.gateway.model.name)
+    return {"trials": with_trial(state, trial), "given": False, "rejected": False, "small_model": small}
 
 
 def review(state: State, context: Context) -> State:

@@ -17,8 +17,9 @@ STATISTICS = {
     "quantile": ("percentile", "分位数"),
     "nunique": ("number of different values", "不同值的个数"),
     "count": ("number of values", "个数"),
+    "diff": ("change from one to the next", "逐期变化"),
     "cumsum": ("running total", "累计值"),
-    "pct_change": ("change from one to the next", "环比变化"),
+    "pct_change": ("relative change from one to the next", "环比变化"),
 }
 PARTS = {
     "year": "年份",
@@ -38,6 +39,8 @@ _OPERATORS = {
     "<=": ("is at most {}", "不大于 {}"),
     "between": ("is from {}", "在 {} 之间"),
     "contains": ("contains {}", "包含 {}"),
+    "startswith": ("starts with {}", "以 {} 开头"),
+    "endswith": ("ends with {}", "以 {} 结尾"),
     "missing": ("is missing", "缺失"),
     "present": ("is not missing", "不缺失"),
 }
@@ -60,12 +63,16 @@ def condition_in_words(condition: Condition, chinese: bool, is_date: bool = Fals
     is_period = is_date and all(isinstance(value, str) for value in condition.values)
     wordings = _OPERATORS | _DATE_OPERATORS if is_period else _OPERATORS
     test = wordings[condition.operator][chinese].format(_operand(condition, chinese))
-    return f"{column_in_words(condition.column, condition.part, chinese)} {test}"
+    formula = condition.formula
+    subject = f" {formula.operator} ".join(formula.columns) if formula else condition.column
+    return f"{column_in_words(subject, condition.part, chinese)} {test}"
 
 
 def _operand(condition: Condition, chinese: bool) -> str:
     if condition.other:
         return condition.other
+    if anchor := condition.anchor:
+        return ("that of {}", "{} 的值")[chinese].format(_operand(anchor, chinese))
     if condition.statistic:
         return ("its ", "其")[chinese] + STATISTICS[condition.statistic][chinese]
     if not condition.values:

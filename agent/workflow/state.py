@@ -26,6 +26,7 @@ class State(TypedDict, total=False):
     options: dict[str, Any]
     trials: list[dict[str, Any]]
     given: bool  # the latest code is the user's own, so a check may warn but not overrule
+    small_model: bool  # the model that writes the code is a very small one
     rejected: bool  # the user or the reviewer sent the latest code back
     guidance: list[str]
     warnings: list[str]  # doubts that no single attempt owns

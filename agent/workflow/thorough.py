@@ -17,6 +17,7 @@ from agent.workflow.plan import Critique, Plan, ask_for
 from agent.workflow.prose import ResultPart
 from agent.workflow.state import State, options_of, trials_of, with_trial
 from agent.workflow.task import CurableFinding, Task, Trial
+from agent.workflow.unchecked import is_small, unchecked_doubts
 from agent.workflow.verdict import why_it_failed
 
 MAX_LOOKS = 2
@@ -99,8 +100,10 @@ def part(state: dict[str, Any], context: Context) -> State:
     chosen = choose(trials)
     if chosen is None:
         return {"parts": {question: {"problem": problem or why_it_failed(trials[-1])}}}
-    code = sets_result(trials[chosen].code)
-    return {"parts": {question: {"code": code, "doubts": [f.message for f in trials[chosen].findings]}}}
+    doubts = [finding.message for finding in trials[chosen].findings]
+    if not doubts and is_small(context.gateway.model.name):
+        doubts = unchecked_doubts(context.understanding(task))
+    return {"parts": {question: {"code": sets_result(trials[chosen].code), "doubts": doubts}}}
 
 
 def merge(state: State, context: Context) -> State:

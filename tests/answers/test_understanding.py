@@ -63,6 +63,32 @@ NUMBERS = {
     "How many boats had revenue above 5000?": lambda d: (d.groupby("boat").revenue.sum() > 5000).sum(),
     "2023年女性的平均年龄是多少？": lambda d: in_year(d, 2023).query("gender == 'F'").age.mean(),
     "年龄大于50的有多少人？": lambda d: (d.age > 50).sum(),
+    "How many are aged over 30 and under 50?": lambda d: d.age.between(31, 49).sum(),
+    "What is the highest revenue per qty?": lambda d: (d.revenue / d.qty).max(),
+    "What is the average ratio of revenue to age?": lambda d: (d.revenue / d.age).mean(),
+    "What is the total of age and qty combined?": lambda d: (d.age + d.qty).sum(),
+    "How many rows have revenue minus age above 20?": lambda d: (d.revenue - d.age > 20).sum(),
+    "How many rows have a higher revenue than age?": lambda d: (d.revenue > d.age).sum(),
+    "How many rentals have a higher revenue than R0007?": lambda d: (d.revenue > d.revenue[7]).sum(),
+    "How many boats sold more than 600 units?": lambda d: (d.groupby("boat").qty.sum() > 600).sum(),
+    "What is the interquartile range of age?": lambda d: d.age.quantile(0.75) - d.age.quantile(0.25),
+    "What is the average age of the 10 largest rentals by revenue?": lambda d: d.nlargest(
+        10, "revenue"
+    ).age.mean(),
+    "What share of revenue comes from the top two boats?": lambda d: (
+        100 * d.groupby("boat").revenue.sum().nlargest(2).sum() / d.revenue.sum()
+    ),
+    "What was the revenue on the last day of March 2023?": lambda d: d[d.day == "2023-03-31"].revenue.sum(),
+    "How much did revenue change from the first day to the last?": lambda d: (
+        d.revenue[-2:].sum() - d.revenue[:2].sum()
+    ),
+    "What was the biggest one-day drop in revenue?": lambda d: -d.groupby("day").revenue.sum().diff().min(),
+    "On how many days did revenue rise from the previous day?": lambda d: (
+        d.groupby("day").revenue.sum().diff() > 0
+    ).sum(),
+    "What is the revenue of harbours starting with 'ree'?": lambda d: d[d.harbour == "Reedham"].revenue.sum(),
+    "How many rows have at least one missing value?": lambda d: d.guide.isna().sum(),
+    "How many columns are there?": lambda d: len(d.columns),
 }
 RANKINGS = {
     "Which harbour has the highest average age?": lambda d: top(d.groupby("harbour").age.mean()),
@@ -71,6 +97,13 @@ RANKINGS = {
     ),
     "What is the most common boat?": lambda d: top(d.boat.value_counts()),
     "Which guide sold the most units?": lambda d: top(d.groupby("guide").qty.sum()),
+    "Which harbour's revenue grew fastest from March 2023 to March 2024?": lambda d: top(
+        100
+        * (lambda m: m[2024] / m[2023] - 1)(
+            d[d.day.dt.month == 3].pivot_table("revenue", "harbour", d.day.dt.year, "sum")
+        )
+    ),
+    "Which column has the most missing values?": lambda d: top(d.isna().sum()),
     "Which power has the most revenue?": lambda d: [
         ["paddle", pytest.approx(d[d.boat.isin(["Canoe", "Kayak"])].revenue.sum())]
     ],
@@ -175,7 +208,34 @@ def test_strict_hints_reach_the_same_answer_without_values_from_the_data(questio
 def test_an_english_question_meets_a_chinese_table(read):
     table = pd.DataFrame({"城市": ["成都", "杭州", "成都"], "销售额": [1, 2, 3]})
     asked = Task(question="Which city has the highest sales?", dataset=read(tea=table))
-    assert understand(asked).requests[0].columns == ["城市", "销售额"]
+    assert understand(asked).requests[0].columns == ["销售额", "城市"]
+
+
+@pytest.mark.parametrize(
+    ("question", "hint"),
+    [
+        ("How many homes have no pets?", "df['pets'] == '0'"),
+        ("How many homes have 2 or more pets?", "df['pets'].isin(['2', '3+'])"),
+        (
+            "How many homes in Oregon have a price above 1.5 million?",
+            "== 'OR') & (df['price_in_thousands'] > 1500)",
+        ),
+        ("What is the average rise in rent from 2020 to 2024?", "(df['rent_2024'] - df['rent_2020']).mean()"),
+        ("Which town has the highest rent in 2024?", "df.set_index('town_name')['rent_2024'].nlargest(1"),
+        ("What percentage were vacant in Utah?", "rows['vacant_percent']"),
+    ],
+)
+def test_the_form_of_a_column_decides_how_it_is_asked(question, hint, read):
+    homes = {
+        "town_name": ["Salem", "Salem", "Bend", "Provo"],
+        "state": ["OR", "MA", "OR", "UT"],
+        "pets": ["0", "1", "2", "3+"],
+        "price_in_thousands": [450.5, 1800, 720, 610],
+        "rent_2020": [900, 1500, 1100, 1000],
+        "rent_2024": [1100, 1900, 1500, 1250],
+        "vacant_percent": [4.5, 2.0, 7.5, 3.0],
+    }
+    assert hint in hinted_code(Task(question=question, dataset=read(homes=pd.DataFrame(homes))))
 
 
 def test_any_jumble_of_words_is_read_without_error_and_survives_json(task):

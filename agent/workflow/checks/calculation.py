@@ -49,7 +49,8 @@ def _columns(case: Case, request: Request) -> Iterator[CurableFinding]:
 def _statistics(case: Case, request: Request) -> Iterator[CurableFinding]:
     words = case.program.words
     named = [] if request.implied else request.statistics
-    for name in [*named, request.outer, "corr" if request.kind == "correlation" else ""]:
+    outer = "" if request.kind == "steps" else request.outer  # the largest drop is the lowest change
+    for name in [*named, outer, "corr" if request.kind == "correlation" else ""]:
         is_by_hand = name in ("mean", "std", "var") and "sum" in words and bool(words & _BY_HAND)
         if name in _WAYS and not words & _WAYS[name] and not is_by_hand and not case.program.has_loops:
             english, chinese = STATISTICS.get(name, ("correlation", "相关系数"))

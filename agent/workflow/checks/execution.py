@@ -78,9 +78,13 @@ def check(case: Case) -> Iterator[CurableFinding]:
     # Code can raise an exception of its own making, so even the type could carry a value from the data.
     cure = Worded(text=f"{place} fails with {error}\n{advice}", private=f"{place} fails.\n{advice}")
     where = (f" at line {failure.line}", f"在第 {failure.line} 行") if line else ("", "")
-    yield case.fault(
-        "execution", (f"The code failed{where[0]}: {error}", f"代码{where[1]}出错：{error}"), cure
-    )
+    message = (f"The code failed{where[0]}: {error}", f"代码{where[1]}出错：{error}")
+    if failure.type == "KeyError":
+        message = (
+            f"{message[0]} (it looked for a name that was not there)",
+            f"{message[1]}（找不到这个名称）",
+        )
+    yield case.fault("execution", message, cure)
 
 
 def _missing_name(case: Case, failure: Failure) -> str:

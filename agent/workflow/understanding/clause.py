@@ -4,6 +4,7 @@ from agent.workflow.meaning import Condition, Key, Measure
 from agent.workflow.understanding.columns import PARTIAL
 from agent.workflow.understanding.conditions import label_field
 from agent.workflow.understanding.fields import Field
+from agent.workflow.understanding.formulas import formula
 from agent.workflow.understanding.leftovers import changes_the_calculation, is_dimension
 from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.sentence import EDGE, STATISTICS, Item, Sentence
@@ -92,13 +93,11 @@ class Clause:
         if joint.is_word("and") and self.line.cues("between") and self.take("difference") is not EDGE:
             self.use(first, last, self.take("between"))
             return Measure(column=first.field.name, operator="-", second=last.field.name)
-        if joint.is_cue("per") or joint.is_word("times", "minus", "plus"):
+        if measure := formula(first, joint, last):
             self.use(first, joint, last)
-            operator = {"per": "/", "times": "*", "minus": "-", "plus": "+"}[joint.text]
-            return Measure.model_validate(
-                {"column": first.field.name, "operator": operator, "second": last.field.name}
-            )
-        return None
+            if (before := self.line.near(first, -1)).is_cue("count"):
+                self.use(before)
+        return measure
 
     def field(self, name: str) -> Field:
         return next(field for field in self.line.fields if field.name == name)
@@ -203,13 +202,17 @@ class Clause:
             is_agent = item.text == "by" and self.line.beside(item, -1).text.endswith(
                 ("ed", "paid", "sold", "made")
             )
+            after = self.line.near(item, 1)
             is_agent |= item.text == "by" and (
-                self.line.near(item, 1).is_measure or self.line.near(item, 1).kind == "condition"
+                after.is_measure
+                or after.kind == "condition"
+                or (after.is_cue(*STATISTICS) and after in self.used)
             )
             return item.cue in _OPTIONAL_CUES or is_relative or is_agent
         if item.kind == "column":  # what a row is, as in "the average rating of hotels"
             is_named_aside = not self.line.near(item, -1).is_cue("which", "by", "per", "distinct")
-            return is_named_aside and (not item.is_measure or item.quality <= PARTIAL)
+            is_echo = self.line.near(item, -1).fields == item.fields and self.line.near(item, -1).condition
+            return is_named_aside and bool(not item.is_measure or item.quality <= PARTIAL or is_echo)
         return False
 
 

@@ -27,6 +27,7 @@ class ColumnFinder:
     def __init__(self, text: str, tokens: list[Token]) -> None:
         self.words = [token.text for token in tokens]
         self._hits: dict[str, list[_Hit]] = {}
+        self._text = text.casefold()
         self._spans: dict[str, list[range]] = {}
         for first, opening in enumerate(tokens):
             for last in range(first, min(first + 16, len(tokens))):
@@ -41,7 +42,8 @@ class ColumnFinder:
 
     def matches(self, field: Field) -> Iterator[Match]:
         words = name_words(field.name)
-        for span in self._spans.get(squashed(field.name), []):
+        exact = self._spans.get(squashed(field.name), [])
+        for span in exact:
             is_grammar = len(span) == 1 and self.words[span[0]] in (
                 *_JOINTS,
                 "at",
@@ -52,13 +54,18 @@ class ColumnFinder:
                 "i",
             )
             if (not is_grammar or span[0] in self._quoted) and not self._implied.intersection(span):
-                yield Match(tuple(span), len(span) + 0.05, field)
-        for first in range(len(self.words)) if len(words) > 1 else ():
+                is_verbatim = "_" in field.name and field.name.casefold() in self._text
+                yield Match(tuple(span), len(span) + (1.5 if is_verbatim else 0.05), field)
+        core = [word for word in words if _dropping_cost(word) is None]
+        for span in self._spans.get("".join(core), []) if 1 < len(core) < len(words) else ():
+            yield Match(tuple(span), 0.9 * len(span), field, 0.9)  # "checkins", for number_of_check_ins
+        for first in range(len(self.words)) if len(words) > 1 and not exact else ():
             if stop := self._spells("".join(words), first):  # "SibSp"
                 yield Match(tuple(range(first, stop)), 0.75 * (stop - first), field, 0.8)
         hits = [self._hits_for(word) for word in words]
         for anchor in {hit for each in hits for hit in each}:
-            if match := self._gather(field, words, hits, anchor):
+            match = self._gather(field, words, hits, anchor)
+            if match and not any(len(span) > 1 and set(span) & set(match.places) for span in exact):
                 yield match
 
     def _gather(
@@ -109,7 +116,9 @@ class ColumnFinder:
         runs: list[list[_Hit]] = []
         for hit in sorted(hits, key=lambda each: each.places[0]):
             between = self.words[runs[-1][-1].places.stop : hit.places[0]] if runs else ["|"]
-            if len(between) <= 2 and all(word in ("of", "the", "to", "in", "s", ".") for word in between):
+            if len(between) <= 2 and all(
+                word in ("of", "the", "to", "in", "for", "s", ".") for word in between
+            ):
                 runs[-1].append(hit)
             else:
                 runs.append([hit])

@@ -1,26 +1,36 @@
 """Requests that set one part of the rows against another: differences and shares."""
 
-from agent.workflow.meaning import Measure, Request
+from agent.workflow.meaning import Condition, Measure, Request
 from agent.workflow.understanding.clause import Clause, key_of
 from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.measuring import measured, take_rate
 from agent.workflow.understanding.sentence import EDGE, Item
 
 
+def sides_of(item: Item, latest_first: bool = True) -> list[Condition]:
+    """A condition with two values, as one for each."""
+    pair = item.condition
+    if not pair or len(pair.values) != 2 or pair.operator not in ("==", "between") or pair.part == "date":
+        return []
+    sides = [pair.model_copy(update={"operator": "==", "values": [value]}) for value in pair.values]
+    if item.is_period and latest_first:
+        sides.sort(key=lambda side: str(side.values[0]).zfill(8), reverse=True)
+    return sides
+
+
 def difference(clause: Clause) -> Request | None:
-    pairs = [item for item in clause.free("condition") if item.condition and len(item.condition.values) == 2]
-    cue = clause.take("rise", "drop", "ratio", "higher", "lower")
+    pairs = [item for item in clause.free("condition") if sides_of(item)]
+    cue = clause.take("rise", "drop", "ratio", "higher", "lower", ">", "<")
     gap = clause.take("difference")
     is_asked = (
         gap is not EDGE or cue.is_cue("rise", "drop", "ratio") or bool(clause.line.cues("how_much", "count"))
     )
-    if len(pairs) != 1 or not (pair := pairs[0].condition) or not is_asked or (cue is EDGE and gap is EDGE):
+    if len(pairs) != 1 or not is_asked or (cue is EDGE and gap is EDGE):
         return None
-    if pair.operator not in ("==", "between") or pair.part == "date":
-        return None
-    sides = [pair.model_copy(update={"operator": "==", "values": [value]}) for value in pair.values]
-    if pairs[0].is_period and not cue.is_cue("higher", "lower", "ratio"):
-        sides.sort(key=lambda side: str(side.values[0]).zfill(8), reverse=True)
+    counted = clause.line.near(next(iter(clause.line.cues("count")), EDGE), 1)
+    if counted.kind == "column" and not counted.is_measure and not counted.part:
+        return None  # "how many shops sold more in May than in June"
+    sides = sides_of(pairs[0], latest_first=not cue.is_cue("higher", "lower", "ratio", ">", "<"))
     clause.use(pairs[0], clause.take("between"), clause.take("compare"), clause.take("count"))
     clause.use(*(item for item in clause.free("word") if item.text == "than"))
     clause.use(
@@ -31,7 +41,7 @@ def difference(clause: Clause) -> Request | None:
         request.relation = "percent"
     elif cue.cue == "ratio":
         request.relation = "ratio"
-    elif cue.is_cue("drop", "lower"):
+    elif cue.is_cue("drop", "lower", "<"):
         sides.reverse()
     if measured(clause, request) is None or request.subsets or len(request.statistics) > 1:
         return None
@@ -50,6 +60,12 @@ def share(clause: Clause) -> Request | None:
     clause.take("share")  # "what share, in percent"
     clause.take("sum")
     items = clause.measures()
+    head = clause.line.near(cue, 1)
+    is_of_rows = head.is_row_word or (head.kind == "column" and not head.is_measure)
+    tests = clause.line.each("condition")
+    is_split = any(item.start < test.start < item.end for item in items for test in tests)
+    if is_split or (items and is_of_rows and not clause.line.beside(head, 1).is_measure):
+        return None  # the measure is not what is shared out
     fields = list(dict.fromkeys(item.field for item in items))
     if (
         len(fields) == 2
@@ -65,8 +81,10 @@ def share(clause: Clause) -> Request | None:
         is_rate = any(not item.is_period for item in clause.free("condition"))
         return None if is_rate else request
     parts = _parts_of_share(clause, cue)
-    if items and clause.precedes(items[0], cue) and all(item.is_period for item in parts):
-        return None  # "the turnout percentage in 2020" is a column's own value
+    if items and all(item.is_period for item in parts):
+        is_rate = items[0].field.is_percentage or not items[0].field.is_additive
+        if is_rate or clause.precedes(items[0], cue):
+            return None  # "the turnout percentage in 2020" is a column's own value
     clause.use(*parts)
     request.subsets = [item.condition for item in parts if item.condition]
     return request if parts else None

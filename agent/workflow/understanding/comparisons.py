@@ -1,11 +1,13 @@
 """Conditions on numbers: which column "over 50" is about, and how it is compared."""
 
+from math import inf
 from typing import cast
 
-from agent.workflow.meaning import Operator
+from agent.workflow.meaning import Operator, Value
 from agent.workflow.understanding.columns import PARTIAL
 from agent.workflow.understanding.fields import Field
-from agent.workflow.understanding.lexicon import among
+from agent.workflow.understanding.formulas import formula
+from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence, whole
 from agent.workflow.understanding.words import singular
 
@@ -22,6 +24,9 @@ def read_idiom(sentence: Sentence, item: Item) -> None:
     elif item.kind == "number" and after.is_word("s") and sentence.beside(item, -1).is_word("their"):
         for field in _ages(sentence)[:1]:
             sentence.settle([item, after], field, "between", [whole(item.number), whole(item.number + 9)])
+    elif item.kind == "number" and before.is_sure_column and before.text in ("rank", "ranked", "ranks"):
+        if before.field.is_numeric and not sentence.near(item, 1).is_word("to", "and", "or", "through"):
+            sentence.settle([before, item], before.field, "==", [whole(item.number)])
     elif item.is_word("negative", "positive"):
         column = after if after.is_measure else before
         if column.is_sure_column and column.is_measure:
@@ -39,7 +44,7 @@ def _ages(sentence: Sentence) -> list[Field]:
 def _is_quantity(item: Item) -> bool:
     if not item.is_sure_column or (item.field.is_identifier and item.quality < 1):  # "orders", for order_id
         return False
-    return item.field.is_numeric or item.part == "hour"
+    return item.field.is_numeric or item.part == "hour" or bool(item.field.bands)
 
 
 def read_number(sentence: Sentence, item: Item) -> None:
@@ -50,7 +55,7 @@ def read_number(sentence: Sentence, item: Item) -> None:
     before, joint = sentence.near(item, -1), sentence.beside(item, 1)
     second = sentence.beside(joint, 1)
     if second.kind == "number" and (
-        joint.is_word("to") or (joint.is_word("and") and before.is_cue("between"))
+        joint.is_word("to", "through") or (joint.is_word("and") and before.is_cue("between"))
     ):
         operator, values = "between", [values[0], whole(second.number)]
         used = [*([before] if before.is_cue("between") else []), item, joint, second]
@@ -88,18 +93,43 @@ def read_number(sentence: Sentence, item: Item) -> None:
     if operator != "==" and (is_aggregate or sentence.near(used[-1], 1).text == "in total"):
         return  # a test on groups, not on rows
     scale = item.number / float(item.text.replace(",", "")) if item.number and item.text[-1].isdigit() else 1
-    if scale >= 1000 and field.lies_within(float("-inf"), item.number / scale * 100) and len(values) == 1:
+    if declared := max(lexicon().multipliers.get(word, 0) for word in field.meanings | {""}):
+        scale = declared if field.lies_within(-inf, item.number) and item.number >= declared else 1
+    is_scaled = declared or field.lies_within(-inf, item.number / scale * 100)
+    if scale >= 1000 and is_scaled and len(values) == 1:
         values, words = [whole(item.number / scale)], f"{scale:,.0f}"
         sentence.assumptions.append(
             (f"{field.name} is taken to be in units of {words}.", f"{field.name} 的单位按 {words} 理解。")
         )
-    if subject.implied and subject.kind == "word":
+    if (subject.implied and subject.kind == "word") or among(subject.text, "dealings"):
         used.append(subject)  # the "length" of "longer than 5 minutes"
     if is_percent and field.lies_within(-1, 1):
         values = [round(value / 100, 10) for value in values]
     if named and named[0] is subject and lead.is_cue(*STATISTICS) and len(named) == 1:
         named = []  # "the average price above 100" names the measure too
-    sentence.settle([*used, *named], field, operator, list(values), "hour" if field.is_date else "")
+    if field.bands:
+        if bands := _bands_that_pass(field, operator, values):
+            sentence.settle([*used, *named], field, "==", bands)
+        return
+    joint = sentence.near(subject, -1)
+    tested = formula(sentence.near(joint, -1), joint, subject) if named == [subject] else None
+    used += [sentence.near(joint, -1), joint] if tested else []
+    settled = sentence.settle([*used, *named], field, operator, list(values), "hour" if field.is_date else "")
+    if settled.condition:
+        settled.condition.formula = tested
+
+
+def _bands_that_pass(field: Field, operator: Operator, values: list[int | float]) -> list[Value]:
+    """Empty where an open band, such as 3+, lies on both sides of the limit."""
+
+    def passes(number: float) -> bool:
+        low, high = values[0], values[-1]
+        tests = {">": number > low, ">=": number >= low, "<": number < low, "<=": number <= low}
+        return tests.get(operator, low <= number <= high if operator == "between" else number in values)
+
+    if any(passes(number) != passes(inf) for text, number in field.bands.items() if text.endswith("+")):
+        return []
+    return sorted(text for text, number in field.bands.items() if passes(number))
 
 
 def _subject_of(
@@ -120,7 +150,13 @@ def _subject_of(
         _is_quantity(subject) and subject.implied is False and unit.quality <= PARTIAL
     ):
         is_next_measure = _is_quantity(subject) and subject.field is not unit.field and unit.is_measure
-        if not is_next_measure or subject.implied or sentence.near(subject, -1).is_cue(*STATISTICS):
+        is_verb = among(subject.text, "dealings")
+        if (
+            not is_next_measure
+            or is_verb
+            or subject.implied
+            or sentence.near(subject, -1).is_cue(*STATISTICS)
+        ):
             return unit.field
     if unit.kind == "column" and not unit.part and not _is_quantity(subject):
         return None  # "more than 10 hotels" counts rows
@@ -146,21 +182,39 @@ def _may_hold(column: Item, number: Item) -> bool:
     return not is_outside and (not number.ordinal or field.column.distinct <= 12)
 
 
+def _names_one_row(item: Item) -> bool:
+    condition, column = item.condition, item.fields[0].column if item.fields else None
+    if not condition or not column or len(condition.values) != 1 or condition.operator != "==":
+        return False
+    return not condition.part and column.distinct == item.field.table.rows
+
+
 def read_comparison(sentence: Sentence, cue: Item) -> None:
-    """One column against another, or against its own average."""
-    left, right = sentence.near(cue, -1), sentence.near(cue, 1)
-    used = [cue, right]
+    """One column against another, against its own average, or against its value in a named row."""
+    left, right, used = sentence.near(cue, -1), sentence.near(cue, 1), [cue]
+    operator = cast(Operator, {"higher": ">", "lower": "<"}.get(cue.cue, cue.cue))
+    if cue.is_cue("higher", "lower"):  # "more wins than losses"
+        left, than = right, sentence.near(right, 1)
+        counter = sentence.beside(cue, -1)
+        if not than.is_word("than") or counter.is_cue("count", "how_much"):
+            return
+        right, used = sentence.near(than, 1), [cue, than]
+    used.append(right)
     if right.is_cue("mean", "median"):
         after = sentence.near(right, 1)
         named = [each for each in (left, after) if each.is_sure_column and each.is_measure]
         if named and all(each.field is named[0].field for each in named):
-            settled = sentence.settle([*used, *named], named[0].field, cast(Operator, cue.cue), [])
+            settled = sentence.settle([*used, *named], named[0].field, operator, [])
             if settled.condition:
                 settled.condition.statistic = right.cue
+    elif (
+        _names_one_row(right) and left.is_sure_column and left.is_measure and sentence.cues("count", "which")
+    ):
+        settled = sentence.settle([left, *used], left.field, operator, [])
+        if settled.condition:
+            settled.condition.anchor = right.condition
     elif all(each.is_sure_column and each.is_measure for each in (left, right)):
         is_of_rows = left.field is not right.field and not sentence.near(left, -1).is_cue(*STATISTICS)
-        settled = (
-            sentence.settle([left, *used], left.field, cast(Operator, cue.cue), []) if is_of_rows else EDGE
-        )
+        settled = sentence.settle([left, *used], left.field, operator, []) if is_of_rows else EDGE
         if settled.condition:
             settled.condition.other = right.field.name

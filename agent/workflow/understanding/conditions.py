@@ -1,6 +1,8 @@
 """Finds the conditions that a question puts on rows: comparisons, yes-or-no columns, absence, text."""
 
-from agent.workflow.meaning import DatePart, Operator
+from typing import cast
+
+from agent.workflow.meaning import DatePart, Operator, Value
 from agent.workflow.understanding.columns import PARTIAL
 from agent.workflow.understanding.comparisons import read_comparison, read_idiom, read_number
 from agent.workflow.understanding.fields import Field
@@ -24,7 +26,7 @@ def read_conditions(sentence: Sentence) -> None:
         read_idiom(sentence, item)
     for item in sentence.each("number"):
         read_number(sentence, item)
-    for item in sentence.cues(*COMPARISONS):
+    for item in sentence.cues(*COMPARISONS, "higher", "lower"):
         read_comparison(sentence, item)
     for item in list(sentence.items):
         _read_first_or_last(sentence, item)
@@ -56,13 +58,17 @@ def _read_text(sentence: Sentence) -> None:
         is_text = item.is_sure_column and item.field.column.type == "text"
         field = item.field if is_text and item.text != "name" else None
         if singular(item.text) in ("name", "title") and item.kind != "condition":
-            field = label_field(sentence)
+            owners = [each.field for each in sentence.each("column") if each.field.column.type == "text"]
+            field = label_field(sentence) or next(iter(owners), None)
         if field is None or item not in sentence.items:
             continue
         cue, owner = sentence.beside(item, 1), sentence.beside(item, -1)
-        if cue.is_cue("contains"):
-            text = sentence.near(cue, 1)
-            text = sentence.beside(text, 1) if text.is_word("word") else text
+        cue = sentence.beside(cue, 1) if cue.is_word("that", "name", "names") else cue
+        if cue.is_cue("contains", "startswith", "endswith"):
+            text = sentence.beside(cue, 1)
+            while text.is_word("the", "word", "letter"):
+                text = sentence.beside(text, 1)
+            sentence.remove(*(e for e in sentence.each("word") if cue.end <= e.start < text.start))
         elif owner.is_word("their", "its", "the") and sentence.beside(owner, -1).is_word("in"):
             text = sentence.beside(owner, -2)
             cue = sentence.near(text, -1) if sentence.near(text, -1).is_cue("contains") else EDGE
@@ -76,17 +82,24 @@ def _read_text(sentence: Sentence) -> None:
         )
         is_searched = cue is not EDGE or (is_marked and singular(item.text) in ("name", "title"))
         if written and is_alone and is_searched:
-            sentence.settle([item, cue, text], field, "contains", [written])
+            sentence.settle([item, cue, text], field, cast(Operator, cue.cue or "contains"), [written])
 
 
 def _read_first_or_last(sentence: Sentence, cue: Item) -> None:
     """The rows of the earliest or latest date, where something is measured on it."""
     statistic = {"earliest": "min", "first": "min", "latest": "max", "last": "max"}.get(cue.cue or cue.text)
     column = sentence.near(cue, 1)
-    if not statistic or not column.is_sure_column or sentence.beside(column, 1).is_word("of"):
+    if not statistic or not column.is_sure_column or sentence.cues("rise", "drop", "difference"):
         return
     if any(item.is_word("and", "to") for item in (sentence.near(cue, -1), sentence.near(column, 1))):
         return  # "between the first and last date"
+    if sentence.beside(column, 1).is_word("of") and not sentence.near(column, 1).is_period:
+        return
+    if column.is_measure and cue.kind == "cue" and (field := sentence.timeline):  # "the latest price"
+        is_one_series = field.names_rows or any(item.text for item in sentence.each("condition"))
+        if is_one_series and (settled := sentence.settle([cue], field, "==", [])).condition:
+            settled.is_period, settled.condition.statistic = True, statistic
+        return
     is_dated = (column.field.is_date and column.part in ("", "date")) or column.field.is_year
     if is_dated and (sentence.cues("count") or any(item.is_measure for item in sentence.items)):
         part: DatePart = "date" if column.field.column.type == "datetime" else ""
@@ -137,7 +150,8 @@ def _read_opposite_flag(sentence: Sentence, item: Item) -> None:
 def _read_presence(sentence: Sentence, item: Item) -> None:
     """ "No children" is zero of them, "no age recorded" is a missing value, "with children" is some."""
     negation, field = _negation_before(sentence, item), item.field
-    has_zero = field.is_numeric and field.column.minimum == 0
+    has_zero = (field.is_numeric and field.column.minimum == 0) or "0" in field.bands
+    zero = "0" if field.bands else 0
     after = sentence.beside(item, 1)
     if negation is EDGE:
         owner = sentence.beside(item, -1)
@@ -149,14 +163,15 @@ def _read_presence(sentence: Sentence, item: Item) -> None:
         if is_had and among(after.text, "unrecorded"):
             sentence.settle([item], field, "present", [])
         elif is_had and has_zero and not sentence.cues("correlation", "compare"):
-            sentence.settle([item], field, ">", [0])
+            others: list[Value] = sorted(set(field.bands) - {"0"})
+            sentence.settle([item], field, "==" if others else ">", others or [0])
         return
     if not has_zero and not field.column.missing and field.column.type != "text":
         return
     is_zero = has_zero and not (field.column.missing and among(after.text, "unrecorded"))
     joint = sentence.near(item, 1)
     following = sentence.near(joint, 1)
-    sentence.settle([negation, item], field, "==" if is_zero else "missing", [0] if is_zero else [])
+    sentence.settle([negation, item], field, "==" if is_zero else "missing", [zero] if is_zero else [])
     if joint.is_word(",", "or", "nor") and following.kind == "column":
         joint.text = "no"  # the negation carries along a list
 

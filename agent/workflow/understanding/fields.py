@@ -1,5 +1,6 @@
 """What kind of thing a column holds, judged from its name and profile."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, lru_cache
@@ -64,6 +65,23 @@ class Field:
         words = self.meanings
         is_rate = any(among(word, "intensive") for word in words) or {"unit", "cost"} <= words
         return any(among(word, "additive") for word in words) and not is_rate
+
+    @property
+    def is_percentage(self) -> bool:
+        is_named = self.meanings & {"percent", "percentage", "share"} or "%" in self.name + (
+            self.column.unit or ""
+        )
+        is_all = re.search(r"percent|pct", self.table.name.casefold()) and self.lies_within(0, 100)
+        return self.is_measure and bool(is_named or is_all)
+
+    @cached_property
+    def bands(self) -> dict[str, int]:
+        """The numbers behind a text column of counts, such as 0, 1, 2 and 3+."""
+        values = [str(value) for value in self.column.values]
+        is_whole = self.column.type == "text" and len(values) == self.column.distinct
+        if not is_whole or not all(re.fullmatch(r"(0|[1-9]\d{0,5})\+?", value) for value in values):
+            return {}
+        return {value: int(value.rstrip("+")) for value in values}
 
     @property
     def names_rows(self) -> bool:

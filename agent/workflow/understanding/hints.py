@@ -10,7 +10,7 @@ from agent.workflow.meaning import Condition, Request, Understanding
 from agent.workflow.task import Task
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.lexicon import among
-from agent.workflow.understanding.pandas_hints import Formula, drawing, mask, masks
+from agent.workflow.understanding.pandas_hints import Formula, drawing, mask, selection
 from agent.workflow.understanding.sentence import COMPARISONS, STATISTICS, Sentence
 from agent.workflow.understanding.sql_hints import predicate, query
 from agent.workflow.wording import clipped, frame_name, listed, too_large
@@ -22,7 +22,7 @@ _IDIOMS = {
     r"shapiro": "from scipy import stats; p = stats.shapiro({0}.dropna()).pvalue",
     r"kolmogorov": "from scipy import stats; p = stats.kstest(stats.zscore({0}.dropna()), 'norm').pvalue",
     r"z.?scores?\b": "x = {0}; z = (x - x.mean()) / x.std(); outliers = x[z.abs() > 3]",
-    r"\biqr\b|interquartile": (
+    r"(?s)(?=.*outlier).*(\biqr\b|interquartile)": (
         "x = {0}; q1, q3 = x.quantile([0.25, 0.75]); iqr = q3 - q1; "
         "outliers = x[(x < q1 - 1.5 * iqr) | (x > q3 + 1.5 * iqr)]"
     ),
@@ -79,12 +79,13 @@ class Hints:
     def _recipe(self, source: str, privacy: Privacy) -> Iterator[str]:
         requests = self.understanding.requests
         results: dict[str, str] = {}
-        selection, is_drawn = "", False
+        selected: list[Condition] = []
+        is_drawn = False
         for request in requests:
             frame = "rows" if request.conditions else source
-            if request.conditions and selection != masks(request.conditions, source, privacy):
-                selection = masks(request.conditions, source, privacy)
-                yield f"rows = {source}[{selection}]"
+            if request.conditions and selected != request.conditions:
+                selected = request.conditions
+                yield from selection(selected, source, privacy)
             formula = Formula(request, frame, privacy)
             yield from formula.steps()
             name = _name(request, results)
@@ -108,7 +109,7 @@ class Hints:
         understanding = self.understanding
         table, requests = understanding.table, understanding.requests
         tested = [condition for request in requests for condition in (*request.conditions, *request.subsets)]
-        is_sayable = privacy != "strict" or not any(condition.from_data for condition in tested)
+        is_sayable = privacy != "strict" or not any(condition.reveals_data for condition in tested)
         is_alone = all(field.table.name == table for field in self.sentence.fields)
         if len(requests) == 1 and is_sayable and is_alone and (text := query(requests[0], table)):
             call = f'sql("""{text} """)' if "\\" not in text and '""' not in text else f"sql({text!r})"
@@ -117,7 +118,7 @@ class Hints:
         else:
             yield f"Use sql('SELECT ... FROM {engine.quoted(table)} ...'), and let it filter and aggregate."
             for condition in understanding.conditions:
-                if privacy != "strict" or not condition.from_data:
+                if privacy != "strict" or not condition.reveals_data:
                     yield f"{condition.words!r} means {predicate(condition, table)}"
         if understanding.chart:
             yield "Then draw it with .plot()."
@@ -125,7 +126,7 @@ class Hints:
     def _links(self, frame: str, privacy: Privacy) -> Iterator[str]:
         conditions = self.understanding.conditions[:_MOST_LINKS]
         if self._all_narrow_the_rows(conditions) and all(mask(each, frame, privacy) for each in conditions):
-            yield f"rows = {frame}[{masks(conditions, frame, privacy)}]"
+            yield from selection(conditions, frame, privacy)
         else:
             yield from (meaning(condition, frame, privacy) for condition in conditions)
         if names := [field.name for field in self._named()][:_MOST_LINKS]:

@@ -67,7 +67,7 @@ def loose_terms(sentence: Sentence) -> list[str]:
     has_rows = any(item.is_row_word for item in sentence.items)
     row_names: set[str] = set()
     loose = []
-    for item in _content_words(sentence):
+    for item in (item for item in _content_words(sentence) if not among(item.text, "complex")):
         before = sentence.beside(item, -1)
         is_tail = before.kind == "condition" or (before.kind == "column" and not before.field.is_identifier)
         is_tail |= sentence.text[item.end :].startswith(" (") and sentence.beside(item, 1).kind == "column"
@@ -129,6 +129,7 @@ def _is_vague(sentence: Sentence, item: Item) -> bool:
     is_row = after.is_row_word or (after.is_sure_column and not after.is_measure and after.field.names_rows)
     is_led = before.is_cue("count") or before.is_word("of", "for")
     is_qualifier = is_row and is_led and after.text.endswith("s") and item.text.isalpha()
+    is_qualifier &= not among(item.text, "complex")
     return is_qualifier or (among(singular(item.text), "vague") and not before.is_word("how"))
 
 

@@ -91,7 +91,13 @@ def _cue_matches(tokens: list[Token], fields: list[Field], linked: list[Match]) 
     for first in range(len(words)):
         for stop in range(first + 1, min(first + 5, len(words)) + 1):
             phrase, places = tuple(words[first:stop]), tuple(range(first, stop))
-            if cue := lexicon().cues.get(phrase):
+            # In "over 30 and under 50", "and under" does not close the first limit.
+            opens_another = (
+                phrase[0] in ("and", "or")
+                and stop < len(words)
+                and (tokens[stop].number is not None or words[stop] in ("average", "median", "the"))
+            )
+            if (cue := lexicon().cues.get(phrase)) and not opens_another:
                 yield Match(places, 0.88 * len(places), cue=cue)
             part = cast(DatePart, lexicon().time.get(phrase, ""))
             if part and dated and (part != "hour" or dated.column.type == "datetime"):

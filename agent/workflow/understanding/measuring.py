@@ -10,7 +10,8 @@ def _implied_statistic(clause: Clause, measure: Measure | None, otherwise: str) 
     """Amounts add up; for anything else the reading is a guess, and the report says so."""
     if measure is None:
         return []
-    if measure.operator == "*" or (clause.field(measure.column).is_additive and not measure.operator):
+    are_amounts = all(clause.field(name).is_additive for name in measure.columns)
+    if measure.operator == "*" or (are_amounts and measure.operator != "/"):
         return ["sum"]
     if otherwise != "sum":
         english, chinese = STATISTICS[otherwise]

@@ -8,12 +8,24 @@ from agent.workflow.phrasing import PARTS
 
 _FREQUENCIES = {"quarter": "Q", "month": "M", "week": "W"}
 
+_FACTS = {
+    "columns": "len({0}.columns)",
+    "duplicates": "{0}.duplicated().sum()",
+    "gaps": "{0}.isna().sum().sum()",
+    "gaps_by_column": "{0}.isna().sum().rename('missing')",
+    "most_gaps": "{0}.isna().sum().rename('missing').nlargest(1, keep='all')",
+    "rows_with_gaps": "{0}.isna().any(axis=1).sum()",
+    "columns_with_gaps": "{0}.isna().any().sum()",
+}
+
 
 def mask(condition: Condition, frame: str, privacy: Privacy = "default") -> str:
     """Empty where it cannot be said without a value from the data."""
     column = f"{frame}[{condition.column!r}]"
     if privacy == "strict" and condition.from_data:
         return condition.private.replace("{column}", column)
+    if condition.formula:
+        column = _values(condition.formula, frame)
     operator, values = condition.operator, condition.values
     is_period = bool(values) and isinstance(values[0], str) and condition.part in _FREQUENCIES
     if condition.part == "date":
@@ -26,6 +38,11 @@ def mask(condition: Condition, frame: str, privacy: Privacy = "default") -> str:
         return f"{column}.{'isna' if operator == 'missing' else 'notna'}()"
     if operator == "contains":
         return f"{column}.str.contains({values[0]!r}, case=False, regex=False, na=False)"
+    if operator in ("startswith", "endswith"):
+        return f"{column}.str.lower().str.{operator}({str(values[0]).lower()!r}, na=False)"
+    if condition.anchor:
+        row = mask(condition.anchor, frame, privacy)
+        return row and f"{column} {operator} {frame}.loc[{row}, {condition.column!r}].item()"
     if operator == "between":
         return f"{column}.between({values[0]!r}, {values[-1]!r})"
     if condition.other or condition.statistic:
@@ -42,7 +59,24 @@ def masks(conditions: list[Condition], frame: str, privacy: Privacy) -> str:
     return tests[0] if len(tests) == 1 else " & ".join(f"({test})" for test in tests)
 
 
+def selection(conditions: list[Condition], frame: str, privacy: Privacy) -> list[str]:
+    """The lines that set `rows`."""
+    lines = []
+    for is_extreme in (False, True):
+        if tests := [each for each in conditions if each.is_extreme == is_extreme]:
+            lines.append(f"rows = {frame}[{masks(tests, frame, privacy)}]")
+            frame = "rows"
+    return lines
+
+
+def _values(measure: Measure, frame: str) -> str:
+    first = f"{frame}[{measure.column!r}]"
+    return f"({first} {measure.operator} {frame}[{measure.second!r}])" if measure.operator else first
+
+
 def _statistic(name: str, values: str) -> str:
+    if name == "iqr":
+        return f"{values}.quantile(0.75) - {values}.quantile(0.25)"
     if name[0] == "p":
         return f"{values}.quantile({float(name[1:]) / 100:g})"
     return f"{values}.max() - {values}.min()" if name == "range" else f"{values}.{name}()"
@@ -58,12 +92,28 @@ class Formula:
 
     def steps(self) -> list[str]:
         """What must be set before the expression."""
-        if self.request.kind == "groups_beyond":
-            return [f"totals = {self._grouped()}"]
-        if self.request.kind != "difference":
-            return []
-        sides = zip("ab", self.request.subsets, strict=True)
-        return [f"{name} = {self._total(self._where([side]))}" for name, side in sides]
+        request = self.request
+        sides = list(zip("ab", ([side] for side in request.subsets), strict=False))
+        match request.kind:
+            case "groups_beyond" | "top_share":
+                return [f"totals = {self._grouped()}"]
+            case "steps":
+                change = "pct_change() * 100" if request.relation == "percent" else "diff()"
+                return [f"changes = {self._grouped()}.{change}"]
+            case "difference":
+                return [f"{name} = {self._total(self._where(side))}" for name, side in sides]
+            case "change":
+                whole = request.model_copy(update={"subsets": []})
+                grouped = {name: Formula(whole, name, self.privacy)._grouped() for name in "ab"}
+                return [
+                    line
+                    for name, side in sides
+                    for line in (f"{name} = {self._where(side)}", f"{name} = {grouped[name]}")
+                ]
+        if request.picked_by:
+            pick = "nlargest" if request.highest else "nsmallest"
+            return [f"top = {self.frame}.{pick}({request.top}, {request.picked_by.column!r})"]
+        return []
 
     def expression(self) -> str:
         request, frame = self.request, self.frame
@@ -71,7 +121,24 @@ class Formula:
         pick += f"({request.top}).tail(1)" if request.only_last else f"({request.top}, keep='all')"
         match request.kind:
             case "aggregate" | "count":
-                return self._total(frame)
+                return self._total("top" if request.picked_by else frame)
+            case "inventory":
+                return _FACTS[request.outer].format(frame)
+            case "closest":
+                name = repr(request.keys[0].column)
+                ranked = f"{frame}.corr(numeric_only=True)[{name}].drop({name})"
+                return f"{ranked}.sort_values(key=abs, ascending=False).head({request.top})"
+            case "top_share":
+                return f"100 * totals.nlargest({request.top}).sum() / {self._total(frame)}"
+            case "steps":
+                ends = {"": "changes.dropna()", "when": f"changes.{pick}"}
+                ends["count"] = f"(changes {'>' if request.highest else '<'} 0).sum()"
+                ends |= {} if request.highest else {"max": "-changes.min()"}
+                return ends.get(request.outer, f"changes.{request.outer}()")
+            case "change":
+                is_amount = request.statistics in ([], ["sum"])  # a key with no rows has none of it
+                change = "a.sub(b, fill_value=0)" if is_amount else "(a - b)"
+                return f"{'(100 * (a - b) / b)' if request.relation == 'percent' else change}.{pick}"
             case "distinct":
                 return f"{self._key(request.keys[0])}.nunique()"
             case "values":
@@ -109,9 +176,7 @@ class Formula:
         return f"{self.frame}[{masks(conditions, self.frame, self.privacy)}]"
 
     def _series(self, frame: str) -> str:
-        measure = self.request.measure or Measure(column="")
-        first = f"{frame}[{measure.column!r}]"
-        return f"({first} {measure.operator} {frame}[{measure.second!r}])" if measure.operator else first
+        return _values(self.request.measure or Measure(column=""), frame)
 
     def _key(self, key: Key) -> str:
         column = f"{self.frame}[{key.column!r}]"

@@ -5,7 +5,7 @@ import re
 from agent.workflow.meaning import Measure, Request
 from agent.workflow.understanding.clause import SUPERLATIVES, Clause, key_of
 from agent.workflow.understanding.measuring import measured
-from agent.workflow.understanding.sentence import COMPARISONS, EDGE, whole
+from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, whole
 
 _MANY_GROUPS = 50
 
@@ -40,9 +40,20 @@ def rank(clause: Clause) -> Request | None:
         return request if clause.line.cues("count") else None
     if request.implied and is_one_row:
         request.statistics = [extreme]
-    if request.implied and subject.field.names_rows and not groups and subject.part in ("", "date"):
-        request.kind = "top_rows"
-        del clause.line.assumptions[assumed:]
+    if request.implied and not groups and subject.part in ("", "date"):
+        name, is_mostly_unique = (
+            subject.field.name,
+            subject.field.column.distinct > subject.field.table.rows / 2,
+        )
+        # With no dates, the rows are things and not events: two of one name are namesakes.
+        are_namesakes = is_mostly_unique and "name" in subject.field.meanings and not clause.line.timeline
+        if subject.field.names_rows or are_namesakes:
+            request.kind = "top_rows"
+            del clause.line.assumptions[assumed:]
+        if are_namesakes and not subject.field.names_rows:
+            clause.assume(f"Rows with the same {name} are ranked separately.", f"{name} 相同的行分别排名。")
+        elif is_mostly_unique and request.kind == "rank" and request.statistics == ["sum"]:
+            clause.assume(f"Rows with the same {name} are added up.", f"{name} 相同的行已合并计算。")
     return request
 
 
@@ -60,10 +71,55 @@ def lookup(clause: Clause) -> Request | None:
         return None
     if any(not item.field.names_rows for item in clause.free("column") if item not in items):
         return None
-    clause.use(*items)
+    clause.use(*items, *(each for each in clause.line.cues("count") if clause.line.near(each, 1) is items[0]))
     highest = superlative.cue in ("highest", "most")
     measure = Measure(column=items[1].field.name)
     return Request(kind="lookup", keys=[key_of(items[0])], measure=measure, highest=highest)
+
+
+def among_the_top(clause: Clause) -> Request | None:
+    """ "The average price of the ten heaviest parcels"."""
+    statistics, superlative = clause.take_statistics(), clause.take("highest", "lowest", "most", "least")
+    top, items = clause.take_count(), clause.measures()
+    if len(statistics) != 1 or superlative is EDGE or top < 2 or not 0 < len(items) <= 2:
+        return None
+    if not all(item.is_sure_column for item in items) or clause.line.cues("which", "per"):
+        return None
+    first = clause.line.cues(*STATISTICS)[0]
+    is_of_rows = all(item.field.names_rows for item in clause.free("column") if item not in items)
+    if (
+        not is_of_rows
+        or not clause.precedes(first, superlative)
+        or clause.line.near(first, 1).kind == "number"
+    ):
+        return None
+    if len(items) == 2 and not (
+        clause.precedes(items[0], superlative) and clause.precedes(superlative, items[1])
+    ):
+        return None
+    clause.use(*items)
+    return Request(
+        kind="aggregate",
+        measure=Measure(column=items[0].field.name),
+        statistics=statistics,
+        picked_by=Measure(column=items[-1].field.name),
+        top=top,
+        highest=superlative.cue in ("highest", "most"),
+    )
+
+
+def top_share(clause: Clause) -> Request | None:
+    """ "What share of revenue do the top three products bring"."""
+    cue, superlative = clause.take("share"), clause.take("highest")
+    if EDGE in (cue, superlative) or not clause.precedes(cue, superlative) or clause.line.cues("which"):
+        return None
+    top = clause.take_count() or 1
+    subjects = [item for item in clause.free("column") if item.is_sure_column and not item.is_measure]
+    if len(subjects) != 1 or not clause.precedes(superlative, subjects[0]):
+        return None
+    clause.use(subjects[0])
+    request = measured(clause, Request(kind="top_share", keys=[key_of(subjects[0])], top=top), "sum")
+    return request if request and request.statistics in ([], ["sum"]) and not request.subsets else None
 
 
 def across(clause: Clause) -> Request | None:
@@ -80,6 +136,7 @@ def across(clause: Clause) -> Request | None:
     is_unit = (
         key.part in ("year", "quarter", "month", "week", "date") or key.field.column.distinct > _MANY_GROUPS
     )
+    is_unit |= key.field.is_year and bool(clause.line.cues("count"))
     if outer.is_cue("mean", "median") and not is_unit:
         return None
     clause.use(key)

@@ -7,11 +7,14 @@ from agent.tables.types import Dataset
 from agent.workflow.meaning import Condition, Ref, Request
 from agent.workflow.understanding.clause import CHARTS, Clause
 from agent.workflow.understanding.conditions import read_conditions
+from agent.workflow.understanding.formulas import read_formulas
 from agent.workflow.understanding.leftovers import loose_terms
 from agent.workflow.understanding.linking import link
 from agent.workflow.understanding.periods import PeriodReader
 from agent.workflow.understanding.requests import PATTERNS
+from agent.workflow.understanding.restating import drop_restatements
 from agent.workflow.understanding.sentence import Item, Sentence
+from agent.workflow.understanding.siblings import link_siblings
 
 _NUMBERING = re.compile(r"\A\s*(?:question\s*)?\d{1,2}[.:)]\s", re.IGNORECASE)
 SHORT = 220  # characters; a longer question sets its own rules, and only its opening is parsed
@@ -40,7 +43,10 @@ class Reading:
 
 def read(text: str, dataset: Dataset, fiscal: int) -> Reading:
     sentence, concerned = link(_NUMBERING.sub("", text), dataset)
+    link_siblings(sentence)
+    drop_restatements(sentence)
     PeriodReader(sentence, fiscal).read()
+    read_formulas(sentence)
     read_conditions(sentence)
     requests = _requests(sentence, sentence.items, _MOST_PARTS) if len(sentence.items) < 60 else []
     if fiscal > 1 and any(key.part in ("year", "quarter") for request in requests for key in request.keys):

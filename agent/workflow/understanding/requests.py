@@ -4,11 +4,14 @@ from collections.abc import Callable
 from datetime import date
 
 from agent.workflow.meaning import DatePart, Key, Measure, Request
+from agent.workflow.understanding.changes import first_time, first_to_last, most_changed, steps
 from agent.workflow.understanding.clause import Clause, key_of
 from agent.workflow.understanding.comparing import difference, share
+from agent.workflow.understanding.inventory import closest_column, inventory
 from agent.workflow.understanding.leftovers import is_dimension
+from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.measuring import measured
-from agent.workflow.understanding.ranking import across, groups_beyond, lookup, rank
+from agent.workflow.understanding.ranking import across, among_the_top, groups_beyond, lookup, rank, top_share
 from agent.workflow.understanding.sentence import EDGE
 
 
@@ -77,8 +80,7 @@ def _breakdown(clause: Clause) -> Request | None:
 
 def _timeline(clause: Clause) -> Key | None:
     """Days, months or years, whichever gives a readable number of points."""
-    named = [item.field for item in clause.line.items if item.fields]
-    field = next((each for each in named + clause.line.fields if each.is_date or each.is_year), None)
+    field = clause.line.timeline
     if field is None or field.days is None:
         return Key(column=field.name) if field else None
     days = (field.days[1] - field.days[0]).days
@@ -99,6 +101,8 @@ def _count(clause: Clause) -> Request | None:
         return None
     clause.take("sum")
     clause.measures()  # sets aside the "sell" of "how many units did we sell"
+    if is_distinct:
+        clause.use(*(item for item in clause.measures() if among(item.text, "dealings")))
     head = clause.line.near(cue, 1)
     while head.is_cue("distinct", "sum") or (
         head.kind == "condition" and clause.line.beside(head, 1).kind == "column"
@@ -119,8 +123,9 @@ def _count(clause: Clause) -> Request | None:
         return Request(
             kind="aggregate", measure=Measure(column=head.field.name), statistics=["sum"], implied=True
         )
+    is_fixed = any(item.field is head.field and item.text for item in clause.free("condition"))
     if (
-        head.field.names_rows
+        (head.field.names_rows or is_fixed)
         and not is_distinct
         and head.part in ("", "date")
         and head.field.column.type != "datetime"
@@ -131,8 +136,9 @@ def _count(clause: Clause) -> Request | None:
 
 def _aggregate(clause: Clause) -> Request | None:
     extremes = [clause.take("highest", "lowest") for _ in clause.line.cues("highest", "lowest")]
-    if any(item.text in ("top", "bottom") for item in extremes):
-        return None
+    for noun in (clause.line.beside(item, 1) for item in extremes if item.text in ("top", "bottom")):
+        if not noun.is_measure or noun.field.is_additive:  # "the top speed", but not "the top sellers"
+            return None
     named = clause.take_statistics()
     is_listed = any(item.is_word("and", ",") for item in clause.line.items)
     statistics = named + ["max" if item.cue == "highest" else "min" for item in extremes]
@@ -174,20 +180,6 @@ def _ratio(clause: Clause) -> Request | None:
     return Request(kind="share", measure=measure, percent=False)
 
 
-def _first_date(clause: Clause) -> Request | None:
-    cue, dates = (
-        clause.take("earliest", "latest"),
-        [item for item in clause.free("column") if item.field.is_date],
-    )
-    if cue is EDGE or not dates or any(item.part not in ("", "date") for item in dates):
-        return None
-    clause.use(*dates, clause.take("when"))
-    if clause.free("column") and not all(item.field.is_identifier for item in clause.free("column")):
-        return None
-    statistic = "min" if cue.cue == "earliest" else "max"
-    return Request(kind="aggregate", measure=Measure(column=dates[0].field.name), statistics=[statistic])
-
-
 def _values(clause: Clause) -> Request | None:
     """ "Which regions are there", "which country is Lyon in"."""
     asker = clause.take("which", "what")
@@ -204,8 +196,15 @@ def _values(clause: Clause) -> Request | None:
 PATTERNS: tuple[Callable[[Clause], Request | None], ...] = (
     _correlation,
     _histogram,
+    inventory,
+    closest_column,
+    first_to_last,
+    most_changed,
     difference,
+    steps,
+    top_share,
     share,
+    among_the_top,
     lookup,
     rank,
     across,
@@ -214,6 +213,6 @@ PATTERNS: tuple[Callable[[Clause], Request | None], ...] = (
     _count,
     _ratio,
     _aggregate,
-    _first_date,
+    first_time,
     _values,
 )

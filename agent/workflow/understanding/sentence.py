@@ -9,7 +9,7 @@ from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.words import singular
 
 COMPARISONS = (">", ">=", "<", "<=")
-STATISTICS = ("sum", "mean", "median", "std", "var", "skew", "kurt", "percentile", "range")
+STATISTICS = ("sum", "mean", "median", "std", "var", "skew", "kurt", "percentile", "range", "iqr")
 
 
 @dataclass(eq=False)
@@ -65,6 +65,12 @@ class Sentence:
     items: list[Item]
     fields: list[Field]  # all that it may speak of, those of the main table first
     assumptions: list[tuple[str, str]] = field(default_factory=list)  # English, Chinese
+
+    @property
+    def timeline(self) -> Field | None:
+        """The column that puts the rows in order of time: one that was named, or else the first."""
+        named = [item.field for item in self.items if item.fields]
+        return next((each for each in named + self.fields if each.is_date or each.is_year), None)
 
     def beside(self, item: Item, step: int) -> Item:
         place = self.items.index(item) + step if item in self.items else -1

@@ -20,7 +20,11 @@ def _value(value: Value) -> str:
 def predicate(condition: Condition, table: str) -> str:
     values = [_value(value) for value in condition.values]
     column = _column(condition.column, condition.part, all(isinstance(v, str) for v in condition.values))
+    if formula := condition.formula:
+        column = f" {formula.operator} ".join(map(quoted, formula.columns))
     match condition.operator:
+        case "startswith" | "endswith":
+            return f"{condition.operator.replace('with', '_with')}(lower({column}), lower({values[0]}))"
         case "missing" | "present":
             return f"{column} IS {'NOT ' * (condition.operator == 'present')}NULL"
         case "contains":
@@ -31,6 +35,8 @@ def predicate(condition: Condition, table: str) -> str:
             return f"{column} {'NOT ' * (condition.operator == '!=')}IN ({', '.join(values)})"
     if condition.statistic:
         values = [f"(SELECT {_call(condition.statistic, column)} FROM {quoted(table)})"]
+    elif condition.anchor:
+        values = [f"(SELECT {column} FROM {quoted(table)} WHERE {predicate(condition.anchor, table)})"]
     other = quoted(condition.other) if condition.other else values[0]
     return f"{column} {condition.operator.replace('==', '=')} {other}"
 
@@ -40,6 +46,8 @@ def _call(statistic: str, values: str) -> str:
         return f"count(DISTINCT {values})"
     if statistic == "range":
         return f"max({values}) - min({values})"
+    if statistic == "iqr":
+        return f"{_call('p75', values)} - {_call('p25', values)}"
     if statistic[0] == "p":
         return f"quantile_cont({values}, {float(statistic[1:]) / 100:g})"
     return f"{_FUNCTIONS.get(statistic, statistic)}({values})"
@@ -47,6 +55,8 @@ def _call(statistic: str, values: str) -> str:
 
 def query(request: Request, table: str) -> str:
     """Empty for a request that has no short query."""
+    if request.picked_by or (len(request.conditions) > 1 and any(c.is_extreme for c in request.conditions)):
+        return ""
     measure = request.measure
     values = f" {measure.operator} ".join(map(quoted, measure.columns)) if measure else ""
     totals = [f"{_call(name, values)} AS {quoted(name)}" for name in request.statistics] or [

@@ -11,7 +11,8 @@ from agent.workflow.understanding.lexicon import among, lexicon
 
 _PIECE = re.compile(
     r"""(?P<day>\d{4}[-/]\d\d?[-/]\d\d?(?!\d)|\d{4}-[01]\d(?![\d-]))
-    |(?P<number>(?:(?<![\w)])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?)(?P<ordinal>(?:st|nd|rd|th)\b)?
+    |(?P<number>(?:(?<![\w)])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.)])\.\d+)
+        (?P<ordinal>(?:st|nd|rd|th)\b)?
     |(?P<han>[\u4e00-\u9fff]+)
     |(?P<contraction>n['’]t\b)|(?P<possessive>(?<=\w)['’]s\b)
     |(?P<word>[A-Z]{2,}s\b|[A-Z]+(?![^\W\dA-Z_\u4e00-\u9fff])|[^\W\d_\u4e00-\u9fff](?:(?!n['’]t\b)[^\W\dA-Z_\u4e00-\u9fff])*)
@@ -113,7 +114,9 @@ def _joined(tokens: list[Token], text: str) -> list[Token]:
     for token in tokens:
         last = joined[-1] if joined else None
         written = text[token.start : token.end]
-        if last is None or last.number is None:
+        if last and last.text == "a" and token.text in lexicon().multipliers:
+            joined[-1] = Token("1", last.start, token.end, lexicon().multipliers[token.text])
+        elif last is None or last.number is None:
             joined.append(token)
         elif factor := lexicon().multipliers.get(token.text) or _LARGE.get(written):
             joined[-1] = replace(last, end=token.end, number=round(last.number * factor, 6))
