@@ -13,6 +13,7 @@ _LISTED_ROWS = 6
 _LISTED_NAMES = 12
 _LISTED_SECTIONS = 12
 _LISTED_COLUMNS = 6
+_NARROW_COLUMNS = 4
 _LONGEST_TEXT = 600
 _ASKS_FOR_A_NAME = re.compile(r"^\W*(?:in )?(?:which|who|what year)\b|哪|谁", re.IGNORECASE)
 
@@ -116,6 +117,8 @@ def _table(table: Section, language: Language, truncated: bool, rows: int | None
     lines = [listing.line(row) for row in range(min(len(table.rows), _LISTED_ROWS))]
     if total <= _LISTED_ROWS:
         return title + _bullets(lines, total, language)
+    if len(table.columns) > _NARROW_COLUMNS:
+        del lines[1:]  # long lines read badly, and the table stands beside them
     # The extremes of the first rows are not the extremes of the whole.
     extremes = [] if truncated else listing.extremes()
     if truncated and rows is None:

@@ -23,8 +23,11 @@ def show_answer(run: Run) -> None:
             st.warning(f"**{words.doubts}**\n\n{bullets(answer.doubts)}", icon=":material/warning:")
     _show_result(run)
     if answer.truncated:
-        whole = f" of {counted(run.result_rows, 'row')}" if run.result_rows else ""
-        st.caption(f"Only the first part{whole} is shown, and sorted. Export to Excel or CSV for all of it.")
+        whole = f" of {run.result_rows:,}" if run.result_rows else ""
+        st.caption(
+            f"Only the first rows{whole} are shown, and a click on a heading sorts only those. "
+            "Export to Excel or CSV for all of them."
+        )
     if answer.assumptions:
         with st.container(key=f"small-assumptions-{answer.id}"):
             st.markdown(f"**{words.assumptions}**\n\n{bullets(answer.assumptions)}")

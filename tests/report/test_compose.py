@@ -37,6 +37,17 @@ def test_values_are_written_as_people_read_them(value, label, text):
     assert format_value(value, label) == text
 
 
+def test_of_a_long_and_wide_table_only_the_first_row_is_spelled_out():
+    rows = [{"order": f"o{n}", "a": 1, "b": 2, "c": 3, "d": n} for n in range(9)]
+    lead = assemble("List them", rows, True, 500)
+    assert lead == "The result has 500 rows.\n\n- **o0**: a 1, b 2, c 3, d 0\n\n… and 499 more."
+
+
+def test_a_column_that_the_title_names_is_not_named_on_every_line():
+    lead = assemble("Trend?", {"monthly sales": SALES[:2], "n": 2}, False, None)
+    assert lead == "**Monthly sales**\n\n- **c0**: 5\n- **c1**: 9,000\n- n: **2**"
+
+
 def test_a_nested_result_is_split_into_scalars_and_tables():
     parts = sections({"n": 3, "by": {"x": {"a": 1}, "y": {"a": 2}}, "more": {"list": [1], "none": []}})
     assert [(part.title, part.value, part.columns, part.rows) for part in parts] == [

@@ -99,6 +99,7 @@ def test_an_answer_is_followed_up_branched_and_revised(app, script, orders, tmp_
     app.click("Start a branch")
     branch = app.ended(app.turn(3))
     expect(branch).to_contain_text("a branch of #1")
+    expect(branch).to_contain_text("You added: “Leave out East”")
     expect(branch.locator("[class*=st-key-prose]")).not_to_contain_text("East")
     expect(first).to_contain_text("East leads with 15,000.")
 

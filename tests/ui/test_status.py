@@ -50,6 +50,7 @@ def restart():
         workbench.cache_clear()
         visitor._preferences_of.cache_clear()
 
+    forget()  # an earlier test may have opened a workbench, in a home of its own
     yield forget
     forget()
 

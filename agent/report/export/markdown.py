@@ -14,7 +14,7 @@ _ROWS = 200
 
 def write(contents: Contents, out: Path) -> None:
     words, code = contents.language, printable(contents.answer.code).strip("\n")
-    blocks = [opening(contents), *map(_table, contents.shown_tables(_ROWS))]
+    blocks = [opening(contents), *(_table(table, words.result) for table in contents.shown_tables(_ROWS))]
     for number, image in enumerate(contents.charts(), 1):
         path = companion(out, f"chart-{number}.png")
         path.write_bytes(image)
@@ -25,9 +25,11 @@ def write(contents: Contents, out: Path) -> None:
 
 
 def opening(contents: Contents) -> str:
-    """The question, the answer and the doubts."""
+    """The question, the answer, the doubts and the assumptions."""
     answer = contents.answer
-    lead = compose(answer.question, contents.lead, doubts=answer.doubts, assumptions=[], notes=[])
+    lead = compose(
+        answer.question, contents.lead, doubts=answer.doubts, assumptions=answer.assumptions, notes=[]
+    )
     return f"# {escape(answer.question) or contents.language.result}\n\n{lead}"
 
 
@@ -35,17 +37,16 @@ def details(contents: Contents) -> str:
     answer, words = contents.answer, contents.language
     blocks = [
         headed_list(words.method, [line.text for line in answer.method]),
-        headed_list(words.assumptions, answer.assumptions),
         headed_list(words.notes, answer.notes),
     ]
     return "\n\n".join(filter(None, blocks))
 
 
-def _table(table: ShownTable) -> str:
+def _table(table: ShownTable, untitled: str) -> str:
     def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
     lines = [line(map(escape, table.columns)), line("--:" if numeric else "---" for numeric in table.numeric)]
     lines += [line(map(escape, row)) for row in table.rows]
-    title = f"### {escape(table.title)}" if table.title else ""
+    title = f"### {escape(table.title) or untitled}"
     return "\n\n".join(filter(None, [title, "\n".join(lines), table.remark]))
