@@ -88,6 +88,11 @@ NUMBERS = {
     ).sum(),
     "What is the revenue of harbours starting with 'ree'?": lambda d: d[d.harbour == "Reedham"].revenue.sum(),
     "How many rows have at least one missing value?": lambda d: d.guide.isna().sum(),
+    "How many kids under 16 were insured?": lambda d: ((d.age < 16) & (d.insured == "Yes")).sum(),
+    "How many are seniors (age of 65 or more)?": lambda d: (d.age >= 65).sum(),
+    "How many times higher is revenue for kayaks than for canoes?": lambda d: (
+        d[d.boat == "Kayak"].revenue.sum() / d[d.boat == "Canoe"].revenue.sum()
+    ),
     "How many columns are there?": lambda d: len(d.columns),
 }
 RANKINGS = {
@@ -102,6 +107,9 @@ RANKINGS = {
         * (lambda m: m[2024] / m[2023] - 1)(
             d[d.day.dt.month == 3].pivot_table("revenue", "harbour", d.day.dt.year, "sum")
         )
+    ),
+    "Which harbour is most likely to be insured?": lambda d: top(
+        100 * (d.insured == "Yes").groupby(d.harbour).mean()
     ),
     "Which column has the most missing values?": lambda d: top(d.isna().sum()),
     "Which power has the most revenue?": lambda d: [

@@ -156,7 +156,7 @@ class Clause:
             field = label_field(self.line) if not is_dimension(noun) else None
         elif asker is EDGE and len(measures := self.measures()) == 1:
             noun = self.line.beside(measures[0], 1)  # "the best-selling game", "the oldest member"
-            is_described = measures[0].implied or measures[0].text.endswith(("ing", "ous"))
+            is_described = measures[0].implied or measures[0].text.split()[0].endswith(("ing", "ous"))
             is_noun = (
                 noun.kind == "word" and noun.text.isalpha() and not noun.is_filler and not is_dimension(noun)
             )
@@ -208,7 +208,9 @@ class Clause:
                 or after.kind == "condition"
                 or (after.is_cue(*STATISTICS) and after in self.used)
             )
-            return item.cue in _OPTIONAL_CUES or is_relative or is_agent
+            is_row = after.kind == "word" and after.text.isalpha() and not is_dimension(after)
+            is_each = item.cue == "per" and is_row and any(e in self.used for e in self.line.cues("mean"))
+            return item.cue in _OPTIONAL_CUES or is_each or is_relative or is_agent
         if item.kind == "column":  # what a row is, as in "the average rating of hotels"
             is_named_aside = not self.line.near(item, -1).is_cue("which", "by", "per", "distinct")
             is_echo = self.line.near(item, -1).fields == item.fields and self.line.near(item, -1).condition

@@ -161,6 +161,8 @@ class ColumnFinder:
         if len(name) >= 3 and initials == name and _JOINTS.isdisjoint(self.words[place : place + len(name)]):
             is_phrase = sum(w not in lexicon().structural for w in self.words[place : place + len(name)]) >= 2
             return place + len(name) if is_phrase else None
+        if self.words[place] in lexicon().structural and Prefix.similarity(name, self.words[place]) < 3:
+            return None  # "average mount" does not spell "amount"
         rest = name
         lengths: list[int] = []
         while rest and place < len(self.words):

@@ -67,6 +67,8 @@ def read_number(sentence: Sentence, item: Item) -> None:
         return
     if is_percent := sentence.beside(used[-1], 1).text in ("%", "percent"):
         used.append(sentence.beside(used[-1], 1))
+        if sentence.beside(used[-1], 1).is_word("of") and before.is_cue(*COMPARISONS):
+            return  # "more than 20% of their limit"
 
     unit, subject = sentence.beside(used[-1], 1), sentence.near(used[0], -1)
     if unit.is_word("s"):  # a Chinese measure word
@@ -101,7 +103,8 @@ def read_number(sentence: Sentence, item: Item) -> None:
         sentence.assumptions.append(
             (f"{field.name} is taken to be in units of {words}.", f"{field.name} 的单位按 {words} 理解。")
         )
-    if (subject.implied and subject.kind == "word") or among(subject.text, "dealings"):
+    is_defined = field in _ages(sentence) and among(singular(subject.text), "vague")  # "kids under 10"
+    if (subject.implied and subject.kind == "word") or among(subject.text, "dealings") or is_defined:
         used.append(subject)  # the "length" of "longer than 5 minutes"
     if is_percent and field.lies_within(-1, 1):
         values = [round(value / 100, 10) for value in values]

@@ -1,5 +1,6 @@
 """Finds the conditions that a question puts on rows: comparisons, yes-or-no columns, absence, text."""
 
+from dataclasses import replace
 from typing import cast
 
 from agent.workflow.meaning import DatePart, Operator, Value
@@ -43,6 +44,15 @@ def read_conditions(sentence: Sentence) -> None:
     _merge_alternatives(sentence)
     for item in sentence.each("condition"):
         _read_negation(sentence, item)
+        _drop_what_it_defines(sentence, item)
+
+
+def _drop_what_it_defines(sentence: Sentence, item: Item) -> None:
+    """In "overdue (days above 30)", the brackets say all that the word before them means."""
+    term = sentence.beside(item, -1)
+    if term.kind == "word" and sentence.text[term.end : item.start].strip() in ("(", "（"):
+        lead = sentence.beside(term, -1)
+        sentence.remove(term, lead if lead.is_cue(*COMPARISONS) else EDGE)
 
 
 def label_field(sentence: Sentence) -> Field | None:
@@ -99,6 +109,9 @@ def _read_first_or_last(sentence: Sentence, cue: Item) -> None:
         is_one_series = field.names_rows or any(item.text for item in sentence.each("condition"))
         if is_one_series and (settled := sentence.settle([cue], field, "==", [])).condition:
             settled.is_period, settled.condition.statistic = True, statistic
+            if column.field.column.missing:  # the latest that was recorded
+                sentence.items.append(recorded := replace(column))
+                sentence.settle([recorded], column.field, "present", [])
         return
     is_dated = (column.field.is_date and column.part in ("", "date")) or column.field.is_year
     if is_dated and (sentence.cues("count") or any(item.is_measure for item in sentence.items)):
@@ -156,7 +169,7 @@ def _read_presence(sentence: Sentence, item: Item) -> None:
     if negation is EDGE:
         owner = sentence.beside(item, -1)
         owner = sentence.beside(owner, -1) if owner.is_word("a", "any") else owner
-        is_had = owner.is_word("with", "have", "has", "had") and sentence.near(item, 1).kind not in (
+        is_had = owner.is_word("with", "have", "has", "had", "carry") and sentence.near(item, 1).kind not in (
             "cue",
             "number",
         )

@@ -66,6 +66,10 @@ def take_rate(clause: Clause) -> Condition | None:
             return Condition(
                 table=field.table.name, column=field.name, operator="==", values=[item.field.flag[0]]
             )
+    for cue in clause.line.cues("likely"):
+        if (outcome := clause.line.near(cue, 1)).condition and outcome not in clause.used:
+            clause.use(cue, outcome)
+            return outcome.condition
     parts = [item for item in clause.line.each("condition") if not item.is_period]
     if len(parts) == 1 and not clause.measures() and clause.take("share", "fraction") is not EDGE:
         clause.use(parts[0])

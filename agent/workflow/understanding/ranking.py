@@ -63,8 +63,12 @@ def lookup(clause: Clause) -> Request | None:
     items = clause.measures()
     if superlative is EDGE or len(items) != 2 or not all(item.is_sure_column for item in items):
         return None
-    if re.search("['’]s |的", clause.line.text[items[0].end : items[1].start]) and items[0].implied:
-        items.reverse()  # "the heaviest parcel's price"
+    is_owned = re.search("['’]s |的", clause.line.text[items[0].end : items[1].start])
+    is_done = any(
+        each.is_word("does", "did") and clause.precedes(each, superlative) for each in clause.line.items
+    )
+    if (is_owned or is_done) and items[0].implied:
+        items.reverse()  # "the heaviest parcel's price", "what did the heaviest parcel cost"
     elif not clause.precedes(items[0], superlative):
         return None
     if clause.line.near(superlative, 1) is not items[1] or items[0].field is items[1].field:

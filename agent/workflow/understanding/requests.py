@@ -8,7 +8,6 @@ from agent.workflow.understanding.changes import first_time, first_to_last, most
 from agent.workflow.understanding.clause import Clause, key_of
 from agent.workflow.understanding.comparing import difference, share
 from agent.workflow.understanding.inventory import closest_column, inventory
-from agent.workflow.understanding.leftovers import is_dimension
 from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.measuring import measured
 from agent.workflow.understanding.ranking import across, among_the_top, groups_beyond, lookup, rank, top_share
@@ -155,9 +154,6 @@ def _aggregate(clause: Clause) -> Request | None:
                 extreme.implied and noun.kind == "word" and not noun.is_filler and noun.text.isalpha()
             ):
                 return None  # "the cheapest flight" asks for the flight
-        for per in clause.line.cues("per") if statistics == ["mean"] else ():
-            noun = clause.line.near(per, 1)
-            clause.use(per if noun.kind == "word" and not is_dimension(noun) else EDGE)
         measure = clause.take_measure()
         return Request(kind="aggregate", measure=measure, statistics=statistics) if measure else None
     if statistics or not clause.line.cues("what", "how_much") or not clause.measures():
