@@ -67,8 +67,12 @@ def run(tmp_path_factory, dataset):
             build_network=_outside("BUILD_NETWORK"),
         )
     )
-    files = [TableFile(table.name, table.path) for table in dataset.tables]
-    yield lambda code: Trial(code=code, execution=pool.run("answers", files, code).execution)
+
+    def run(code, dataset=dataset):
+        files = [TableFile(table.name, table.path) for table in dataset.tables]
+        return Trial(code=code, execution=pool.run(files[0].name, files, code).execution)
+
+    yield run
     pool.close()
 
 

@@ -1,8 +1,10 @@
+import pandas as pd
 import pytest
 
 from agent.records import Worded
-from agent.workflow.checks import fixed_dates
-from agent.workflow.task import Turn
+from agent.workflow.checks import fixed_dates, validate
+from agent.workflow.task import Task, Turn
+from agent.workflow.understanding import understand
 
 TOTAL = "What is the total revenue?"
 INSURED = "What is the average age of the insured?"
@@ -156,3 +158,11 @@ def test_fixed_dates_are_told_from_other_numbers():
     assert fixed_dates("sql('select * from t where year(day) = 2022')") == ["2022"]
     assert fixed_dates("df[df.revenue > 2000].plot(title='Since 2024-01')") == []
     assert fixed_dates("not python (") == []
+
+
+def test_a_total_of_nothing_but_missing_values_is_not_passed_off_as_zero(read, run):
+    dataset = read(visits=pd.DataFrame({"site": ["Mill", "Quay", "Quay"], "visits": [None, 4, 7]}))
+    asked = Task(question="Total visits at Mill", dataset=dataset)
+    trial = run("result = df[df['site'] == 'Mill']['visits'].sum()", dataset)
+    [doubt] = validate(asked, understand(asked), trial)
+    assert "visits is missing in these rows" in doubt.message

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from agent.workflow.checks.case import Case
+from agent.workflow.syntax import called, receiver
 from agent.workflow.task import CurableFinding
 
 _CURE = "Filter only on what the question names, with values spelt as in the table."
@@ -27,6 +28,24 @@ def check(case: Case) -> Iterator[CurableFinding]:
         yield case.doubt("empty", message, "" if _is_as_asked(case) else _CURE)
     elif not cells and case.understanding.requests:
         yield case.doubt("empty", ("The result is empty.", "结果为空。"), _CURE)
+    elif name := _summed_nothing(case):
+        message = (
+            f"The total is 0 because {name} is missing in these rows, not because it was zero.",
+            f"总和为 0 是因为这些行缺少 {name}，而不是它的值为零。",
+        )
+        yield case.doubt("empty", message)
+
+
+def _summed_nothing(case: Case) -> str:
+    """pandas adds missing values up to 0, which a column of positive numbers cannot otherwise give."""
+    if case.value != 0:
+        return ""
+    bases = (receiver(call) for call in case.program.calls if called(call) == "sum")
+    for use in (case.program.column_of(base) for base in bases if base):
+        column = case.program.known[use.name] if use and not use.converted else None
+        if column and column.missing and isinstance(column.minimum, int | float) and column.minimum > 0:
+            return column.name
+    return ""
 
 
 def _has_empty_filter(case: Case) -> bool:
