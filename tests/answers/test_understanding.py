@@ -11,7 +11,7 @@ from agent.workflow.understanding import Understanding, understand
 def hinted_code(task, privacy="default"):
     """What a model that only copies would write."""
     (hint,) = understand(task).hints
-    assert "Compute " in hint.render(privacy)
+    assert hint.render(privacy).splitlines()[-1].startswith(("Compute ", "result = "))
     return hint.render(privacy).replace("Compute ", "result = ")
 
 

@@ -80,7 +80,7 @@ class Hints:
         requests = self.understanding.requests
         results: dict[str, str] = {}
         selected: list[Condition] = []
-        is_drawn = False
+        is_drawn = has_steps = False
         for request in requests:
             frame = "rows" if request.conditions else source
             if request.conditions and selected != request.conditions:
@@ -88,6 +88,7 @@ class Hints:
                 yield from selection(selected, source, privacy)
             formula = Formula(request, frame, privacy)
             yield from formula.steps()
+            has_steps = has_steps or bool(formula.steps())
             name = _name(request, results)
             line = (
                 drawing(request, name, self.chart, self.understanding.chinese)
@@ -103,7 +104,9 @@ class Hints:
                 is_drawn = True
                 yield line
         parts = ", ".join(f"{name!r}: {value}" for name, value in results.items())
-        yield f"Compute {{{parts}}}" if len(results) > 1 else f"Compute {results.popitem()[1]}"
+        # Told to compute something of several steps, a small model folds them into one and drops some.
+        lead = "result =" if has_steps or is_drawn or len(results) > 1 else "Compute"
+        yield f"{lead} {{{parts}}}" if len(results) > 1 else f"{lead} {results.popitem()[1]}"
 
     def _sql(self, privacy: Privacy) -> Iterator[str]:
         understanding = self.understanding
