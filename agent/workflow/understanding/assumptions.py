@@ -5,12 +5,17 @@ from collections.abc import Iterator
 from agent.workflow.meaning import Understanding
 from agent.workflow.phrasing import condition_in_words
 from agent.workflow.understanding.columns import LITERAL
+from agent.workflow.understanding.leftovers import names_for_rows
 from agent.workflow.understanding.sentence import Sentence
 from agent.workflow.understanding.words import squashed
 
 
 def assumptions(sentence: Sentence, understanding: Understanding) -> list[str]:
     lines = [*_links_worth_telling(sentence), *sentence.assumptions]
+    for words in names_for_rows(sentence) if understanding.requests else ():
+        lines.append(
+            (f"“{words}” is taken to mean rows of the table.", f"“{words}”理解为表中的行，没有据此筛选。")
+        )
     for term, refs in understanding.unknown.items():
         if names := ", ".join(ref.column for ref in refs):
             lines.append(

@@ -6,7 +6,7 @@ from agent.workflow.understanding.conditions import label_field
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.formulas import formula
 from agent.workflow.understanding.leftovers import changes_the_calculation, is_dimension
-from agent.workflow.understanding.lexicon import among
+from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import EDGE, STATISTICS, Item, Sentence
 
 CHARTS = ("chart", "bar", "line", "pie", "histogram", "scatter")
@@ -61,16 +61,23 @@ class Clause:
         verbs = [
             item
             for item in items
-            if among(item.text, "dealings") or (item.text == "price" and item.quality < 0.8)
+            if not self._is_noun(item)
+            and (among(item.text, "dealings") or (item.text == "price" and item.quality < 0.8))
         ]
         if verbs and len(verbs) < len(items):  # "sold the most units" is about the units
             self.use(*verbs)
             items = [item for item in items if item not in verbs]
         firm = [item for item in items if item.quality > 0.8 or self._follows_cue(item)]
-        if firm and all(self.line.beside(item, -1) in firm for item in items if item not in firm):
+        leads = [self.line.beside(item, -1) for item in items if item not in firm]
+        if firm and all(lead in firm or lead.kind == "condition" for lead in leads):
             self.use(*(item for item in items if item not in firm))
             return firm
         return items
+
+    def _is_noun(self, item: Item) -> bool:
+        before, after = self.line.beside(item, -1), self.line.beside(item, 1)
+        is_operand = any(each.text in ("minus", "plus", "per", "divided") for each in (before, after))
+        return item.implied or (is_operand and item.quality > 0.9)
 
     def _follows_cue(self, item: Item) -> bool:
         return self.line.near(item, -1).kind == "cue" or item.implied
@@ -86,6 +93,8 @@ class Clause:
             for item in items:
                 if (before := self.line.near(item, -1)).is_cue("count"):  # "the number of visits"
                     self.use(before)
+                elif (after := self.line.beside(item, 1)).is_cue("count") and after.text == "count":
+                    self.use(after)
             return Measure(column=first.field.name)
         joint = self.line.near(first, 1)
         if len(items) != 2 or self.line.near(last, -1) is not joint:
@@ -125,7 +134,8 @@ class Clause:
             before, just_before = self.line.near(item, -1), self.line.beside(item, -1)
             lead = self.line.near(before, -1) if before.kind == "number" else before
             is_direct = lead.is_cue("which") or (just_before.is_cue("what") and just_before.end < item.start)
-            is_modifier = self.line.beside(item, 1).is_measure
+            after = self.line.beside(item, 1)
+            is_modifier = after.is_measure or (item.field.is_identifier and after.kind == "column")
             is_aside = just_before.is_filler and just_before.text != "s" and self.precedes(superlative, item)
             is_counted = (
                 before is superlative and superlative.cue in ("most", "least") and just_before is before
@@ -137,7 +147,7 @@ class Clause:
             if item.is_sure_column and (
                 is_direct or is_common or not (item.is_measure or is_modifier or is_aside or is_counted)
             ):
-                self.use(item, self.take("which"), before if before.is_cue("count") else EDGE)
+                self.use(item, self.take("which", "who"), before if before.is_cue("count") else EDGE)
                 return item
         return self._implied_subject()
 
@@ -147,9 +157,10 @@ class Clause:
         asker = self.take("who", "when", "which")
         noun = self.line.near(asker, 1)
         noun = self.line.near(noun, 1) if noun.kind == "number" else noun
+        is_thing = not is_dimension(noun) and (noun.text,) not in lexicon().time
         if asker.cue == "when":
             field = next((field for field in self.line.fields if field.is_date), None)
-        elif asker.cue == "who" or (asker.cue == "which" and noun.kind == "word" and not is_dimension(noun)):
+        elif asker.cue == "who" or (asker.cue == "which" and noun.kind == "word" and is_thing):
             field = label_field(self.line)
         elif asker is EDGE and (numbers := self.free("number")):
             noun = self.line.near(numbers[0], 1)
@@ -205,6 +216,7 @@ class Clause:
             after = self.line.near(item, 1)
             is_agent |= item.text == "by" and (
                 after.is_measure
+                or after.is_cue("how_much")
                 or after.kind == "condition"
                 or (after.is_cue(*STATISTICS) and after in self.used)
             )

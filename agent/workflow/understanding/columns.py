@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from rapidfuzz.distance import OSA, Prefix
+from rapidfuzz.distance import OSA, LCSseq, Prefix
 
-from agent.workflow.understanding.fields import Field, name_words
+from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import Match
 from agent.workflow.understanding.words import Token, singular, squashed, stem
@@ -26,7 +26,7 @@ class _Hit:
 class ColumnFinder:
     def __init__(self, text: str, tokens: list[Token]) -> None:
         self.words = [token.text for token in tokens]
-        self._hits: dict[str, list[_Hit]] = {}
+        self._hits: dict[tuple[str, bool], list[_Hit]] = {}
         self._text = text.casefold()
         self._spans: dict[str, list[range]] = {}
         for first, opening in enumerate(tokens):
@@ -41,7 +41,7 @@ class ColumnFinder:
         self._implied = {place for place, token in enumerate(tokens) if token.implied}
 
     def matches(self, field: Field) -> Iterator[Match]:
-        words = name_words(field.name)
+        words = field.words
         exact = self._spans.get(squashed(field.name), [])
         for span in exact:
             is_grammar = len(span) == 1 and self.words[span[0]] in (
@@ -62,16 +62,15 @@ class ColumnFinder:
         for first in range(len(self.words)) if len(words) > 1 and not exact else ():
             if stop := self._spells("".join(words), first):  # "SibSp"
                 yield Match(tuple(range(first, stop)), 0.75 * (stop - first), field, 0.8)
-        hits = [self._hits_for(word) for word in words]
+        hits = [self._hits_for(word, len(words) > 1) for word in words]
         for anchor in {hit for each in hits for hit in each}:
-            match = self._gather(field, words, hits, anchor)
-            if match and not any(len(span) > 1 and set(span) & set(match.places) for span in exact):
-                yield match
+            for match in dict.fromkeys(self._gather(field, hits, anchor, apart) for apart in (True, False)):
+                if match and not any(len(span) > 1 and set(span) & set(match.places) for span in exact):
+                    yield match
 
-    def _gather(
-        self, field: Field, words: tuple[str, ...], hits: list[list[_Hit]], anchor: _Hit
-    ) -> Match | None:
+    def _gather(self, field: Field, hits: list[list[_Hit]], anchor: _Hit, apart: bool) -> Match | None:
         """Around one matching word, looks for the others of the name."""
+        words = field.words
         found: dict[int, _Hit] = {}
         for index, each in sorted(enumerate(hits), key=lambda entry: anchor not in entry[1]):
             free = [hit for hit in each if all(set(hit.places).isdisjoint(f.places) for f in found.values())]
@@ -84,7 +83,7 @@ class ColumnFinder:
         are_telling = all(
             self._tells(hit) and not among(self.words[hit.places[0]], "generic") for hit in found.values()
         )
-        complete = len(found) == len(words) and are_telling
+        complete = apart and len(found) == len(words) and are_telling
         found = {index: hit for index, hit in found.items() if complete or hit in run}
         absent = [singular(word) for index, word in enumerate(words) if index not in found]
         if all(words[index] in ("open", "high", "low", "close") for index in found):
@@ -137,21 +136,21 @@ class ColumnFinder:
     def _is_row_word(self, hit: _Hit) -> bool:
         return among(singular(self.words[hit.places[0]]), "rows")
 
-    def _hits_for(self, name: str) -> list[_Hit]:
-        if name not in self._hits:
+    def _hits_for(self, name: str, is_one_of_several: bool) -> list[_Hit]:
+        if (name, is_one_of_several) not in self._hits:
             hits = []
             for place, word in enumerate(self.words):
                 if word in _JOINTS or (word == "no" and name == "no"):
                     continue
-                if quality := _likeness(word, name):
+                if quality := _likeness(word, name) or _shortening(word, name, is_one_of_several):
                     hits.append(_Hit(range(place, place + 1), quality))
                 for phrase in lexicon().abbreviations.get(name, []):
                     if tuple(map(singular, self.words[place : place + len(phrase)])) == phrase:
                         hits.append(_Hit(range(place, place + len(phrase)), 0.9))
                 if name not in lexicon().known and (stop := self._spells(name, place)):
                     hits.append(_Hit(range(place, stop), 0.8))
-            self._hits[name] = hits
-        return self._hits[name]
+            self._hits[name, is_one_of_several] = hits
+        return self._hits[name, is_one_of_several]
 
     def _spells(self, name: str, place: int) -> int | None:
         """Where the words end whose beginnings, run together, make the name: "lifeexp", "bmi"."""
@@ -197,6 +196,19 @@ def _dropping_cost(word: str) -> float | None:
     meanings = [word, *(phrase[0] for phrase in lexicon().abbreviations.get(word, []))]
     places = [generic.index(meaning) for meaning in meanings if meaning in generic]
     return 0.02 + 0.003 * places[0] if places else None
+
+
+def _shortening(word: str, name: str, is_one_of_several: bool) -> float:
+    """As `_likeness`, for a word without its vowels ("nbhd") or cut to three letters ("sci_score")."""
+    is_open = name not in lexicon().known and name not in lexicon().abbreviations
+    if not is_open or len(name) < 3 or len(word) < len(name) + 2 or word[0] != name[0]:
+        return 0
+    if not (name.isascii() and name.isalpha()):
+        return 0
+    if set(name[1:]).isdisjoint("aeiouy") and name[-1] == singular(word)[-1]:
+        return 0.7 if LCSseq.similarity(name, word) == len(name) else 0
+    is_cut = is_one_of_several and len(name) == 3 and word.startswith(name)
+    return 0.62 if is_cut and word not in lexicon().structural else 0
 
 
 @lru_cache(maxsize=50_000)

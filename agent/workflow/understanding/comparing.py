@@ -64,9 +64,16 @@ def share(clause: Clause) -> Request | None:
     is_of_rows = head.is_row_word or (head.kind == "column" and not head.is_measure)
     tests = clause.line.each("condition")
     is_split = any(item.start < test.start < item.end for item in items for test in tests)
+    is_split |= any(item.start < other.start < item.end for item in items for other in clause.line.items)
     if is_split or (items and is_of_rows and not clause.line.beside(head, 1).is_measure):
         return None  # the measure is not what is shared out
     fields = list(dict.fromkeys(item.field for item in items))
+    if len(items) == len(fields) == 2 and clause.precedes(items[0], cue) and clause.precedes(cue, items[1]):
+        if not all(item.is_sure_column for item in items) or not clause.line.beside(cue, 1).is_word("of"):
+            return None
+        clause.use(*items, clause.take("sum"))  # "tips are what percentage of bills"
+        request.measure = Measure(column=fields[0].name, operator="/", second=fields[1].name)
+        return request
     if (
         len(fields) == 2
         and all(item.is_sure_column for item in items)

@@ -11,6 +11,8 @@ from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence, whole
 from agent.workflow.understanding.words import singular
 
+_MINUTES = {"minute": 1, "hour": 60}
+
 
 def read_idiom(sentence: Sentence, item: Item) -> None:
     """ "At 5 pm", "in their 40s", "a negative balance", "over the last year"."""
@@ -27,6 +29,13 @@ def read_idiom(sentence: Sentence, item: Item) -> None:
     elif item.kind == "number" and before.is_sure_column and before.text in ("rank", "ranked", "ranks"):
         if before.field.is_numeric and not sentence.near(item, 1).is_word("to", "and", "or", "through"):
             sentence.settle([before, item], before.field, "==", [whole(item.number)])
+    elif item.is_word("fall", "falls") and sentence.cues("how_much"):
+        item.kind, item.cue = "cue", "drop"
+    elif item.is_cue("where") and after.is_word("does", "did"):
+        if any(each.is_word("stand") or each.text.startswith("rank") for each in sentence.items):
+            item.cue = item.text = "what"
+    elif item.is_cue("highest", "lowest") and item.text in ("best", "worst"):
+        _read_merit(sentence, item)
     elif item.is_word("negative", "positive"):
         column = after if after.is_measure else before
         if column.is_sure_column and column.is_measure:
@@ -35,6 +44,18 @@ def read_idiom(sentence: Sentence, item: Item) -> None:
         item.text == "one" and sentence.beside(item, -1).kind == "condition" and after.kind != "column"
     ):
         sentence.remove(item)
+
+
+def _read_merit(sentence: Sentence, cue: Item) -> None:
+    """The worst delay is the highest."""
+    measure = sentence.near(cue, 1)
+    measure = sentence.near(measure, 1) if measure.is_cue(*STATISTICS) else measure
+    if measure.is_sure_column and measure.field.is_numeric and measure.field.is_about("unwanted"):
+        cue.cue, chinese = ("lowest", "最低") if cue.text == "best" else ("highest", "最高")
+        name = measure.field.name
+        sentence.assumptions.append(
+            (f"“{cue.text}” is taken to mean the {cue.cue} {name}.", f"按 {name} {chinese}理解。")
+        )
 
 
 def _ages(sentence: Sentence) -> list[Field]:
@@ -86,9 +107,18 @@ def read_number(sentence: Sentence, item: Item) -> None:
     if operator == "==" and bound.is_cue("or_more", "or_less"):
         operator, used = ">=" if bound.cue == "or_more" else "<=", [*used, bound]
         unit = sentence.beside(bound, 1) if bound is unit else unit
+    is_marked = sentence.beside(used[0], -1).is_word("scored", "score", "scoring", "rated")
+    if is_marked and unit.is_word("for", "on", "in") and sentence.near(unit, 1).is_measure:
+        unit = sentence.near(unit, 1)  # "scored above 7 for service"
     field = _subject_of(sentence, subject, unit, operator, item)
+    if field is None and operator != "==" and sentence.text[: item.start].endswith(tuple("$€£¥")):
+        field = _only_money(sentence)
     if field is None:
         return
+    stored = field.meanings & set(_MINUTES)
+    if len(stored) == 1 and (asked := _MINUTES.get(singular(unit.text))) and not unit.is_measure:
+        values = [whole(value * asked / _MINUTES[min(stored)]) for value in values]
+        used.append(unit)
     named = [each for each in (subject, unit) if each.kind == "column" and field in each.fields]
     lead = sentence.near(named[0], -1) if named else EDGE
     is_aggregate = lead.is_cue(*STATISTICS) and sentence.near(lead, -1).kind != "cue" and named[0] is subject
@@ -120,6 +150,12 @@ def read_number(sentence: Sentence, item: Item) -> None:
     settled = sentence.settle([*used, *named], field, operator, list(values), "hour" if field.is_date else "")
     if settled.condition:
         settled.condition.formula = tested
+
+
+def _only_money(sentence: Sentence) -> Field | None:
+    """What "under $400" is about, if no other column could be meant."""
+    money = [field for field in sentence.fields if field.is_measure and field.is_about("money")]
+    return money[0] if len(money) == 1 else None
 
 
 def _bands_that_pass(field: Field, operator: Operator, values: list[int | float]) -> list[Value]:
@@ -197,11 +233,13 @@ def read_comparison(sentence: Sentence, cue: Item) -> None:
     left, right, used = sentence.near(cue, -1), sentence.near(cue, 1), [cue]
     operator = cast(Operator, {"higher": ">", "lower": "<"}.get(cue.cue, cue.cue))
     if cue.is_cue("higher", "lower"):  # "more wins than losses"
-        left, than = right, sentence.near(right, 1)
+        left, than = (left, right) if right.is_word("than") else (right, sentence.near(right, 1))
         counter = sentence.beside(cue, -1)
         if not than.is_word("than") or counter.is_cue("count", "how_much"):
             return
         right, used = sentence.near(than, 1), [cue, than]
+    if cue.text == "over" and sentence.beside(cue, 1).is_word("all"):
+        return  # "all clicks over all views" divides
     used.append(right)
     if right.is_cue("mean", "median"):
         after = sentence.near(right, 1)

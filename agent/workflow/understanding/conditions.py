@@ -45,6 +45,14 @@ def read_conditions(sentence: Sentence) -> None:
     for item in sentence.each("condition"):
         _read_negation(sentence, item)
         _drop_what_it_defines(sentence, item)
+        _drop_inclusion(sentence, item)
+
+
+def _drop_inclusion(sentence: Sentence, item: Item) -> None:
+    """ "Including cancelled ones" leaves the rows as they are."""
+    before, after = sentence.near(item, -1), sentence.beside(item, 1)
+    if before.is_word("including", "counting") or (before.is_word(",") and after.is_word("included")):
+        sentence.remove(item, before, after if after.is_word("ones") else EDGE)
 
 
 def _drop_what_it_defines(sentence: Sentence, item: Item) -> None:
@@ -168,12 +176,11 @@ def _read_presence(sentence: Sentence, item: Item) -> None:
     after = sentence.beside(item, 1)
     if negation is EDGE:
         owner = sentence.beside(item, -1)
-        owner = sentence.beside(owner, -1) if owner.is_word("a", "any") else owner
-        is_had = owner.is_word("with", "have", "has", "had", "carry") and sentence.near(item, 1).kind not in (
-            "cue",
-            "number",
-        )
-        if is_had and among(after.text, "unrecorded"):
+        owner = sentence.beside(owner, -1) if owner.is_word("a", "an", "any") else owner
+        is_had = owner.is_word("with", "have", "has", "had", "carry", "use", "used")
+        is_had &= sentence.near(item, 1).kind not in ("cue", "number")
+        is_optional = field.column.missing and not field.is_numeric and owner is not sentence.beside(item, -1)
+        if is_had and (among(after.text, "unrecorded") or is_optional):
             sentence.settle([item], field, "present", [])
         elif is_had and has_zero and not sentence.cues("correlation", "compare"):
             others: list[Value] = sorted(set(field.bands) - {"0"})

@@ -11,6 +11,9 @@ from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.words import singular, tokenize
 
 _GRAMMAR = frozenset(["s", "of", "the", "a", "in", "to", "for", "and", ",", ".", "?", "%", "+", ";"])
+_NUMBERED = re.compile(
+    r"([A-Za-z]+)(?:\W*#|[ _-](?i:no|nr|nbr|num|number)|(?<=[a-z])(?:No|Nr|Num|Number))\.?$"
+)
 
 
 @lru_cache(maxsize=20_000)
@@ -35,7 +38,7 @@ class Field:
     @cached_property
     def meanings(self) -> set[str]:
         """The words of its name, in the singular and with abbreviations spelt out."""
-        words = {singular(word) for word in name_words(self.name)}
+        words = {singular(word) for word in self.words}
         return words | {each[0] for word in words for each in lexicon().abbreviations.get(word, [])}
 
     @property
@@ -49,7 +52,20 @@ class Field:
     @property
     def is_identifier(self) -> bool:
         words = name_words(self.name)
-        return bool(words) and among(words[-1], "identifiers")
+        # "Ticket #" and "order_no" name a thing, while "rooms_number" counts some.
+        numbered = _NUMBERED.search(self.name)
+        is_numbered = numbered is not None and singular(numbered[1].casefold()) == numbered[1].casefold()
+        is_named_by_number = self.column.type == "integer" and words[-1:] == ("name",)
+        return is_numbered or is_named_by_number or (bool(words) and among(words[-1], "identifiers"))
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        """A closing "min" is minutes, unless there is a "max" to go with it."""
+        words = name_words(self.name)
+        if len(words) > 1 and words[-1] == "min":
+            has_maximum = any("max" in name_words(column.name) for column in self.table.columns)
+            return words if has_maximum else (*words[:-1], "minute")
+        return words
 
     @property
     def is_year(self) -> bool:
@@ -63,8 +79,7 @@ class Field:
     @property
     def is_additive(self) -> bool:
         words = self.meanings
-        is_rate = any(among(word, "intensive") for word in words) or {"unit", "cost"} <= words
-        return any(among(word, "additive") for word in words) and not is_rate
+        return self.is_about("additive") and not (self.is_about("intensive") or {"unit", "cost"} <= words)
 
     @property
     def is_percentage(self) -> bool:
@@ -116,6 +131,9 @@ class Field:
             return 0
         gap = (self.days[1] - self.days[0]).days / max(self.column.distinct - 1, 1)
         return 0 if gap <= 1.02 else int(gap) + 2
+
+    def is_about(self, group: str) -> bool:
+        return any(among(word, group) for word in self.meanings)
 
     def lies_within(self, low: float, high: float) -> bool:
         least, most = self.column.minimum, self.column.maximum

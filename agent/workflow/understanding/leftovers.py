@@ -21,7 +21,8 @@ def changes_the_calculation(sentence: Sentence, item: Item) -> bool:
     is_time = _is_time(item) and not (
         item.text.endswith(("ly", "annual")) and sentence.beside(item, 1).is_measure
     )
-    is_logic = among(word, "complex") or word in ("or", "than")
+    is_the_data = word == "sample" and sentence.beside(item, 1).kind != "cue"
+    is_logic = (among(word, "complex") and not is_the_data) or word in ("or", "than")
     is_unlinked = item.implied or item.elsewhere or _is_name(sentence, item) or _is_vague(sentence, item)
     return is_quantity or is_time or is_logic or is_unlinked
 
@@ -71,6 +72,7 @@ def loose_terms(sentence: Sentence) -> list[str]:
         before = sentence.beside(item, -1)
         is_tail = before.kind == "condition" or (before.kind == "column" and not before.field.is_identifier)
         is_tail |= sentence.text[item.end :].startswith(" (") and sentence.beside(item, 1).kind == "column"
+        is_tail |= before.is_word("how") and any(each.is_measure for each in sentence.items)  # "how big"
         if not item.text.isascii():
             loose += [item] if _is_loose_chinese(sentence, item) else []
         elif singular(item.text) in row_names or (
@@ -80,6 +82,17 @@ def loose_terms(sentence: Sentence) -> list[str]:
         elif not (has_subject if _is_verb(sentence, item) else is_tail):
             loose.append(item)
     return [sentence.written(item) for item in loose]
+
+
+def names_for_rows(sentence: Sentence) -> list[str]:
+    """Unknown words that are taken for what a row is: "how many guests", "恐怖片的评分"."""
+    words = _content_words(sentence)
+    counted = [item for item in words if item.text.isascii() and sentence.beside(item, -1).is_cue("count")]
+    unknown = "".join(item.text for item in words if not item.text.isascii())
+    owner = re.match(f"([{unknown}]{{2,}})的", sentence.text) if unknown else None
+    return [sentence.written(item) for item in counted if item.text.endswith("s")] + (
+        [owner[1]] if owner else []
+    )
 
 
 def unread_words(sentence: Sentence) -> list[str]:
@@ -161,7 +174,9 @@ def _names_the_rows(sentence: Sentence, item: Item, has_rows: bool) -> bool:
     is_counted = before.is_cue("count", "distinct", "which", "what", "per", "by")
     is_counted |= before.is_word("of") and sentence.beside(before, -1).is_cue("share", "fraction")
     is_plural = item.text != singular(item.text) and not has_rows and not after.is_word("the", "a")
-    return is_counted or is_described or is_plural
+    timeline = sentence.timeline  # in one series, "what did the stock close at" can mean nothing else
+    is_series = timeline is not None and timeline.names_rows and sentence.written(item).islower()
+    return is_counted or is_described or is_plural or (is_series and before.is_word("did", "does"))
 
 
 def _is_verb(sentence: Sentence, item: Item) -> bool:

@@ -163,6 +163,9 @@ def _counts_things(sentence: Sentence, item: Item) -> bool:
     )
     before = sentence.beside(item, -1)
     is_counted = before.is_cue("count", "most", "least") or before.is_word("of") or before.kind == "condition"
+    is_money = bool(item.field.meanings & {"amount", "value", "total"})
+    is_counted |= is_money and (before.kind == "number" or before.is_cue("or_more", "or_less"))
+    is_counted &= not (before.is_word("of") and sentence.beside(before, -1).is_word("value", "amount"))
     return bool(is_worth) and is_plural and is_counted and item.quality < 0.97
 
 

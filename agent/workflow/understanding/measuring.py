@@ -1,6 +1,6 @@
 """What a clause measures, and with which statistic."""
 
-from agent.workflow.meaning import Condition, Measure, Request
+from agent.workflow.meaning import Condition, Key, Measure, Request
 from agent.workflow.phrasing import STATISTICS
 from agent.workflow.understanding.clause import Clause
 from agent.workflow.understanding.sentence import EDGE
@@ -42,7 +42,10 @@ def measured(clause: Clause, request: Request, otherwise: str = "mean") -> Reque
             and counted[0].is_sure_column
             and not counted[0].is_measure
             and not counted[0].field.names_rows
+            and Key(column=counted[0].field.name) not in request.keys
         ):
+            if counted[0].field.meanings & {"number", "count"} and not counted[0].field.is_identifier:
+                return None  # a count that is stored as text
             clause.use(counted[0], clause.take("distinct"))
             request.measure, request.statistics = Measure(column=counted[0].field.name), ["nunique"]
             return request

@@ -190,6 +190,13 @@ class PeriodReader:
             is_asked = sentence.near(before, -1).is_cue("which", "what", "by", "per")
             used, before = (used, before) if is_asked else ([before, *used], sentence.near(before, -1))
         operator: Operator = "=="
+        opening = sentence.beside(before, -1)
+        if (
+            before.is_word("through", "until")
+            and (opening.kind == "number" or opening.is_period)
+            and period.last is None
+        ):
+            before.text = "to"  # the other end of a range
         if before.kind == "word" and before.text in _BOUNDS:
             operator, used = _BOUNDS[before.text], [before, *used]
         elif (after.cue or after.text) in _TRAILING:

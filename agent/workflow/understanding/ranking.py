@@ -1,7 +1,5 @@
 """Requests that pick among groups or rows: the highest, the lowest, those above a limit."""
 
-import re
-
 from agent.workflow.meaning import Measure, Request
 from agent.workflow.understanding.clause import SUPERLATIVES, Clause, key_of
 from agent.workflow.understanding.measuring import measured
@@ -41,44 +39,16 @@ def rank(clause: Clause) -> Request | None:
     if request.implied and is_one_row:
         request.statistics = [extreme]
     if request.implied and not groups and subject.part in ("", "date"):
-        name, is_mostly_unique = (
-            subject.field.name,
-            subject.field.column.distinct > subject.field.table.rows / 2,
-        )
-        # With no dates, the rows are things and not events: two of one name are namesakes.
-        are_namesakes = is_mostly_unique and "name" in subject.field.meanings and not clause.line.timeline
-        if subject.field.names_rows or are_namesakes:
+        name = subject.field.name
+        is_mostly_unique = subject.field.column.distinct > subject.field.table.rows / 2
+        if is_each_row := clause.line.tells_rows_apart(subject.field):
             request.kind = "top_rows"
             del clause.line.assumptions[assumed:]
-        if are_namesakes and not subject.field.names_rows:
+        if is_each_row and not subject.field.names_rows:
             clause.assume(f"Rows with the same {name} are ranked separately.", f"{name} 相同的行分别排名。")
         elif is_mostly_unique and request.kind == "rank" and request.statistics == ["sum"]:
             clause.assume(f"Rows with the same {name} are added up.", f"{name} 相同的行已合并计算。")
     return request
-
-
-def lookup(clause: Clause) -> Request | None:
-    """ "The price of the heaviest parcel"."""
-    superlative = clause.take("highest", "lowest", "most", "least")
-    items = clause.measures()
-    if superlative is EDGE or len(items) != 2 or not all(item.is_sure_column for item in items):
-        return None
-    is_owned = re.search("['’]s |的", clause.line.text[items[0].end : items[1].start])
-    is_done = any(
-        each.is_word("does", "did") and clause.precedes(each, superlative) for each in clause.line.items
-    )
-    if (is_owned or is_done) and items[0].implied:
-        items.reverse()  # "the heaviest parcel's price", "what did the heaviest parcel cost"
-    elif not clause.precedes(items[0], superlative):
-        return None
-    if clause.line.near(superlative, 1) is not items[1] or items[0].field is items[1].field:
-        return None
-    if any(not item.field.names_rows for item in clause.free("column") if item not in items):
-        return None
-    clause.use(*items, *(each for each in clause.line.cues("count") if clause.line.near(each, 1) is items[0]))
-    highest = superlative.cue in ("highest", "most")
-    measure = Measure(column=items[1].field.name)
-    return Request(kind="lookup", keys=[key_of(items[0])], measure=measure, highest=highest)
 
 
 def among_the_top(clause: Clause) -> Request | None:
@@ -94,7 +64,7 @@ def among_the_top(clause: Clause) -> Request | None:
     if (
         not is_of_rows
         or not clause.precedes(first, superlative)
-        or clause.line.near(first, 1).kind == "number"
+        or clause.line.beside(first, 1).kind == "number"
     ):
         return None
     if len(items) == 2 and not (
@@ -159,7 +129,9 @@ def groups_beyond(clause: Clause) -> Request | None:
     """ "How many cities have more than 10 shops", "which products sold over 500 units"."""
     asker = clause.take("count", "which")
     subject = clause.line.near(asker, 1)
-    if not subject.is_sure_column or subject.is_measure or (subject.field.names_rows and not subject.part):
+    if not subject.is_sure_column or subject.is_measure:
+        return None
+    if clause.line.tells_rows_apart(subject.field) and not subject.part:
         return None
     clause.use(subject)
     request = Request(
@@ -175,13 +147,14 @@ def groups_beyond(clause: Clause) -> Request | None:
             f"先按 {subject.field.name} 汇总 {test.column}，再进行比较。",
         )
         return request
-    sign = clause.take(*COMPARISONS)
-    number = clause.line.near(sign, 1)
-    unit = clause.line.beside(number, 1)
+    sign = clause.take(*COMPARISONS, "or_more", "or_less")
+    trailing = {"or_more": ">=", "or_less": "<="}.get(sign.cue)
+    number = clause.line.near(sign, -1 if trailing else 1)
+    unit = clause.line.beside(sign if trailing else number, 1)
     if number.kind != "number" or measured(clause, request) is None or request.subsets:
         return None
     clause.use(number)
     if request.measure is None and unit.is_sure_column and not unit.field.names_rows:
         request.measure, request.statistics = Measure(column=unit.field.name), ["nunique"]
-    request.limit = f"{sign.cue} {whole(number.number)}"
+    request.limit = f"{trailing or sign.cue} {whole(number.number)}"
     return request if request.measure or unit.kind in ("word", "column") else None

@@ -10,8 +10,10 @@ from agent.workflow.understanding.comparing import difference, share
 from agent.workflow.understanding.inventory import closest_column, inventory
 from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.measuring import measured
-from agent.workflow.understanding.ranking import across, among_the_top, groups_beyond, lookup, rank, top_share
+from agent.workflow.understanding.ranking import across, among_the_top, groups_beyond, rank, top_share
+from agent.workflow.understanding.rows import attribute_of_top_row, lookup, newest_row
 from agent.workflow.understanding.sentence import EDGE
+from agent.workflow.understanding.words import singular
 
 
 def _correlation(clause: Clause) -> Request | None:
@@ -114,8 +116,13 @@ def _count(clause: Clause) -> Request | None:
         head.is_measure and head.quality < 0.8 and head.field.column.type != "integer"
     ):
         clause.use(head if head.kind == "column" and head.text == "sales" else EDGE)
-        return None if is_distinct else Request(kind="count")
+        is_coded = any(
+            among(singular(each.text), "identifiers") for each in (head, clause.line.beside(head, 1))
+        )
+        return None if is_distinct or (head.kind == "word" and is_coded) else Request(kind="count")
     clause.use(head)
+    if head.is_thing_of_a_type and not is_distinct:
+        return Request(kind="count")
     if not head.is_sure_column:
         return None
     if head.is_measure and not is_distinct:
@@ -124,7 +131,7 @@ def _count(clause: Clause) -> Request | None:
         )
     is_fixed = any(item.field is head.field and item.text for item in clause.free("condition"))
     if (
-        (head.field.names_rows or is_fixed)
+        (clause.line.tells_rows_apart(head.field) or is_fixed)
         and not is_distinct
         and head.part in ("", "date")
         and head.field.column.type != "datetime"
@@ -202,6 +209,8 @@ PATTERNS: tuple[Callable[[Clause], Request | None], ...] = (
     share,
     among_the_top,
     lookup,
+    attribute_of_top_row,
+    newest_row,
     rank,
     across,
     _breakdown,

@@ -49,6 +49,16 @@ class Item:
     def is_measure(self) -> bool:
         return self.kind == "column" and not self.part and all(each.is_measure for each in self.fields)
 
+    @property
+    def is_thing_of_a_type(self) -> bool:
+        """ "Properties" are rows, though they were linked to `property_type`."""
+        return (
+            self.is_sure_column
+            and "type" in self.field.meanings
+            and "type" not in self.text
+            and self.quality < 0.97
+        )
+
     def is_cue(self, *names: str) -> bool:
         return self.kind == "cue" and self.cue in names
 
@@ -71,6 +81,11 @@ class Sentence:
         """The column that puts the rows in order of time: one that was named, or else the first."""
         named = [item.field for item in self.items if item.fields]
         return next((each for each in named + self.fields if each.is_date or each.is_year), None)
+
+    def tells_rows_apart(self, column: Field) -> bool:
+        """With no dates, the rows are things and not events: two of one name are namesakes."""
+        is_mostly_unique = column.column.distinct > column.table.rows / 2
+        return column.names_rows or (is_mostly_unique and "name" in column.meanings and not self.timeline)
 
     def beside(self, item: Item, step: int) -> Item:
         place = self.items.index(item) + step if item in self.items else -1

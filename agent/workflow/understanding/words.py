@@ -116,6 +116,10 @@ def _joined(tokens: list[Token], text: str) -> list[Token]:
         written = text[token.start : token.end]
         if last and last.text == "a" and token.text in lexicon().multipliers:
             joined[-1] = Token("1", last.start, token.end, lexicon().multipliers[token.text])
+            if len(joined) > 1 and joined[-2].text == "half":
+                joined[-2:] = [
+                    Token("0.5", joined[-2].start, token.end, lexicon().multipliers[token.text] / 2)
+                ]
         elif last is None or last.number is None:
             joined.append(token)
         elif factor := lexicon().multipliers.get(token.text) or _LARGE.get(written):
