@@ -137,6 +137,7 @@ class Clause:
             after = self.line.beside(item, 1)
             is_modifier = after.is_measure or (item.field.is_identifier and after.kind == "column")
             is_aside = just_before.is_filler and just_before.text != "s" and self.precedes(superlative, item)
+            is_aside |= just_before.is_word("all")
             is_counted = (
                 before is superlative and superlative.cue in ("most", "least") and just_before is before
             )
@@ -161,7 +162,10 @@ class Clause:
         if asker.cue == "when":
             field = next((field for field in self.line.fields if field.is_date), None)
         elif asker.cue == "who" or (asker.cue == "which" and noun.kind == "word" and is_thing):
-            field = label_field(self.line)
+            roles = [
+                each for each in self.line.fields if each.column.type == "text" and each.is_about("roles")
+            ]
+            field = label_field(self.line) or (roles[0] if asker.cue == "who" and len(roles) == 1 else None)
         elif asker is EDGE and (numbers := self.free("number")):
             noun = self.line.near(numbers[0], 1)
             field = label_field(self.line) if not is_dimension(noun) else None

@@ -56,6 +56,8 @@ class ColumnFinder:
             if (not is_grammar or span[0] in self._quoted) and not self._implied.intersection(span):
                 is_verbatim = "_" in field.name and field.name.casefold() in self._text
                 yield Match(tuple(span), len(span) + (1.5 if is_verbatim else 0.05), field)
+        if field.flag and words[:1] in (("no",), ("non",), ("not",)):
+            return  # "showed up" is the opposite of no_show
         core = [word for word in words if _dropping_cost(word) is None]
         for span in self._spans.get("".join(core), []) if 1 < len(core) < len(words) else ():
             yield Match(tuple(span), 0.9 * len(span), field, 0.9)  # "checkins", for number_of_check_ins

@@ -11,7 +11,7 @@ from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence, whole
 from agent.workflow.understanding.words import singular
 
-_MINUTES = {"minute": 1, "hour": 60}
+_SECONDS = {"sec": 1, "second": 1, "minute": 60, "hour": 3600}
 
 
 def read_idiom(sentence: Sentence, item: Item) -> None:
@@ -29,6 +29,8 @@ def read_idiom(sentence: Sentence, item: Item) -> None:
     elif item.kind == "number" and before.is_sure_column and before.text in ("rank", "ranked", "ranks"):
         if before.field.is_numeric and not sentence.near(item, 1).is_word("to", "and", "or", "through"):
             sentence.settle([before, item], before.field, "==", [whole(item.number)])
+    elif item.text == "draw" and sentence.beside(item, -1).is_word("a"):
+        item.kind, item.cue = "word", ""
     elif item.is_word("fall", "falls") and sentence.cues("how_much"):
         item.kind, item.cue = "cue", "drop"
     elif item.is_cue("where") and after.is_word("does", "did"):
@@ -108,6 +110,7 @@ def read_number(sentence: Sentence, item: Item) -> None:
         operator, used = ">=" if bound.cue == "or_more" else "<=", [*used, bound]
         unit = sentence.beside(bound, 1) if bound is unit else unit
     is_marked = sentence.beside(used[0], -1).is_word("scored", "score", "scoring", "rated")
+    is_marked |= operator != "==" and unit.is_word("on") and not _is_quantity(subject)
     if is_marked and unit.is_word("for", "on", "in") and sentence.near(unit, 1).is_measure:
         unit = sentence.near(unit, 1)  # "scored above 7 for service"
     field = _subject_of(sentence, subject, unit, operator, item)
@@ -115,9 +118,9 @@ def read_number(sentence: Sentence, item: Item) -> None:
         field = _only_money(sentence)
     if field is None:
         return
-    stored = field.meanings & set(_MINUTES)
-    if len(stored) == 1 and (asked := _MINUTES.get(singular(unit.text))) and not unit.is_measure:
-        values = [whole(value * asked / _MINUTES[min(stored)]) for value in values]
+    stored = field.meanings & set(_SECONDS)
+    if len(stored) == 1 and (asked := _SECONDS.get(singular(unit.text))) and unit.fields != [field]:
+        values = [whole(value * asked / _SECONDS[min(stored)]) for value in values]
         used.append(unit)
     named = [each for each in (subject, unit) if each.kind == "column" and field in each.fields]
     lead = sentence.near(named[0], -1) if named else EDGE

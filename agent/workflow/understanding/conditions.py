@@ -182,7 +182,7 @@ def _read_presence(sentence: Sentence, item: Item) -> None:
         is_optional = field.column.missing and not field.is_numeric and owner is not sentence.beside(item, -1)
         if is_had and (among(after.text, "unrecorded") or is_optional):
             sentence.settle([item], field, "present", [])
-        elif is_had and has_zero and not sentence.cues("correlation", "compare"):
+        elif is_had and has_zero and item.quality > PARTIAL and not sentence.cues("correlation", "compare"):
             others: list[Value] = sorted(set(field.bands) - {"0"})
             sentence.settle([item], field, "==" if others else ">", others or [0])
         return

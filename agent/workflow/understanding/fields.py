@@ -11,6 +11,7 @@ from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.words import singular, tokenize
 
 _GRAMMAR = frozenset(["s", "of", "the", "a", "in", "to", "for", "and", ",", ".", "?", "%", "+", ";"])
+_UNITS = {"min": "minute", "mins": "minute", "secs": "sec", "seconds": "sec"}
 _NUMBERED = re.compile(
     r"([A-Za-z]+)(?:\W*#|[ _-](?i:no|nr|nbr|num|number)|(?<=[a-z])(?:No|Nr|Num|Number))\.?$"
 )
@@ -60,11 +61,13 @@ class Field:
 
     @cached_property
     def words(self) -> tuple[str, ...]:
-        """A closing "min" is minutes, unless there is a "max" to go with it."""
+        """With a closing unit in one spelling. "min" is minutes, unless there is a "max" to go with it."""
         words = name_words(self.name)
-        if len(words) > 1 and words[-1] == "min":
-            has_maximum = any("max" in name_words(column.name) for column in self.table.columns)
-            return words if has_maximum else (*words[:-1], "minute")
+        if len(words) > 2 and words[-2:] in (("m", "2"), ("m", "3")):
+            return words[:-1]
+        is_least = words[-1:] == ("min",) and any("max" in name_words(c.name) for c in self.table.columns)
+        if len(words) > 1 and words[-1] in _UNITS and not is_least:
+            return (*words[:-1], _UNITS[words[-1]])
         return words
 
     @property

@@ -7,7 +7,7 @@ from agent.workflow.understanding.sentence import EDGE, STATISTICS, Item, Senten
 
 _SIGNS = {"plus": "+", "minus": "-", "times": "*", "divided": "/", "per": "/"}
 _ASIDES = ("the", "its", "their", "number of", "from", "between", "points", ",")
-_JOINING = ("combined", "altogether", "add up", "sum")
+_JOINING = ("combined", "altogether", "together", "add up", "sum")
 
 
 def formula(first: Item, joint: Item, second: Item) -> Measure | None:

@@ -188,7 +188,11 @@ def _is_verb(sentence: Sentence, item: Item) -> bool:
         "for", "in", "of", "on", "with"
     )
     has_object = after.is_word("the", "a", "an") or after.kind in ("condition", "cue")
-    return bool(re.search(r"(ed|ing)$", item.text)) or (is_asked and is_last) or has_object
+    is_left = item.text == "left" and (
+        sentence.beside(item, -1).is_word("was")
+        or any(e.condition and e.condition.operator == "missing" for e in sentence.items)
+    )
+    return is_left or bool(re.search(r"(ed|ing)$", item.text)) or (is_asked and is_last) or has_object
 
 
 def _is_loose_chinese(sentence: Sentence, item: Item) -> bool:

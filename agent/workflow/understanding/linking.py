@@ -14,6 +14,7 @@ from agent.workflow.understanding.sentence import Item, Match, Sentence
 from agent.workflow.understanding.values import value_matches, vocabularies
 from agent.workflow.understanding.words import Token, singular, tokenize
 
+_LASTING = {"duration", "runtime"}
 _TIE = 0.002
 _SWALLOWED = ("sum", "mean", "median", "count", "highest", "lowest")
 
@@ -138,6 +139,7 @@ def _fill(sentence: Sentence, tokens: list[Token], matches: list[Match]) -> None
     for item, readings in values.items():
         _settle_value(sentence, item, readings)
     _link_tally(sentence)
+    _link_duration(sentence)
     has_names = label_field(sentence) is not None
     for item in sentence.each("column"):
         is_row = all(field.is_identifier and field.names_rows for field in item.fields)
@@ -165,7 +167,8 @@ def _counts_things(sentence: Sentence, item: Item) -> bool:
     is_counted = before.is_cue("count", "most", "least") or before.is_word("of") or before.kind == "condition"
     is_money = bool(item.field.meanings & {"amount", "value", "total"})
     is_counted |= is_money and (before.kind == "number" or before.is_cue("or_more", "or_less"))
-    is_counted &= not (before.is_word("of") and sentence.beside(before, -1).is_word("value", "amount"))
+    is_counted |= before.kind == "column" and not before.is_measure
+    is_counted &= not any(each.is_word("value", "amount") for each in sentence.items)
     return bool(is_worth) and is_plural and is_counted and item.quality < 0.97
 
 
@@ -180,6 +183,25 @@ def _link_tally(sentence: Sentence) -> None:
         if item.text == "count of" or (is_things and is_counted and (item.text,) not in lexicon().time):
             item.kind, item.fields, item.quality = "column", tallies[:1], 0.8
             return
+
+
+def _link_duration(sentence: Sentence) -> None:
+    """ "The longest call", "how long" and "lasted" speak of the one column that holds a length of time."""
+    spans = [field for field in sentence.fields if field.is_measure and field.meanings & _LASTING]
+    if len(spans) != 1 or any(spans[0] in item.fields for item in sentence.items):
+        return
+    for place, item in enumerate(sentence.items):
+        span = Item("column", "duration", item.start, item.end, fields=spans, quality=0.8, implied=True)
+        after = sentence.near(item, 1)
+        if item.is_word("lasted", "lasting", "lasts"):
+            sentence.items[place] = span
+        elif item.is_word("long") and (asker := sentence.beside(item, -1)).is_word("how"):
+            sentence.items[place], asker.kind, asker.cue = span, "cue", "how_much"
+        elif item.text in ("longest", "shortest") and not (after.is_measure or after.kind == "cue"):
+            sentence.items.insert(place + 1, span)
+        else:
+            continue
+        return
 
 
 def _item(tokens: list[Token], readings: list[Match]) -> Item:

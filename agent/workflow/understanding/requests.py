@@ -119,7 +119,10 @@ def _count(clause: Clause) -> Request | None:
         is_coded = any(
             among(singular(each.text), "identifiers") for each in (head, clause.line.beside(head, 1))
         )
-        return None if is_distinct or (head.kind == "word" and is_coded) else Request(kind="count")
+        is_unit = singular(head.text) in ("unit", "kwh") or among(singular(head.text), "units")
+        return (
+            None if is_distinct or (head.kind == "word" and (is_coded or is_unit)) else Request(kind="count")
+        )
     clause.use(head)
     if head.is_thing_of_a_type and not is_distinct:
         return Request(kind="count")
@@ -148,7 +151,9 @@ def _aggregate(clause: Clause) -> Request | None:
     named = clause.take_statistics()
     is_listed = any(item.is_word("and", ",") for item in clause.line.items)
     statistics = named + ["max" if item.cue == "highest" else "min" for item in extremes]
-    if sorted(statistics) == ["max", "min"] and clause.take("difference") is not EDGE:
+    if {*statistics} - {"range"} == {"max", "min"} and (
+        clause.take("difference") is not EDGE or ("range" in named and clause.line.cues("between"))
+    ):
         statistics = ["range"]
         clause.take("between")
         extremes.clear()

@@ -36,6 +36,9 @@ def _introduces_a_column(sentence: Sentence, item: Item) -> bool:
     """ "Years of experience", "which type of boat", "how many grams heavier"."""
     if item.kind != "word" or sentence.beside(item, -1).kind == "number":
         return False
+    if sentence.beside(item, -1).is_word("in") and item.text in ("seconds", "minutes", "hours"):
+        unit = singular(item.text).replace("second", "sec")
+        return any(each.is_measure and unit in each.field.meanings for each in sentence.items)
     is_linked = sentence.beside(item, 1).is_word("of")
     column = sentence.near(item, 1) if is_linked else sentence.beside(item, 1)
     if singular(item.text) in ("type", "kind", "sort"):
@@ -90,7 +93,11 @@ def _is_verb(sentence: Sentence, item: Item) -> bool:
     """ "Users who click 5 adverts" is not about a column of clicks."""
     if not item.is_sure_column or not item.is_measure:
         return False
-    if item.text.endswith("ed") and item.quality < LITERAL and item.field.is_about("money"):
+    if (
+        item.text.endswith("ed")
+        and item.quality < LITERAL
+        and item.field.meanings & {"total", "amount", "value"}
+    ):
         return not sentence.cues("how_much", "most", "sum", "mean")  # "ordered", beside order_total
     if f"{item.text}s" not in name_words(item.field.name):
         return False

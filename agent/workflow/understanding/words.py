@@ -15,7 +15,7 @@ _PIECE = re.compile(
         (?P<ordinal>(?:st|nd|rd|th)\b)?
     |(?P<han>[\u4e00-\u9fff]+)
     |(?P<contraction>n['’]t\b)|(?P<possessive>(?<=\w)['’]s\b)
-    |(?P<word>[A-Z]{2,}s\b|[A-Z]+(?![^\W\dA-Z_\u4e00-\u9fff])|[^\W\d_\u4e00-\u9fff](?:(?!n['’]t\b)[^\W\dA-Z_\u4e00-\u9fff])*)
+    |(?P<word>kWh?\b|[A-Z]{2,}s\b|[A-Z]+(?![^\W\dA-Z_\u4e00-\u9fff])|[^\W\d_\u4e00-\u9fff](?:(?!n['’]t\b)[^\W\dA-Z_\u4e00-\u9fff])*)
     |(?P<sign>[<>]=?|[≥≤%+,;?，；？。、]|\.(?=\s))""",
     re.VERBOSE,
 )
