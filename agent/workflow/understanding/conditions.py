@@ -5,8 +5,9 @@ from typing import cast
 
 from agent.workflow.meaning import DatePart, Operator, Value
 from agent.workflow.understanding.columns import PARTIAL
-from agent.workflow.understanding.comparisons import read_comparison, read_idiom, read_number
+from agent.workflow.understanding.comparisons import read_comparison, read_number
 from agent.workflow.understanding.fields import Field
+from agent.workflow.understanding.idioms import read_idiom
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence
 from agent.workflow.understanding.words import singular

@@ -82,6 +82,10 @@ class Sentence:
         named = [item.field for item in self.items if item.fields]
         return next((each for each in named + self.fields if each.is_date or each.is_year), None)
 
+    @property
+    def ages(self) -> list[Field]:
+        return [each for each in self.fields if each.meanings == {"age"} and each.is_numeric]
+
     def tells_rows_apart(self, column: Field) -> bool:
         """With no dates, the rows are things and not events: two of one name are namesakes."""
         is_mostly_unique = column.column.distinct > column.table.rows / 2
