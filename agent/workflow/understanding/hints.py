@@ -104,8 +104,9 @@ class Hints:
                 is_drawn = True
                 yield line
         parts = ", ".join(f"{name!r}: {value}" for name, value in results.items())
-        # Told to compute something of several steps, a small model folds them into one and drops some.
-        lead = "result =" if has_steps or is_drawn or len(results) > 1 else "Compute"
+        # Told to "compute" in several steps, or after a long question, a small model goes its own way.
+        is_simple = self.understanding.plain and not (has_steps or is_drawn or len(results) > 1)
+        lead = "Compute" if is_simple else "result ="
         yield f"{lead} {{{parts}}}" if len(results) > 1 else f"{lead} {results.popitem()[1]}"
 
     def _sql(self, privacy: Privacy) -> Iterator[str]:
