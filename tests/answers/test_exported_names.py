@@ -49,6 +49,9 @@ ANSWERS = {
     "How many jobs were in Quayside?": lambda d: (d.nbhd == "Quayside").sum(),
     "What percentage of jobs were cancelled?": lambda d: 100 * d.cancelled.mean(),
     "How many jobs were in Quayside, including cancelled ones?": lambda d: (d.nbhd == "Quayside").sum(),
+    "Leaving out cancellations, what do the tips add up to?": lambda d: d[d.cancelled == 0].tip.sum(),
+    "How many jobs were in Quayside, cancelled or not?": lambda d: (d.nbhd == "Quayside").sum(),
+    "How many were booked in 2022?": lambda d: (d.booked_dt.dt.year == 2022).sum(),
     "How many jobs used a promo code?": lambda d: d.promo_code.notna().sum(),
     "For how many jobs is the promo code left blank?": lambda d: d.promo_code.isna().sum(),
     "What is the median labour for cargo bikes?": lambda d: d[d.bike_type == "Cargo"].labour_min.median(),
@@ -89,6 +92,12 @@ def test_no_calculation_is_spelt_out_for_what_is_half_understood(question, ask):
 )
 def test_a_word_that_is_taken_for_the_rows_is_told(question, words, ask):
     assert any(f"“{words}”" in line for line in understand(ask(question)).assumptions)
+
+
+def test_a_ledger_has_one_amount_to_speak_of(read, run):
+    ledger = pd.DataFrame({"category": ["Rent", "Food", "Food", "Rent"], "amount": [700, 12, 30, 710]})
+    task = Task(question="How much went on food?", dataset=read(ledger=ledger))
+    assert value_of(run(hinted_code(task), task.dataset)) == 42
 
 
 def test_a_trend_is_hinted_as_a_whole_program_with_its_chart(ask):

@@ -222,7 +222,7 @@ class Clause:
                 after.is_measure
                 or after.is_cue("how_much")
                 or after.kind == "condition"
-                or (after.is_cue(*STATISTICS) and after in self.used)
+                or (after.is_cue(*STATISTICS, "count") and after in self.used)
             )
             is_row = after.kind == "word" and after.text.isalpha() and not is_dimension(after)
             is_each = item.cue == "per" and is_row and any(e in self.used for e in self.line.cues("mean"))

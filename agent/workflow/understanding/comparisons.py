@@ -159,7 +159,8 @@ def _subject_of(
     is_person = among(singular(words.casefold()), "people")
     ages = sentence.ages
     if _is_quantity(subject):
-        return subject.field
+        is_time = (unit.text,) in lexicon().time  # "longer than 5 days" is no distance
+        return None if is_time and subject.implied and "distance" in subject.field.meanings else subject.field
     is_bare = not unit.is_row_word and (is_person or subject.kind == "condition")
     return ages[0] if ages and is_bare and number.number < 120 else None
 
@@ -209,6 +210,7 @@ def read_comparison(sentence: Sentence, cue: Item) -> None:
             settled.condition.anchor = right.condition
     elif all(each.is_sure_column and each.is_measure for each in (left, right)):
         is_of_rows = left.field is not right.field and not sentence.near(left, -1).is_cue(*STATISTICS)
+        is_of_rows &= not (left.implied and left.quality < 0.8)  # "longer than promised"
         settled = sentence.settle([left, *used], left.field, operator, []) if is_of_rows else EDGE
         if settled.condition:
             settled.condition.other = right.field.name

@@ -54,6 +54,8 @@ def _drop_inclusion(sentence: Sentence, item: Item) -> None:
     before, after = sentence.near(item, -1), sentence.beside(item, 1)
     if before.is_word("including", "counting") or (before.is_word(",") and after.is_word("included")):
         sentence.remove(item, before, after if after.is_word("ones") else EDGE)
+    elif before.is_word(",", "whether") and after.is_word("or") and sentence.beside(after, 1).is_word("not"):
+        sentence.remove(item, before, after, sentence.beside(after, 1))
 
 
 def _drop_what_it_defines(sentence: Sentence, item: Item) -> None:

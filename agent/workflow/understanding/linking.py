@@ -6,15 +6,15 @@ from typing import cast
 
 from agent.tables.types import Dataset, Table
 from agent.workflow.meaning import DatePart, Ref
-from agent.workflow.understanding.columns import ColumnFinder
+from agent.workflow.understanding.columns import PARTIAL, ColumnFinder
 from agent.workflow.understanding.conditions import label_field
 from agent.workflow.understanding.fields import Field, fields_of, name_words
+from agent.workflow.understanding.implied import link_implied_measures
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import Item, Match, Sentence
 from agent.workflow.understanding.values import value_matches, vocabularies
 from agent.workflow.understanding.words import Token, singular, tokenize
 
-_LASTING = {"duration", "runtime"}
 _TIE = 0.002
 _SWALLOWED = ("sum", "mean", "median", "count", "highest", "lowest")
 
@@ -86,7 +86,7 @@ def _tables_needed(dataset: Dataset, tokens: list[Token], matches: list[Match]) 
 
 def _cue_matches(tokens: list[Token], fields: list[Field], linked: list[Match]) -> Iterator[Match]:
     dates = [field for field in fields if field.is_date]
-    named = [match.field for match in linked if match.field in dates and match.quality > 0.6]
+    named = [match.field for match in linked if match.field in dates and match.quality >= PARTIAL]
     dated = next(iter(named or dates), None)
     words = [token.text for token in tokens]
     for first in range(len(words)):
@@ -138,8 +138,7 @@ def _fill(sentence: Sentence, tokens: list[Token], matches: list[Match]) -> None
         item.kind = "condition"  # so that none is taken for the name of its neighbour's column
     for item, readings in values.items():
         _settle_value(sentence, item, readings)
-    _link_tally(sentence)
-    _link_duration(sentence)
+    link_implied_measures(sentence)
     has_names = label_field(sentence) is not None
     for item in sentence.each("column"):
         is_row = all(field.is_identifier and field.names_rows for field in item.fields)
@@ -170,38 +169,6 @@ def _counts_things(sentence: Sentence, item: Item) -> bool:
     is_counted |= before.kind == "column" and not before.is_measure
     is_counted &= not any(each.is_word("value", "amount") for each in sentence.items)
     return bool(is_worth) and is_plural and is_counted and item.quality < 0.97
-
-
-def _link_tally(sentence: Sentence) -> None:
-    """Where each row holds a count, "how many visits" adds that up and does not count rows."""
-    tallies = [field for field in sentence.fields if field.is_measure and field.meanings <= {"count", "cnt"}]
-    if not tallies or any(item.is_measure and item.field.is_additive for item in sentence.items):
-        return
-    for item in sentence.items:
-        is_things = item.kind == "word" and item.text != singular(item.text) and not item.is_row_word
-        is_counted = sentence.near(item, -1).is_cue("count", "most", "least", "sum", "mean")
-        if item.text == "count of" or (is_things and is_counted and (item.text,) not in lexicon().time):
-            item.kind, item.fields, item.quality = "column", tallies[:1], 0.8
-            return
-
-
-def _link_duration(sentence: Sentence) -> None:
-    """ "The longest call", "how long" and "lasted" speak of the one column that holds a length of time."""
-    spans = [field for field in sentence.fields if field.is_measure and field.meanings & _LASTING]
-    if len(spans) != 1 or any(spans[0] in item.fields for item in sentence.items):
-        return
-    for place, item in enumerate(sentence.items):
-        span = Item("column", "duration", item.start, item.end, fields=spans, quality=0.8, implied=True)
-        after = sentence.near(item, 1)
-        if item.is_word("lasted", "lasting", "lasts"):
-            sentence.items[place] = span
-        elif item.is_word("long") and (asker := sentence.beside(item, -1)).is_word("how"):
-            sentence.items[place], asker.kind, asker.cue = span, "cue", "how_much"
-        elif item.text in ("longest", "shortest") and not (after.is_measure or after.kind == "cue"):
-            sentence.items.insert(place + 1, span)
-        else:
-            continue
-        return
 
 
 def _item(tokens: list[Token], readings: list[Match]) -> Item:

@@ -42,6 +42,7 @@ def measured(clause: Clause, request: Request, otherwise: str = "mean") -> Reque
             and counted[0].is_sure_column
             and not counted[0].is_measure
             and not counted[0].field.names_rows
+            and not counted[0].is_dated_event
             and Key(column=counted[0].field.name) not in request.keys
         ):
             if counted[0].field.meanings & {"number", "count"} and not counted[0].field.is_identifier:
@@ -49,6 +50,11 @@ def measured(clause: Clause, request: Request, otherwise: str = "mean") -> Reque
             clause.use(counted[0], clause.take("distinct"))
             request.measure, request.statistics = Measure(column=counted[0].field.name), ["nunique"]
             return request
+        if any(
+            item.is_dated_event and item.field.name not in {key.column for key in request.keys}
+            for item in counted
+        ):
+            return None
         is_plain_count = not request.statistics or (
             request.statistics == ["sum"] and (is_counted or bool(counted))
         )

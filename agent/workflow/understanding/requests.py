@@ -124,7 +124,7 @@ def _count(clause: Clause) -> Request | None:
             None if is_distinct or (head.kind == "word" and (is_coded or is_unit)) else Request(kind="count")
         )
     clause.use(head)
-    if head.is_thing_of_a_type and not is_distinct:
+    if (head.is_thing_of_a_type or head.is_dated_event) and not is_distinct:
         return Request(kind="count")
     if not head.is_sure_column:
         return None

@@ -53,9 +53,9 @@ def _is_spelt_out(sentence: Sentence, item: Item) -> bool:
         return False
     after = sentence.beside(item, 1)
     after = sentence.beside(after, 1) if after.is_cue(*STATISTICS) or after.is_word("trading") else after
-    named = [
-        each for each in (after, *(sentence.near(by, 1) for by in sentence.cues("by"))) if each.is_measure
-    ]
+    bases = [sentence.near(by, 1) for by in sentence.cues("by")]
+    bases = [sentence.near(each, 1) if each.is_cue(*STATISTICS) else each for each in bases]
+    named = [each for each in (after, *bases) if each.is_measure]
     if named and item.text == "speed" and named[0].field.is_about("durations"):
         end = sentence.beside(item, -1)  # the fastest takes the least time
         end.cue = "lowest" if end.cue == "highest" else "highest"

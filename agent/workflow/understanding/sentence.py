@@ -59,6 +59,11 @@ class Item:
             and self.quality < 0.97
         )
 
+    @property
+    def is_dated_event(self) -> bool:
+        """ "Signed up" and "cancellations" are rows, though they were linked to their dates."""
+        return self.is_sure_column and self.field.is_date and not self.part and self.quality < 0.7
+
     def is_cue(self, *names: str) -> bool:
         return self.kind == "cue" and self.cue in names
 
