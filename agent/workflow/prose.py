@@ -14,6 +14,7 @@ from agent.report.language import is_in_language_of, recognise
 from agent.report.sentences import Sentences
 from agent.report.text import plain, sanitize
 from agent.workflow.gateway import Gateway, Parts
+from agent.workflow.unchecked import is_small
 from sandbox.contract import Result
 
 _log = logging.getLogger(__name__)
@@ -58,7 +59,9 @@ def write_prose(
         question, seen.parts, [*assumptions, *notes], row_counts=seen.row_counts, complete=seen.complete
     )
     prose = _Prose(check, question, comment, on_sentence)
-    if gateway.privacy != "strict" and check.evidence.has_findings:
+    # A very small model garbles an account of several tables, and takes long over it.
+    is_beyond_it = is_small(gateway.model.name) and _has_several_tables(result) and not comment
+    if gateway.privacy != "strict" and check.evidence.has_findings and not is_beyond_it:
         parts: dict[str, Parts] = {
             "question": Worded.public(question),
             "result": ResultPart(result),
@@ -79,6 +82,11 @@ def write_prose(
     gap = "\n\n".removeprefix(prose.shown[len(prose.shown.rstrip("\n")) :]) if prose.shown else ""
     prose.show(gap + assemble(question, result.value, result.truncated, result.rows))
     return prose.shown
+
+
+def _has_several_tables(result: Result) -> bool:
+    parts = result.value.values() if isinstance(result.value, dict) else ()
+    return sum(isinstance(part, list) for part in parts) > 1
 
 
 def _briefing(assumptions: list[str]) -> list[Worded]:

@@ -57,6 +57,13 @@ def test_sentences_are_shown_one_at_a_time():
     assert write(model) == ["Widget leads with 1,234.50. ", "Gadget follows with 987.\n\n", "That is all."]
 
 
+def test_a_tiny_model_is_not_asked_to_word_several_tables():
+    model = Writer()
+    model.name = "SmolLM2-1.7B-Instruct"
+    assert ASSEMBLED in "".join(write(model, {"top": TOP, "bottom": TOP[::-1]}))
+    assert model.prompts == []
+
+
 def test_a_numbered_list_keeps_its_lines():
     reply = "The top two are:\n1. **Widget**: 1,234.50\n2. **Gadget**: 987"
     assert "".join(write(Writer(reply))) == reply
