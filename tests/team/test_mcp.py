@@ -1,5 +1,6 @@
 import asyncio
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -74,7 +75,9 @@ def test_the_tools_through_the_sdks_client(model, data, tmp_path):
             asking.cancel()
             assert await asyncio.to_thread(model.abandoned.wait, PATIENCE_S)
 
-    asyncio.run(journey())
+    # Playwright keeps an event loop running in this thread once a browser test has run.
+    with ThreadPoolExecutor() as threads:
+        threads.submit(asyncio.run, journey()).result()
     assert strays == []
 
 
