@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -81,20 +82,28 @@ class Tools:
         def start() -> str:
             if not files:  # it would fetch from a database, which lies in no folder
                 raise InputError("Give at least one file.")
-            if analysis not in (saved.name for saved in self._desk.analyses.all()):
-                self._conversation_of(analysis)
+            self._check_analysis(analysis)
             return self._desk.analyses.replay(analysis, self._folders.sources(files, read))
 
         return await self._see_through(start, context)
 
     def _conversation_of(self, run_id: str) -> str:
-        """The store is shared with the app and the command line, whose runs may be on any file."""
         conversation = self._desk.runs.get(run_id).answer.conversation
-        if not all(
-            path and self._folders.allow(path) for path in self._desk.conversations.opened_from(conversation)
-        ):
+        if not self._within_folders(self._desk.conversations.opened_from(conversation)):
             raise NotFoundError(f"There is no run {run_id!r}.")
         return conversation
+
+    def _check_analysis(self, id_or_name: str) -> None:
+        """Its question and code can quote the files that it was made on."""
+        with suppress(NotFoundError):
+            if self._within_folders(self._desk.analyses.opened_from(id_or_name)):
+                return
+        # The same words whether or not it exists.
+        raise NotFoundError(f"There is no run or saved analysis {id_or_name!r} on files in these folders.")
+
+    def _within_folders(self, paths: list[Path | None]) -> bool:
+        """The store is shared with the app and the command line, whose runs may be on any file."""
+        return all(path and self._folders.allow(path) for path in paths)
 
     async def _see_through(self, start: Callable[[], str], context: Context) -> CallToolResult:
         starting = asyncio.ensure_future(_work(start))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -33,6 +34,7 @@ class Analysis(BaseModel):
     definitions: list[str] = []
     checks: bool = True
     selections: list[Selection] = []
+    opened_from: list[Path | None] = []  # as its conversation had it; empty if an earlier release saved it
 
     def databases(self) -> list[str]:
         """Those that a replay with no files fetches from. A database given by its URL is not remembered."""
@@ -57,6 +59,20 @@ class Analyses:
     def delete(self, name: str) -> None:
         if not self._store.delete(name):
             raise NotFoundError(f"There is no saved analysis {name!r}.")
+
+    def opened_from(self, id_or_name: str) -> list[Path | None]:
+        """Where the files lay on which the analysis that `replay` would run was made. None is no path."""
+        saved = self._saved(id_or_name)
+        if saved and saved.opened_from:
+            return saved.opened_from
+        runs, owner = self._launcher.services.runs, self._launcher.owner
+        if saved is None:
+            return self._conversations.opened_from(runs.get(id_or_name, owner).conversation)
+        # An earlier release did not note them, but the run that was saved may still be there.
+        for entry in runs.entries(owner=owner, question=saved.question):
+            if runs.get(entry.id).standing["answer"]["code"] == saved.code:
+                return self._conversations.opened_from(entry.conversation)
+        return [None]
 
     def replay(self, id_or_name: str, files: Sequence[File], progress: Progress | None = None) -> str:
         """Starts a run in a new conversation, and returns its id. No files means a fresh snapshot."""
@@ -114,9 +130,13 @@ class Analyses:
                 conversation = self._conversations.set_options(conversation.id, place, options, progress)
         return conversation
 
+    def _saved(self, name: str) -> Analysis | None:
+        saved = self._store.all().get(name.strip())
+        return Analysis(**saved) if saved else None
+
     def _find(self, id_or_name: str) -> Analysis:
-        if saved := self._store.all().get(id_or_name.strip()):
-            return Analysis(**saved)
+        if saved := self._saved(id_or_name):
+            return saved
         try:
             return self._of_run(id_or_name)
         except NotFoundError:
@@ -134,6 +154,7 @@ class Analyses:
             definitions=request.task.definitions,
             checks=request.state["options"]["checks"],
             selections=request.selections,
+            opened_from=self._conversations.opened_from(row.conversation),
         )
 
 

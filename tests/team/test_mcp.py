@@ -2,13 +2,18 @@ import asyncio
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.server.mcpserver.exceptions import ToolError
 
 from agent import Analyst
+from agent.analyst import sources_at
 from agent.errors import InputError, SetupError
 from agent.server.folders import Folders
+from agent.server.mcp_tools import Tools
+from agent.store.documents import DocumentStore
 from tests.scripted_model import Hang
 from tests.team.servers import ABACIST, PATIENCE_S
 from tests.workflow.script import ORDERS, QUESTION, RIGHT, fenced
@@ -26,6 +31,7 @@ def test_the_tools_through_the_sdks_client(model, data, tmp_path):
     model.reply(fenced(RIGHT), fenced(RIGHT), fenced("result = len(df)"), Hang())
     with Analyst() as analyst:
         outside = analyst.ask(QUESTION, tmp_path / "private.csv", review=True).id
+        analyst.save(analyst.execute(RIGHT, tmp_path / "private.csv").id, "private")
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
     server = StdioServerParameters(command=ABACIST[0], args=[*ABACIST[1:], "mcp"], env=environment, cwd=data)
     files, strays = ["orders.csv"], []
@@ -65,6 +71,7 @@ def test_the_tools_through_the_sdks_client(model, data, tmp_path):
                 ("run_code", {"code": "1", "files": [str(tmp_path / "private.csv")]}, "is not a file in"),
                 ("ask", {"question": QUESTION, "follows": outside}, "There is no run"),
                 ("replay", {"analysis": outside, "files": files}, "There is no run"),
+                ("replay", {"analysis": "private", "files": files}, "There is no run"),
                 ("replay", {"analysis": answer["id"], "files": []}, "at least one file"),
             ]:
                 refused = await call(tool, **arguments)
@@ -79,6 +86,39 @@ def test_the_tools_through_the_sdks_client(model, data, tmp_path):
     with ThreadPoolExecutor() as threads:
         threads.submit(asyncio.run, journey()).result()
     assert strays == []
+
+
+def test_a_saved_analysis_is_replayed_only_if_it_was_made_within_the_folders(workbench, data, tmp_path):
+    desk, tools = workbench.desk(), Tools(workbench, Folders([str(data)], workbench.settings.home))
+    store = DocumentStore(workbench._services.engine, "local", "analysis")
+    conversations = []
+    for name, file in (("inside", data / "orders.csv"), ("outside", tmp_path / "private.csv")):
+        conversations.append(desk.conversations.create(sources_at(file)).id)
+        run = desk.runs.execute(conversations[-1], f"{RIGHT}  # {name}")
+        desk.runs.wait(run)
+        desk.analyses.save(run, name)
+        store.put(
+            f"old {name}", {key: kept for key, kept in store.all()[name].items() if key != "opened_from"}
+        )
+
+    def replay(name):
+        with ThreadPoolExecutor() as threads:
+            replaying = tools.replay(name, ["orders.csv"], AsyncMock())
+            return threads.submit(asyncio.run, replaying).result().structured_content
+
+    def refuse(*names):
+        for name in names:
+            with pytest.raises(
+                ToolError, match=f"no run or saved analysis '{name}' on files in these folders"
+            ):
+                replay(name)
+
+    refuse("outside", " outside ", "old outside", "never saved")
+    assert replay("old inside")["result"] == 815
+    for conversation in conversations:
+        desk.conversations.delete(conversation)
+    refuse("outside", "old outside")
+    assert replay("inside")["result"] == 815
 
 
 def test_secrets_and_links_that_lead_out_are_not_read(data, monkeypatch):
