@@ -65,7 +65,9 @@ class Case:
     def is_dated(self, name: str) -> bool:
         fields = [Field(*home) for home in self.homes(name)]
         return any(
-            field.is_date or field.is_year or field.meanings & {"year", "month", "weekday"}
+            field.is_date
+            or field.is_year
+            or (field.meanings & {"year", "month", "weekday"} and not (field.is_measure and field.words[1:]))
             for field in fields
         )
 

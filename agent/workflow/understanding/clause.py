@@ -1,13 +1,16 @@
 """One part of a question, with a tally of which of its items a reading has accounted for."""
 
+from dataclasses import replace
+
 from agent.workflow.meaning import Condition, Key, Measure
 from agent.workflow.understanding.columns import PARTIAL
-from agent.workflow.understanding.conditions import label_field
+from agent.workflow.understanding.conditions import label_field, person_field
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.formulas import formula
 from agent.workflow.understanding.leftovers import changes_the_calculation, is_dimension
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import EDGE, STATISTICS, Item, Sentence
+from agent.workflow.understanding.words import singular
 
 CHARTS = ("chart", "bar", "line", "pie", "histogram", "scatter")
 SUPERLATIVES = ("highest", "most", "commonest", "lowest", "least", "rarest")
@@ -77,7 +80,7 @@ class Clause:
     def _is_noun(self, item: Item) -> bool:
         before, after = self.line.beside(item, -1), self.line.beside(item, 1)
         is_operand = any(each.text in ("minus", "plus", "per", "divided") for each in (before, after))
-        return item.implied or (is_operand and item.quality > 0.9)
+        return item.implied or before.text in ("best", "top") or (is_operand and item.quality > 0.9)
 
     def _follows_cue(self, item: Item) -> bool:
         return self.line.near(item, -1).kind == "cue" or item.implied
@@ -137,10 +140,10 @@ class Clause:
             after = self.line.beside(item, 1)
             is_modifier = after.is_measure or (item.field.is_identifier and after.kind == "column")
             is_aside = just_before.is_filler and just_before.text != "s" and self.precedes(superlative, item)
-            is_aside |= just_before.is_word("all")
+            is_aside |= just_before.is_word("all") or item.is_dated_event
             is_counted = (
-                before is superlative and superlative.cue in ("most", "least") and just_before is before
-            )
+                before is superlative and superlative.text in ("most", "least", "fewest", "more", "fewer")
+            ) and just_before is before
             is_common = superlative.cue in ("commonest", "rarest") and superlative in (
                 before,
                 self.line.near(before, -1),
@@ -155,23 +158,25 @@ class Clause:
     def _implied_subject(self) -> Item:
         """ "Who", "when", or "which" with a word for a row."""
         field = None
-        asker = self.take("who", "when", "which")
+        asker = self.take("who", "when", "which", "where")
+        choices = [i for i in self.free("condition") if i.condition and len(i.condition.values) > 1]
+        if asker.is_cue("who", "which") and len(choices) == 1 and not choices[0].is_period:
+            return replace(choices[0], kind="column", text=asker.text)  # "who earns more, men or women"
         noun = self.line.near(asker, 1)
         noun = self.line.near(noun, 1) if noun.kind == "number" else noun
         is_thing = not is_dimension(noun) and (noun.text,) not in lexicon().time
         if asker.cue == "when":
             field = next((field for field in self.line.fields if field.is_date), None)
-        elif asker.cue == "who" or (asker.cue == "which" and noun.kind == "word" and is_thing):
-            roles = [
-                each for each in self.line.fields if each.column.type == "text" and each.is_about("roles")
-            ]
-            field = label_field(self.line) or (roles[0] if asker.cue == "who" and len(roles) == 1 else None)
+        elif asker.cue == "who":
+            field = person_field(self.line)
+        elif asker.cue == "where" or (asker.cue == "which" and noun.kind == "word" and is_thing):
+            field = label_field(self.line) if asker.cue == "which" or asker is self.line.items[0] else None
         elif asker is EDGE and (numbers := self.free("number")):
             noun = self.line.near(numbers[0], 1)
             field = label_field(self.line) if not is_dimension(noun) else None
         elif asker is EDGE and len(measures := self.measures()) == 1:
             noun = self.line.beside(measures[0], 1)  # "the best-selling game", "the oldest member"
-            is_described = measures[0].implied or measures[0].text.split()[0].endswith(("ing", "ous"))
+            is_described = measures[0].implied or measures[0].text.split()[0].endswith(("ing", "ous", "ed"))
             is_noun = (
                 noun.kind == "word" and noun.text.isalpha() and not noun.is_filler and not is_dimension(noun)
             )
@@ -225,12 +230,17 @@ class Clause:
                 or (after.is_cue(*STATISTICS, "count") and after in self.used)
             )
             is_row = after.kind == "word" and after.text.isalpha() and not is_dimension(after)
-            is_each = item.cue == "per" and is_row and any(e in self.used for e in self.line.cues("mean"))
+            is_each = (
+                item.cue == "per" and is_row and any(e in self.used for e in self.line.cues("mean", "median"))
+            )
             return item.cue in _OPTIONAL_CUES or is_each or is_relative or is_agent
         if item.kind == "column":  # what a row is, as in "the average rating of hotels"
             is_named_aside = not self.line.near(item, -1).is_cue("which", "by", "per", "distinct")
             is_echo = self.line.near(item, -1).fields == item.fields and self.line.near(item, -1).condition
-            return is_named_aside and bool(not item.is_measure or item.quality <= PARTIAL or is_echo)
+            is_tested = any(each.fields == item.fields for each in self.line.each("condition"))
+            is_trait = item.field.column.distinct <= 5 and item.text == singular(item.text) and not item.part
+            is_aside = not item.is_measure and (is_tested or not is_trait or item.is_thing_of_a_type)
+            return is_named_aside and bool(is_aside or item.quality <= PARTIAL or is_echo)
         return False
 
 

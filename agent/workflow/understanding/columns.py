@@ -10,10 +10,11 @@ from rapidfuzz.distance import OSA, LCSseq, Prefix
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import Match
-from agent.workflow.understanding.words import Token, singular, squashed, stem
+from agent.workflow.understanding.words import Token, root, singular, squashed, stem
 
 LITERAL = 0.85  # from here up, the question has the column's own words
 PARTIAL = 0.5  # a telling word of the name is absent
+_RUN_ON = re.compile(r"(?<=[a-z]{4})(year|time|date|name|num|count|rate|type)$")  # "foundingyear"
 _JOINTS = frozenset(["s", "of", "the", "a", "in", "to", "for", "and", "or", ",", ".", "%"])
 
 
@@ -85,7 +86,8 @@ class ColumnFinder:
         are_telling = all(
             self._tells(hit) and not among(self.words[hit.places[0]], "generic") for hit in found.values()
         )
-        complete = apart and len(found) == len(words) and are_telling
+        is_whole = all(index in found or _dropping_cost(singular(w)) for index, w in enumerate(words))
+        complete = apart and is_whole and are_telling
         found = {index: hit for index, hit in found.items() if complete or hit in run}
         absent = [singular(word) for index, word in enumerate(words) if index not in found]
         if all(words[index] in ("open", "high", "low", "close") for index in found):
@@ -100,14 +102,21 @@ class ColumnFinder:
             return None
         if telling and (quality < 0.65 or self._is_row_word(anchor)) and len(found) == 1:
             return None
-        if telling and len(found) == 1 and field.is_numeric and not _is_head(field.name, words, *found):
-            return None
+        if telling and len(found) == 1 and (field.is_numeric or field.flag):
+            word = self.words[anchor.places[0]]
+            is_head = _is_head(field.name, words, *found)
+            is_thing = singular(word) in field.table.name.casefold() or (
+                word != singular(word) and not is_head
+            )
+            if is_thing if field.flag else not is_head:
+                return None
         places = sorted(place for hit in found.values() for place in hit.places)
         if len(run) == len(found):
             places = list(range(places[0], places[-1] + 1))
         else:
             quality *= 0.8
         cost = sum(_dropping_cost(word) or 0 for word in absent) + (0.4 if telling else 0)
+        cost += 0.15 * any(among(meaning, "variants") for word in telling for meaning in _meanings(word))
         return Match(
             tuple(places), quality * len(places) - cost, field, PARTIAL if telling else quality - cost
         )
@@ -192,11 +201,14 @@ def _is_head(name: str, words: tuple[str, ...], index: int) -> bool:
     )
 
 
+def _meanings(word: str) -> list[str]:
+    return [word, *(phrase[0] for phrase in lexicon().abbreviations.get(word, []))]
+
+
 def _dropping_cost(word: str) -> float | None:
     """None for a word that tells columns apart."""
     generic = lexicon().lists["generic"]
-    meanings = [word, *(phrase[0] for phrase in lexicon().abbreviations.get(word, []))]
-    places = [generic.index(meaning) for meaning in meanings if meaning in generic]
+    places = [generic.index(meaning) for meaning in _meanings(word) if meaning in generic]
     return 0.02 + 0.003 * places[0] if places else None
 
 
@@ -229,6 +241,8 @@ def _likeness(word: str, name: str) -> float:
     for meaning in (other, *(phrase[0] for phrase in lexicon().abbreviations.get(name, []))):
         if meaning in synonyms:
             return 0.78 - 0.02 * synonyms.index(meaning)
+    if root(word) == root(_RUN_ON.sub("", other)) and not among(one, "rows"):
+        return 0.72
     if other not in lexicon().known:
         if len(one) >= 4 and other.endswith(one) and (len(other) - len(one) <= 2 or one in lexicon().known):
             return 0.66

@@ -25,13 +25,17 @@ def difference(clause: Clause) -> Request | None:
     is_asked = (
         gap is not EDGE or cue.is_cue("rise", "drop", "ratio") or bool(clause.line.cues("how_much", "count"))
     )
+    rest = _against_the_rest(clause)
+    pairs = pairs or rest[:1]
     if len(pairs) != 1 or not is_asked or (cue is EDGE and gap is EDGE):
         return None
     counted = clause.line.near(next(iter(clause.line.cues("count")), EDGE), 1)
     if counted.kind == "column" and not counted.is_measure and not counted.part:
         return None  # "how many shops sold more in May than in June"
     sides = sides_of(pairs[0], latest_first=not cue.is_cue("higher", "lower", "ratio", ">", "<"))
-    clause.use(pairs[0], clause.take("between"), clause.take("compare"), clause.take("count"))
+    if not sides and (part := pairs[0].condition):
+        sides = [part, part.model_copy(update={"operator": "!="})]
+    clause.use(*rest, pairs[0], clause.take("between"), clause.take("compare"), clause.take("count"))
     clause.use(*(item for item in clause.free("word") if item.text == "than"))
     clause.use(
         *(item for item in clause.line.cues("by") if clause.line.beside(item, 1).is_cue("what", "how_much"))
@@ -47,6 +51,17 @@ def difference(clause: Clause) -> Request | None:
         return None
     request.subsets = sides
     return request
+
+
+def _against_the_rest(clause: Clause) -> list[Item]:
+    """The one condition of "members than everyone else", and the words that stand for its other side."""
+    tests = [item for item in clause.free("condition") if item.condition and item.condition.operator == "=="]
+    for joint in (item for item in clause.line.items if item.is_word("than", "and")):
+        other = clause.line.near(joint, 1)
+        if len(tests) == 1 and other.is_word("rest", "others", "other", "everyone", "non"):
+            tail = clause.line.beside(other, 1)
+            return [tests[0], other, tail if tail.is_open_word else EDGE]
+    return []
 
 
 def share(clause: Clause) -> Request | None:
@@ -88,6 +103,9 @@ def share(clause: Clause) -> Request | None:
         is_rate = any(not item.is_period for item in clause.free("condition"))
         return None if is_rate else request
     parts = _parts_of_share(clause, cue)
+    last = next((item for item in reversed(clause.line.items) if item.text not in "?." or item.fields), EDGE)
+    if last.is_open_word and clause.line.beside(last, -1).is_word("are", "were", "is", "was"):
+        return None  # the part is what was not understood
     if items and all(item.is_period for item in parts):
         is_rate = items[0].field.is_percentage or not items[0].field.is_additive
         if is_rate or clause.precedes(items[0], cue):

@@ -1,5 +1,6 @@
 """Conditions on numbers: which column "over 50" is about, and how it is compared."""
 
+import re
 from math import inf
 from typing import cast
 
@@ -10,8 +11,6 @@ from agent.workflow.understanding.formulas import formula
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence, whole
 from agent.workflow.understanding.words import singular
-
-_SECONDS = {"sec": 1, "second": 1, "minute": 60, "hour": 3600}
 
 
 def _is_quantity(item: Item) -> bool:
@@ -44,6 +43,8 @@ def read_number(sentence: Sentence, item: Item) -> None:
             return  # "more than 20% of their limit"
 
     unit, subject = sentence.beside(used[-1], 1), sentence.near(used[0], -1)
+    if subject.is_open_word and not subject.is_row_word and _is_quantity(sentence.beside(subject, -1)):
+        subject = sentence.beside(subject, -1) if operator != "==" else subject  # "oleic acid above 70"
     if unit.is_word("s"):  # a Chinese measure word
         unit = sentence.beside(unit, 1)
     if (
@@ -61,6 +62,7 @@ def read_number(sentence: Sentence, item: Item) -> None:
         unit = sentence.beside(bound, 1) if bound is unit else unit
     is_marked = sentence.beside(used[0], -1).is_word("scored", "score", "scoring", "rated")
     is_marked |= operator != "==" and unit.is_word("on") and not _is_quantity(subject)
+    is_marked |= operator != "==" and sentence.near(unit, 1).text.isdigit()  # a column for each year
     if is_marked and unit.is_word("for", "on", "in") and sentence.near(unit, 1).is_measure:
         unit = sentence.near(unit, 1)  # "scored above 7 for service"
     field = _subject_of(sentence, subject, unit, operator, item)
@@ -68,9 +70,10 @@ def read_number(sentence: Sentence, item: Item) -> None:
         field = _only_money(sentence)
     if field is None:
         return
-    stored = field.meanings & set(_SECONDS)
-    if len(stored) == 1 and (asked := _SECONDS.get(singular(unit.text))) and unit.fields != [field]:
-        values = [whole(value * asked / _SECONDS[min(stored)]) for value in values]
+    if field.seconds and (asked := lexicon().seconds.get(singular(unit.text))) and unit.fields != [field]:
+        values = [whole(value * asked / field.seconds) for value in values]
+        used.append(unit)
+    elif unit.kind == "word" and singular(unit.text) in (*field.meanings, *_time_units(field)):
         used.append(unit)
     named = [each for each in (subject, unit) if each.kind == "column" and field in each.fields]
     lead = sentence.near(named[0], -1) if named else EDGE
@@ -103,6 +106,10 @@ def read_number(sentence: Sentence, item: Item) -> None:
     settled = sentence.settle([*used, *named], field, operator, list(values), "hour" if field.is_date else "")
     if settled.condition:
         settled.condition.formula = tested
+
+
+def _time_units(field: Field) -> list[str]:
+    return re.findall("year|month|week|day|hour", field.name.casefold())
 
 
 def _only_money(sentence: Sentence) -> Field | None:
@@ -150,7 +157,7 @@ def _subject_of(
             or sentence.near(subject, -1).is_cue(*STATISTICS)
         ):
             return unit.field
-    if unit.kind == "column" and not unit.part and not _is_quantity(subject):
+    if unit.kind == "column" and not (unit.part or unit.field.flag or _is_quantity(subject)):
         return None  # "more than 10 hotels" counts rows
     earlier = sentence.near(subject, -1) if subject.is_word("and", "but") else EDGE
     if earlier.condition and earlier.condition.operator in COMPARISONS and earlier.field.is_measure:

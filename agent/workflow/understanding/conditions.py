@@ -10,7 +10,7 @@ from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.idioms import read_idiom
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence
-from agent.workflow.understanding.words import singular
+from agent.workflow.understanding.words import root, singular
 
 _OPPOSITES: dict[Operator, Operator] = {
     "==": "!=",
@@ -73,6 +73,13 @@ def label_field(sentence: Sentence) -> Field | None:
     return max(named, key=lambda field: field.column.distinct, default=None)
 
 
+def person_field(sentence: Sentence) -> Field | None:
+    """The column that answers "who"."""
+    label = label_field(sentence)
+    roles = [field for field in sentence.fields if field.column.type == "text" and field.is_about("roles")]
+    return roles[0] if len(roles) == 1 and (label is None or "name" not in label.meanings) else label
+
+
 def _read_text(sentence: Sentence) -> None:
     """ "Smith in their name", and "whose name contains Smith"."""
     for item in list(sentence.items):
@@ -85,6 +92,7 @@ def _read_text(sentence: Sentence) -> None:
             continue
         cue, owner = sentence.beside(item, 1), sentence.beside(item, -1)
         cue = sentence.beside(cue, 1) if cue.is_word("that", "name", "names") else cue
+        owner = sentence.beside(owner, -1) if item.text in ("name", "title") and owner.fields else owner
         if cue.is_cue("contains", "startswith", "endswith"):
             text = sentence.beside(cue, 1)
             while text.is_word("the", "word", "letter"):
@@ -92,6 +100,9 @@ def _read_text(sentence: Sentence) -> None:
             sentence.remove(*(e for e in sentence.each("word") if cue.end <= e.start < text.start))
         elif owner.is_word("their", "its", "the") and sentence.beside(owner, -1).is_word("in"):
             text = sentence.beside(owner, -2)
+            if text.is_word("somewhere", "anywhere"):
+                text, aside = sentence.beside(text, -1), text
+                sentence.remove(aside)
             cue = sentence.near(text, -1) if sentence.near(text, -1).is_cue("contains") else EDGE
         else:
             continue
@@ -110,7 +121,16 @@ def _read_first_or_last(sentence: Sentence, cue: Item) -> None:
     """The rows of the earliest or latest date, where something is measured on it."""
     statistic = {"earliest": "min", "first": "min", "latest": "max", "last": "max"}.get(cue.cue or cue.text)
     column = sentence.near(cue, 1)
-    if not statistic or not column.is_sure_column or sentence.cues("rise", "drop", "difference"):
+    if not statistic or sentence.cues("rise", "drop", "difference"):
+        return
+    is_thing = column.is_open_word or (column.is_sure_column and not column.field.is_numeric)
+    is_thing &= not any(field.is_date for field in column.fields) or column.quality <= PARTIAL
+    if cue.kind == "cue" and is_thing and (timeline := sentence.timeline):  # "the newest model"
+        is_dated = any(item.fields == [timeline] for item in sentence.each("column"))
+        if not is_dated and not sentence.cues("when") and sentence.beside(cue, -1).kind != "number":
+            _settle_end(sentence, [cue], timeline, statistic)
+            return
+    if not column.is_sure_column:
         return
     if any(item.is_word("and", "to") for item in (sentence.near(cue, -1), sentence.near(column, 1))):
         return  # "between the first and last date"
@@ -118,8 +138,8 @@ def _read_first_or_last(sentence: Sentence, cue: Item) -> None:
         return
     if column.is_measure and cue.kind == "cue" and (field := sentence.timeline):  # "the latest price"
         is_one_series = field.names_rows or any(item.text for item in sentence.each("condition"))
-        if is_one_series and (settled := sentence.settle([cue], field, "==", [])).condition:
-            settled.is_period, settled.condition.statistic = True, statistic
+        if is_one_series:
+            _settle_end(sentence, [cue], field, statistic)
             if column.field.column.missing:  # the latest that was recorded
                 sentence.items.append(recorded := replace(column))
                 sentence.settle([recorded], column.field, "present", [])
@@ -127,17 +147,23 @@ def _read_first_or_last(sentence: Sentence, cue: Item) -> None:
     is_dated = (column.field.is_date and column.part in ("", "date")) or column.field.is_year
     if is_dated and (sentence.cues("count") or any(item.is_measure for item in sentence.items)):
         part: DatePart = "date" if column.field.column.type == "datetime" else ""
-        settled = sentence.settle([cue, column], column.field, "==", [], part)
-        settled.is_period = True
-        if settled.condition:
-            settled.condition.statistic = statistic
+        _settle_end(sentence, [cue, column], column.field, statistic, part)
+
+
+def _settle_end(sentence: Sentence, used: list[Item], dates: Field, end: str, part: DatePart = "") -> None:
+    settled = sentence.settle(used, dates, "==", [], part)
+    settled.is_period = True
+    if settled.condition:
+        settled.condition.statistic = end
 
 
 def _read_missing(sentence: Sentence, cue: Item) -> None:
     after = sentence.near(cue, 1)
     column = after if after.kind == "column" else sentence.near(cue, -1)
     if column.is_sure_column and not sentence.near(column, 1).is_word("and", "or"):
-        sentence.settle([cue, column], column.field, "missing", [])
+        spelt: list[Value] = [str(v) for v in column.field.column.values if str(v).casefold() == cue.text]
+        is_value = bool(spelt) and cue.text != "missing"  # a column may say "unknown" in so many words
+        sentence.settle([cue, column], column.field, "==" if is_value else "missing", spelt * is_value)
 
 
 def _negation_before(sentence: Sentence, item: Item) -> Item:
@@ -167,7 +193,8 @@ def _read_opposite_flag(sentence: Sentence, item: Item) -> None:
     word = singular(item.text)
     opposite = word[2:] if word.startswith("un") else lexicon().opposites.get(word)
     for field in sentence.fields if opposite else ():
-        if field.meanings - {"is"} == {opposite} and field.flag and item in sentence.items:
+        name = "".join(word for word in field.words if word != "is")
+        if root(name) == root(opposite or "") and field.flag and item in sentence.items:
             sentence.settle([item], field, "==", [field.flag[1]])
 
 
@@ -183,13 +210,17 @@ def _read_presence(sentence: Sentence, item: Item) -> None:
         is_had = owner.is_word("with", "have", "has", "had", "carry", "use", "used")
         is_had &= sentence.near(item, 1).kind not in ("cue", "number")
         is_optional = field.column.missing and not field.is_numeric and owner is not sentence.beside(item, -1)
+        is_had |= (
+            owner.is_word("is", "was") and among(after.text, "unrecorded") and bool(field.column.missing)
+        )
+        is_had &= not sentence.cues("what") or bool(sentence.cues("share", "fraction")) or owner.text != "is"
         if is_had and (among(after.text, "unrecorded") or is_optional):
             sentence.settle([item], field, "present", [])
         elif is_had and has_zero and item.quality > PARTIAL and not sentence.cues("correlation", "compare"):
             others: list[Value] = sorted(set(field.bands) - {"0"})
             sentence.settle([item], field, "==" if others else ">", others or [0])
         return
-    if not has_zero and not field.column.missing and field.column.type != "text":
+    if not has_zero and not field.column.missing and (field.column.type != "text" or negation.text == "not"):
         return
     is_zero = has_zero and not (field.column.missing and among(after.text, "unrecorded"))
     joint = sentence.near(item, 1)

@@ -23,6 +23,11 @@ def name_words(name: str) -> tuple[str, ...]:
     return tuple(word for word in words if word not in _GRAMMAR) or tuple(words)
 
 
+def unnumbered(value: str) -> str:
+    """Without the number that keeps a survey's answers in order: "2. Married"."""
+    return re.sub(r"^\d\d?(?:[.):]| -) +", "", value)
+
+
 @dataclass(frozen=True, eq=False)
 class Field:
     table: Table
@@ -50,14 +55,20 @@ class Field:
     def is_numeric(self) -> bool:
         return self.column.type in ("integer", "number")
 
-    @property
+    @cached_property
     def is_identifier(self) -> bool:
         words = name_words(self.name)
         # "Ticket #" and "order_no" name a thing, while "rooms_number" counts some.
         numbered = _NUMBERED.search(self.name)
         is_numbered = numbered is not None and singular(numbered[1].casefold()) == numbered[1].casefold()
         is_named_by_number = self.column.type == "integer" and words[-1:] == ("name",)
+        is_named_by_number |= self.numbers_things
         return is_numbered or is_named_by_number or (bool(words) and among(words[-1], "identifiers"))
+
+    @property
+    def numbers_things(self) -> bool:
+        """`site` says which site, where `sites` would say how many."""
+        return self.column.type == "integer" and among(self.name.casefold(), "numbered") and not self.flag
 
     @cached_property
     def words(self) -> tuple[str, ...]:
@@ -69,6 +80,12 @@ class Field:
         if len(words) > 1 and words[-1] in _UNITS and not is_least:
             return (*words[:-1], _UNITS[words[-1]])
         return words
+
+    @property
+    def seconds(self) -> int:
+        """How long its unit is, if its name gives a unit of time; else 0."""
+        lengths = {lexicon().seconds.get(word, 0) for word in self.meanings} - {0}
+        return lengths.pop() if len(lengths) == 1 else 0
 
     @property
     def is_year(self) -> bool:
@@ -113,8 +130,11 @@ class Field:
             return True, False
         if self.column.distinct != 2:
             return None
-        spelt = {str(v).casefold().removesuffix(".0"): v for v in self.column.values if isinstance(v, Value)}
+        values = (value for value in self.column.values if isinstance(value, Value))
+        spelt = {unnumbered(str(value)).casefold().removesuffix(".0"): value for value in values}
         yes, no = ([value for text, value in spelt.items() if among(text, group)] for group in ("yes", "no"))
+        if (name := " ".join(self.words)) in spelt:  # `remote` holds "remote" and "not remote"
+            yes, no = [spelt[name]], [value for text, value in spelt.items() if re.match(r"no[tn]?\b", text)]
         return (yes[0], no[0]) if yes and no else None
 
     @property
@@ -134,6 +154,12 @@ class Field:
             return 0
         gap = (self.days[1] - self.days[0]).days / max(self.column.distinct - 1, 1)
         return 0 if gap <= 1.02 else int(gap) + 2
+
+    @property
+    def holds_months(self) -> bool:
+        """As text, such as 2024-03."""
+        values = self.column.values
+        return bool(values) and all(re.fullmatch(r"\d{4}-[01]\d", str(value)) for value in values)
 
     def is_about(self, group: str) -> bool:
         return any(among(word, group) for word in self.meanings)

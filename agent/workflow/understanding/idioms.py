@@ -1,6 +1,79 @@
 """Turns of phrase whose meaning is not that of their words."""
 
-from agent.workflow.understanding.sentence import STATISTICS, Item, Sentence, whole
+from agent.workflow.understanding.sentence import EDGE, Item, Sentence, whole
+
+_ARRANGING = ("grouped", "sorted", "ranked", "ordered", "divided", "multiplied", "weighted", "measured")
+
+
+def recast_cues(sentence: Sentence) -> None:
+    """Before conditions are read, gives each cue the sense that its neighbours call for."""
+    for item in list(sentence.items):
+        if item not in sentence.items:
+            continue
+        if _is_mere_grammar(sentence, item):
+            item.kind, item.cue, item.text = "word", "", "of"
+        elif cue := _other_sense(sentence, item):
+            item.kind, item.cue = "cue", cue
+        elif item.text == "one" and _is_single(sentence, item):
+            item.kind, item.text = "word", "single"
+        if item.is_cue("highest", "lowest") and item.text in ("best", "worst", "better"):
+            _read_merit(sentence, item)
+
+
+def _is_single(sentence: Sentence, one: Item) -> bool:
+    """ "In one game"."""
+    return sentence.beside(one, -1).is_word("in", "on") and sentence.beside(one, 1).is_open_word
+
+
+def _is_mere_grammar(sentence: Sentence, item: Item) -> bool:
+    before, after = sentence.beside(item, -1), sentence.beside(item, 1)
+    following = sentence.near(item, 1)
+    if item.is_cue("contains"):
+        return following.is_cue("most", "least", "highest", "lowest")
+    if item.text == "over" and after.is_word("all"):  # but "all clicks over all views" divides
+        return not (sentence.near(item, -1).is_measure and following.is_measure)
+    if item.text == "under":
+        return following.kind == "condition" and before.is_word("fall", "falls", "come", "comes", "listed")
+    if item.is_cue("by") and item.text == "by" and after.is_word("a", "an", "the"):  # "taught by a woman"
+        return before.is_open_word and before.text not in _ARRANGING and not following.is_cue("count")
+    if item.is_word("both"):
+        second = sentence.near(sentence.near(following, 1), 1)
+        return all(each.fields and (each.field.flag or not each.is_measure) for each in (following, second))
+    if item.is_cue("when", "where") and not (before.is_word("and", ",", "?", ";") or before is EDGE):
+        return sentence.cues("what", "which", "count", "how_much", "when", "where")[0] is not item
+    return item.text == "draw" and before.is_word("a")
+
+
+def _other_sense(sentence: Sentence, item: Item) -> str:
+    before, after = sentence.near(item, -1), sentence.beside(item, 1)
+    if item.is_word("fall", "falls") and sentence.cues("how_much"):
+        return "drop"
+    if item.text == "top" and before.is_measure and after.kind == "number" and sentence.cues("count"):
+        return ">"  # "how often did sales top 500"
+    is_placing = any(each.is_word("stand") or each.text.startswith("rank") for each in sentence.items)
+    if item.is_cue("where") and after.is_word("does", "did") and is_placing:
+        item.text = "what"
+        return "what"
+    is_choice = bool(sentence.cues("which", "who")) and not any(e.is_word("than") for e in sentence.items)
+    if item.is_cue("higher", "lower") and is_choice and not sentence.cues("how_much", "count", "most"):
+        amounts = {"more": "most", "less": "least", "fewer": "least"}  # "which city has more shops"
+        return amounts.get(item.text, "highest" if item.cue == "higher" else "lowest")
+    is_figure = before.is_cue("what") and after.is_measure and after.quality > 0.9
+    if item.is_cue("most", "least") and is_figure and after.text.endswith(("s", "ed")):
+        is_described = after.text.endswith("ed") and " " not in after.text  # "the most cited journal"
+        return "" if is_described else "highest" if item.cue == "most" else "lowest"
+    return ""
+
+
+def _read_merit(sentence: Sentence, cue: Item) -> None:
+    """The worst delay is the highest."""
+    measure = sentence.past_statistic(sentence.near(cue, 1))
+    if measure.is_sure_column and measure.field.is_numeric and measure.field.is_about("unwanted"):
+        cue.cue, chinese = ("highest", "最高") if cue.text == "worst" else ("lowest", "最低")
+        name = measure.field.name
+        sentence.assumptions.append(
+            (f"“{cue.text}” is taken to mean the {cue.cue} {name}.", f"按 {name} {chinese}理解。")
+        )
 
 
 def read_idiom(sentence: Sentence, item: Item) -> None:
@@ -18,32 +91,13 @@ def read_idiom(sentence: Sentence, item: Item) -> None:
     elif item.kind == "number" and before.is_sure_column and before.text in ("rank", "ranked", "ranks"):
         if before.field.is_numeric and not sentence.near(item, 1).is_word("to", "and", "or", "through"):
             sentence.settle([before, item], before.field, "==", [whole(item.number)])
-    elif item.text == "draw" and sentence.beside(item, -1).is_word("a"):
-        item.kind, item.cue = "word", ""
-    elif item.is_word("fall", "falls") and sentence.cues("how_much"):
-        item.kind, item.cue = "cue", "drop"
-    elif item.is_cue("where") and after.is_word("does", "did"):
-        if any(each.is_word("stand") or each.text.startswith("rank") for each in sentence.items):
-            item.cue = item.text = "what"
-    elif item.is_cue("highest", "lowest") and item.text in ("best", "worst"):
-        _read_merit(sentence, item)
     elif item.is_word("negative", "positive"):
-        column = after if after.is_measure else before
+        measures = [each for each in sentence.items if each.is_measure]
+        is_named_by_value = after.kind == "condition" and len(measures) == 1  # in a table of indicators
+        column = after if after.is_measure else measures[0] if is_named_by_value else before
         if column.is_sure_column and column.is_measure:
             sentence.settle([item, column], column.field, "<" if item.text == "negative" else ">", [0])
     elif (item.text == "over" and (sentence.near(item, 1).is_period or sentence.near(item, 1).part)) or (
         item.text == "one" and sentence.beside(item, -1).kind == "condition" and after.kind != "column"
     ):
         sentence.remove(item)
-
-
-def _read_merit(sentence: Sentence, cue: Item) -> None:
-    """The worst delay is the highest."""
-    measure = sentence.near(cue, 1)
-    measure = sentence.near(measure, 1) if measure.is_cue(*STATISTICS) else measure
-    if measure.is_sure_column and measure.field.is_numeric and measure.field.is_about("unwanted"):
-        cue.cue, chinese = ("lowest", "最低") if cue.text == "best" else ("highest", "最高")
-        name = measure.field.name
-        sentence.assumptions.append(
-            (f"“{cue.text}” is taken to mean the {cue.cue} {name}.", f"按 {name} {chinese}理解。")
-        )

@@ -1,7 +1,7 @@
 """Measures that a question does not name, because the table has only one that it could mean."""
 
 from agent.workflow.understanding.lexicon import lexicon
-from agent.workflow.understanding.sentence import Item, Sentence
+from agent.workflow.understanding.sentence import EDGE, Item, Sentence
 from agent.workflow.understanding.words import singular
 
 _LASTING = {"duration", "runtime"}
@@ -11,6 +11,9 @@ def link_implied_measures(sentence: Sentence) -> None:
     _tally(sentence)
     _duration(sentence)
     _amount(sentence)
+    _people(sentence)
+    _indicator(sentence)
+    _age_by_date(sentence)
 
 
 def _tally(sentence: Sentence) -> None:
@@ -58,3 +61,45 @@ def _amount(sentence: Sentence) -> None:
         return
     amount = Item("column", "amount", cues[-1].start, cues[-1].end, fields=measures, quality=0.8)
     sentence.items.insert(sentence.items.index(cues[-1]) + 1, amount)
+
+
+def _people(sentence: Sentence) -> None:
+    """Where rows are places or events, "how many people" live there, or died in them."""
+    words = sentence.each("word")
+    people = next((w for w in words if w.text in ("people", "inhabitants", "residents", "lives")), EDGE)
+    died = [word for word in words if word.implied and word.text in ("not", "survived")]
+    wanted = {"death", "fatality"} if died else {"population"}
+    fields = [field for field in sentence.fields if field.is_measure and field.meanings & wanted]
+    if len(fields) != 1 or (sentence.ages and not died):
+        return
+    is_counted = sentence.near(people, -1).is_cue("count", "most", "least", "higher", "lower", "sum")
+    named = [item for item in sentence.items if item.is_measure]
+    if is_counted:
+        if named and named[0].fields == fields:
+            sentence.remove(people)
+        elif not named:
+            people.kind, people.fields, people.quality = "column", fields, 0.8
+            sentence.remove(*died)
+    elif died and people is EDGE:
+        died[0].kind, died[0].fields, died[0].quality = "column", fields, 0.8
+        sentence.remove(*died[1:])
+
+
+def _indicator(sentence: Sentence) -> None:
+    """In a long table, "rent" picks the rows of one variable, and stands for their values."""
+    values = [field for field in sentence.fields if field.is_measure and field.is_about("readings")]
+    chosen = [item for item in sentence.each("condition") if item.field.is_about("indicators")]
+    if len(values) != 1 or len(chosen) != 1 or any(item.is_measure for item in sentence.items):
+        return
+    if not sentence.cues("count", "share", "fraction") or sentence.cues(">", ">=", "<", "<="):
+        value = Item("column", "value", chosen[0].start, chosen[0].end, fields=values, quality=0.9)
+        sentence.items.insert(sentence.items.index(chosen[0]) + 1, value)
+
+
+def _age_by_date(sentence: Sentence) -> None:
+    """With no column of ages, the oldest is the earliest."""
+    for item in sentence.each("word") if sentence.timeline else ():
+        end = sentence.beside(item, -1)
+        if item.implied and item.text == "age" and end.is_cue("highest", "lowest"):
+            end.cue = "earliest" if end.cue == "highest" else "latest"
+            sentence.remove(item)

@@ -75,6 +75,8 @@ def loose_terms(sentence: Sentence) -> list[str]:
         is_tail |= before.is_word("how") and any(each.is_measure for each in sentence.items)  # "how big"
         if not item.text.isascii():
             loose += [item] if _is_loose_chinese(sentence, item) else []
+        elif before.is_word("are", "were") and sentence.beside(item, 1).text in ("?", "."):
+            loose += [item] if sentence.cues("count") else []  # "how many of them were insured"
         elif singular(item.text) in row_names or (
             not row_names and _names_the_rows(sentence, item, has_rows)
         ):
@@ -169,6 +171,7 @@ def _names_the_rows(sentence: Sentence, item: Item, has_rows: bool) -> bool:
     is_described = before.is_word("the", "a", "an") and (
         after.is_word("with", "that", "in") or after.is_cue("who")
     )
+    is_described |= before.is_word("any", "single")
     while before.is_word(*_DETERMINERS) or before.kind == "condition":
         before = sentence.beside(before, -1)
     is_counted = before.is_cue("count", "distinct", "which", "what", "per", "by")

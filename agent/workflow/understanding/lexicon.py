@@ -6,6 +6,8 @@ from importlib.resources import files
 from typing import Any
 
 Phrase = tuple[str, ...]
+# Lists whose words play their part only in one place, and are like any unknown word elsewhere.
+_OPEN = ("neutral", "numbered", "variants", "indicators", "readings", "tails")
 
 
 def _load(name: str) -> dict[str, Any]:
@@ -30,6 +32,7 @@ class Lexicon:
         self.lists: dict[str, list[str]] = {name: text.split() for name, text in english["words"].items()}
         self.sets = {name: frozenset(words) for name, words in self.lists.items()}
         self.multipliers: dict[str, int] = english["multipliers"]
+        self.seconds: dict[str, int] = english["seconds"]
         self.plurals: dict[str, str] = english["plurals"]
         self.opposites: dict[str, str] = english["opposites"]
         self.rewrites = {_phrases(old)[0]: new.split() for old, new in english["rewrites"].items()}
@@ -53,7 +56,8 @@ class Lexicon:
     def known(self) -> frozenset[str]:
         """Ordinary words: never a misspelling, an abbreviation, or several words run together."""
         meanings = {word for words in (*self.glossary.values(), *self.synonyms.values()) for word in words}
-        return self.structural.union(*self.sets.values(), self.synonyms, meanings)
+        ordinary = (words for name, words in self.sets.items() if name not in _OPEN)
+        return self.structural.union(*ordinary, self.synonyms, meanings)
 
 
 @cache

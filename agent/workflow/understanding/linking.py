@@ -143,7 +143,8 @@ def _fill(sentence: Sentence, tokens: list[Token], matches: list[Match]) -> None
     for item in sentence.each("column"):
         is_row = all(field.is_identifier and field.names_rows for field in item.fields)
         is_person = is_row and has_names and among(singular(item.text), "rows")  # and not their number
-        if is_person or _counts_things(sentence, item):
+        is_table = item.field.numbers_things and item.text in sentence.fields[0].table.name.casefold()
+        if is_person or (is_table and item.text != singular(item.text)) or _counts_things(sentence, item):
             item.kind, item.fields = "word", []
         # With a column called Total, "total price" still asks for a sum.
         if item.cue and " " not in item.text and sentence.near(item, 1).kind == "column":
@@ -188,6 +189,7 @@ def _settle_value(sentence: Sentence, item: Item, readings: list[Match]) -> None
     """A value becomes a condition, and takes in its column's name where that stands beside it."""
     labels = [each for each in (sentence.beside(item, 1), sentence.near(item, -1)) if each.kind == "column"]
     named = [field for label in labels for field in label.fields if field in item.fields]
+    named += [field for each in sentence.each("column") for field in each.fields if field in item.fields]
     few = [field for field in item.fields if field.column.distinct <= 50]
     fields = named[:1] or few or item.fields
     values = list(

@@ -63,6 +63,7 @@ class PeriodReader:
         self.dates = next((field for field in ordered if field.is_date and field.days), None)
         self.years = next((field for field in ordered if field.is_year), None)
         self.months = next((f for f in ordered if "month" in f.meanings and f.lies_within(1, 12)), None)
+        self.texts = next((field for field in ordered if field.holds_months), None)
         self.is_named = self.dates in named
 
     def read(self) -> None:
@@ -138,8 +139,15 @@ class PeriodReader:
             day = after
         if year is EDGE:
             year = self._year_after(after if day is after else item)
+        if year is EDGE and day is not EDGE:
+            first, last = (self.dates and self.dates.days) or (date.min, date.max)
+            return (
+                self._day([item, day], first.year, month, int(day.number))
+                if first.year == last.year
+                else None
+            )
         if year is EDGE:
-            return _Period([item], "month", month) if day is EDGE else None
+            return _Period([item], "month", month)
         return self._day([item, day, year], int(year.number), month, int(day.number))
 
     def _follows_in(self, item: Item) -> bool:
@@ -215,6 +223,8 @@ class PeriodReader:
             sentence.settle(used, self.years, operator, values).is_period = True
         elif self.dates:
             sentence.settle(used, self.dates, operator, values, period.part).is_period = True
+        elif self.texts and operator == "==" and re.fullmatch(r"\d{4}(-\d\d)?", text := str(period.first)):
+            sentence.settle(used, self.texts, "==" if "-" in text else "startswith", [text]).is_period = True
         elif period.part == "month" and self.months and operator == "==":
             year, _, month = str(period.first).rpartition("-")
             if year and self.years and len(used) > 1:

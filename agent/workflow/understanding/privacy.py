@@ -14,8 +14,8 @@ def mark_values_from_data(conditions: list[Condition], fields: list[Field]) -> N
             continue
         condition.from_data = True
         spellings = [text.lower() for text in texts]
-        if is_flag and len(texts) == 1 and texts[0].isascii():
-            answer = "yes" if among(spellings[0], "yes") else "no"
+        answer = next((each for each in ("yes", "no") if among(spellings[0], each)), "")
+        if is_flag and answer and len(texts) == 1 and texts[0].isascii():
             spellings = [word for word in lexicon().lists[answer] if word.isascii()]
         elif not all(text in condition.words.lower() for text in spellings):
             continue

@@ -3,7 +3,7 @@
 from agent.workflow.meaning import Measure, Request
 from agent.workflow.understanding.clause import SUPERLATIVES, Clause, key_of
 from agent.workflow.understanding.measuring import measured
-from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, whole
+from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, whole
 
 _MANY_GROUPS = 50
 
@@ -19,6 +19,11 @@ def rank(clause: Clause) -> Request | None:
     subject = clause.take_subject(superlative)
     if subject is EDGE or len(groups) > 1 or clause.line.cues("range"):
         return None
+    asked = clause.line.near(next(iter(clause.line.cues("what")), EDGE), 1)
+    if asked.is_measure and (
+        asked.field.column.distinct > _MANY_GROUPS if asked is subject else asked.implied
+    ):
+        return None  # "what price", "how old": a value of the top row is wanted
     top = clause.take_count()
     if not top and subject.text.endswith("s") and not subject.field.name.casefold().endswith("s"):
         top = 5
@@ -33,6 +38,10 @@ def rank(clause: Clause) -> Request | None:
     is_amount = superlative.cue in ("most", "least")
     assumed = len(clause.line.assumptions)
     if measured(clause, request, "sum" if is_amount else extreme) is None or len(request.statistics) > 1:
+        return None
+    if request.measure and superlative.cue in ("commonest", "rarest"):
+        return None
+    if request.measure is None and not request.subsets and _has_one_row_each(subject):
         return None
     if request.measure is None and not request.subsets and superlative.cue in ("highest", "lowest"):
         return request if clause.line.cues("count") else None
@@ -157,4 +166,15 @@ def groups_beyond(clause: Clause) -> Request | None:
     if request.measure is None and unit.is_sure_column and not unit.field.names_rows:
         request.measure, request.statistics = Measure(column=unit.field.name), ["nunique"]
     request.limit = f"{trailing or sign.cue} {whole(number.number)}"
-    return request if request.measure or unit.kind in ("word", "column") else None
+    is_counted = unit.kind in ("word", "column") and not _has_one_row_each(subject)
+    return request if request.measure or is_counted else None
+
+
+def _has_one_row_each(key: Item) -> bool:
+    """Then there is nothing to learn from counting rows."""
+    is_moment = key.field.column.type == "datetime"
+    return (
+        key.field.column.distinct >= 0.98 * key.field.table.rows
+        and key.part in ("", "date")
+        and not is_moment
+    )

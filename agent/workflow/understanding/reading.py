@@ -8,17 +8,20 @@ from agent.workflow.meaning import Condition, Ref, Request
 from agent.workflow.understanding.clause import CHARTS, Clause
 from agent.workflow.understanding.conditions import read_conditions
 from agent.workflow.understanding.formulas import read_formulas
+from agent.workflow.understanding.guessing import guess_measures
+from agent.workflow.understanding.idioms import recast_cues
 from agent.workflow.understanding.leftovers import loose_terms
 from agent.workflow.understanding.linking import link
 from agent.workflow.understanding.periods import PeriodReader
 from agent.workflow.understanding.requests import PATTERNS
-from agent.workflow.understanding.restating import drop_restatements
+from agent.workflow.understanding.restating import drop_idle_words, drop_restatements
 from agent.workflow.understanding.sentence import Item, Sentence
 from agent.workflow.understanding.siblings import link_siblings
 
 _NUMBERING = re.compile(r"\A\s*(?:question\s*)?\d{1,2}[.:)]\s", re.IGNORECASE)
 SHORT = 220  # characters; a longer question sets its own rules, and only its opening is parsed
 _MOST_PARTS = 3
+_ASKERS = ("what", "which", "count", "who")
 
 
 @dataclass
@@ -44,10 +47,13 @@ class Reading:
 def read(text: str, dataset: Dataset, fiscal: int) -> Reading:
     sentence, concerned = link(_NUMBERING.sub("", text), dataset)
     link_siblings(sentence)
+    guess_measures(sentence)
     drop_restatements(sentence)
+    recast_cues(sentence)
     PeriodReader(sentence, fiscal).read()
     read_formulas(sentence)
     read_conditions(sentence)
+    drop_idle_words(sentence)
     requests = _requests(sentence, sentence.items, _MOST_PARTS) if len(sentence.items) < 60 else []
     if fiscal > 1 and any(key.part in ("year", "quarter") for request in requests for key in request.keys):
         requests = []
@@ -58,12 +64,13 @@ def read(text: str, dataset: Dataset, fiscal: int) -> Reading:
 def _requests(sentence: Sentence, items: list[Item], most: int) -> list[Request]:
     """The whole as one request if possible, or else as several joined by "and"."""
     joints = [place for place, item in enumerate(items[:-1]) if item.is_word("and", ",", "?", ";", ".")]
-    asks_again = any(items[place + 1].is_cue("what", "which", "count", "who") for place in joints)
+    asks_again = any(items[place + 1].is_cue(*_ASKERS) for place in joints)
     if not asks_again and (found := _request(sentence, items)):
         sentence.assumptions += found[1]
         return [found[0]]
     for place in joints if most > 1 else ():
-        first = _request(sentence, items[:place])
+        is_preamble = items[place + 1].is_cue(*_ASKERS) and not any(i.is_cue(*_ASKERS) for i in items[:place])
+        first = None if is_preamble and items[place].text == "," else _request(sentence, items[:place])
         if first and (rest := _requests(sentence, items[place + 1 :], most - 1)):
             sentence.assumptions += first[1]
             for request in rest:
@@ -86,9 +93,6 @@ def _request(sentence: Sentence, items: list[Item]) -> tuple[Request, list[tuple
         clause = Clause(sentence, items)
         if request := pattern(clause):
             request.conditions = clause.take_conditions()
-            is_bare = request.measure is None and not request.conditions and not request.subsets
-            if clause.is_accounted_for() and not (
-                is_bare and request.kind != "correlation" and loose_terms(clause.line)
-            ):
+            if clause.is_accounted_for() and (request.columns or not loose_terms(clause.line)):
                 return request, clause.line.assumptions
     return None

@@ -6,8 +6,11 @@ from datetime import date
 from agent.workflow.meaning import DatePart, Key, Measure, Request
 from agent.workflow.understanding.changes import first_time, first_to_last, most_changed, steps
 from agent.workflow.understanding.clause import Clause, key_of
+from agent.workflow.understanding.columns import PARTIAL
 from agent.workflow.understanding.comparing import difference, share
+from agent.workflow.understanding.conditions import label_field, person_field
 from agent.workflow.understanding.inventory import closest_column, inventory
+from agent.workflow.understanding.leftovers import is_dimension
 from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.measuring import measured
 from agent.workflow.understanding.ranking import across, among_the_top, groups_beyond, rank, top_share
@@ -120,11 +123,16 @@ def _count(clause: Clause) -> Request | None:
             among(singular(each.text), "identifiers") for each in (head, clause.line.beside(head, 1))
         )
         is_unit = singular(head.text) in ("unit", "kwh") or among(singular(head.text), "units")
+        if any(item.condition and item.condition.is_extreme for item in clause.free("condition")):
+            is_unit |= any(
+                item.is_word("does", "did") for item in clause.line.items
+            )  # "does the newest have"
         return (
             None if is_distinct or (head.kind == "word" and (is_coded or is_unit)) else Request(kind="count")
         )
     clause.use(head)
-    if (head.is_thing_of_a_type or head.is_dated_event) and not is_distinct:
+    is_event = head.is_dated_event or (head.quality <= PARTIAL and "date" in head.field.meanings)
+    if (head.is_thing_of_a_type or is_event) and not is_distinct:
         return Request(kind="count")
     if not head.is_sure_column:
         return None
@@ -163,7 +171,7 @@ def _aggregate(clause: Clause) -> Request | None:
         for extreme in (item for item in extremes if clause.line.written(item).isascii()):
             noun = clause.line.beside(items[0], 1)
             if clause.precedes(items[0], extreme) or (
-                extreme.implied and noun.kind == "word" and not noun.is_filler and noun.text.isalpha()
+                extreme.implied and noun.is_open_word and not clause.line.items[0].implied
             ):
                 return None  # "the cheapest flight" asks for the flight
         measure = clause.take_measure()
@@ -190,12 +198,16 @@ def _ratio(clause: Clause) -> Request | None:
 
 def _values(clause: Clause) -> Request | None:
     """ "Which regions are there", "which country is Lyon in"."""
-    asker = clause.take("which", "what")
+    asker = clause.take("which", "what", "who")
     clause.take("distinct")
     columns = clause.free("column")
+    if not columns and clause.free("condition") and asker.is_cue("which", "who"):
+        label = (person_field if asker.cue == "who" else label_field)(clause.line)
+        is_row = asker.cue == "who" or not is_dimension(clause.line.near(asker, 1))
+        return Request(kind="values", keys=[Key(column=label.name)]) if label and is_row else None
     if asker is EDGE or len(columns) != 1 or columns[0].is_measure or not columns[0].is_sure_column:
         return None
-    if any(item.kind == "word" and not item.is_filler and item.text.isalpha() for item in clause.line.items):
+    if not clause.free("condition") and any(item.is_open_word for item in clause.line.items):
         return None
     clause.use(columns[0])
     return Request(kind="values", keys=[key_of(columns[0])])

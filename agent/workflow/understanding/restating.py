@@ -2,16 +2,21 @@
 
 from agent.workflow.understanding.columns import LITERAL
 from agent.workflow.understanding.fields import name_words
-from agent.workflow.understanding.lexicon import among
-from agent.workflow.understanding.sentence import STATISTICS, Item, Sentence
-from agent.workflow.understanding.words import singular
+from agent.workflow.understanding.lexicon import among, lexicon
+from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence
+from agent.workflow.understanding.words import root, singular
 
 
 def drop_restatements(sentence: Sentence) -> None:
     _drop_order(sentence)
     for item in list(sentence.items):
-        if (
-            _is_spelt_out(sentence, item)
+        if (named := _spelt_out_as(sentence, item)) is not EDGE:
+            end = sentence.beside(item, -1)
+            if item.text == "speed" and named.field.is_about("durations"):  # the fastest takes least time
+                end.cue = "lowest" if end.cue == "highest" else "highest"
+            sentence.remove(item)
+        elif (
+            _is_idle(sentence, item)
             or _describes_a_percentage(sentence, item)
             or _is_echo(sentence, item)
             or _introduces_a_column(sentence, item)
@@ -37,8 +42,8 @@ def _introduces_a_column(sentence: Sentence, item: Item) -> bool:
     if item.kind != "word" or sentence.beside(item, -1).kind == "number":
         return False
     if sentence.beside(item, -1).is_word("in") and item.text in ("seconds", "minutes", "hours"):
-        unit = singular(item.text).replace("second", "sec")
-        return any(each.is_measure and unit in each.field.meanings for each in sentence.items)
+        seconds = lexicon().seconds[singular(item.text)]
+        return any(each.is_measure and each.field.seconds == seconds for each in sentence.items)
     is_linked = sentence.beside(item, 1).is_word("of")
     column = sentence.near(item, 1) if is_linked else sentence.beside(item, 1)
     if singular(item.text) in ("type", "kind", "sort"):
@@ -47,19 +52,47 @@ def _introduces_a_column(sentence: Sentence, item: Item) -> bool:
     return is_unit and column.is_measure and (is_linked or column.implied) and not column.field.is_additive
 
 
-def _is_spelt_out(sentence: Sentence, item: Item) -> bool:
-    """The weight that "heaviest" implies, in "the heaviest traffic" or "the heaviest by load"."""
-    if item.kind != "word" or not item.implied or not sentence.beside(item, -1).is_cue("highest", "lowest"):
-        return False
-    after = sentence.beside(item, 1)
-    after = sentence.beside(after, 1) if after.is_cue(*STATISTICS) or after.is_word("trading") else after
-    bases = [sentence.near(by, 1) for by in sentence.cues("by")]
-    bases = [sentence.near(each, 1) if each.is_cue(*STATISTICS) else each for each in bases]
-    named = [each for each in (after, *bases) if each.is_measure]
-    if named and item.text == "speed" and named[0].field.is_about("durations"):
-        end = sentence.beside(item, -1)  # the fastest takes the least time
-        end.cue = "lowest" if end.cue == "highest" else "highest"
-    return bool(named)
+def _spelt_out_as(sentence: Sentence, item: Item) -> Item:
+    """The measure that stands for an implied one: "the heaviest traffic", "the heaviest by load"."""
+    end = sentence.beside(item, -1)
+    if not (item.is_open_word and item.implied):
+        return EDGE
+    if sentence.beside(item, 1).is_cue("higher", "lower") and end.is_cue("how_much"):
+        end, item = EDGE, sentence.beside(item, 1)  # "how much longer was the wait"
+    elif not end.is_cue("highest", "lowest"):
+        return EDGE
+    after = sentence.near(item, 1)
+    while after.kind == "condition":
+        after = sentence.near(after, 1)
+    others = [sentence.near(by, 1) for by in sentence.cues("by")]
+    others += [sentence.near(end, -1)] if sentence.beside(end, -1).is_word("its") else []
+    return next((each for each in map(sentence.past_statistic, (after, *others)) if each.is_measure), EDGE)
+
+
+def _is_idle(sentence: Sentence, item: Item) -> bool:
+    """The tail of a name ("zip code", "the compound score"), or a statistic that is part of one."""
+    before, after = sentence.beside(item, -1), sentence.beside(item, 1)
+    if item.is_cue("mean") and after.is_cue(*COMPARISONS):  # "areas that average over 6 rooms"
+        column = sentence.beside(sentence.beside(after, 1), 1)
+        return column.is_sure_column and "average" in column.field.meanings
+    if item.is_cue("share") and before.is_measure and item.text == "share":
+        return before.field.is_percentage
+    if item.is_measure and before.kind == "condition" and before.field is not item.field:
+        return root(item.text) == root(before.field.name.casefold())  # "jet engines", beside `engines`
+    if item.is_row_word and before.is_cue("count") and after.is_measure:  # "how many people [count_out]"
+        return bool(after.field.meanings & {"count", "number"})
+    return item.is_open_word and before.kind == "column" and among(singular(item.text), "tails")
+
+
+def drop_idle_words(sentence: Sentence) -> None:
+    """Once all is linked: words that repeat a linked column's name, or only say that a row exists."""
+    linked = {root(word) for item in sentence.items for field in item.fields for word in field.meanings}
+    for item in sentence.each("word"):
+        is_echo = root(item.text) in linked and not item.is_row_word and not among(item.text, "complex")
+        is_asked = sentence.near(item, -1).is_cue("which", "by", "per", "distinct", *STATISTICS)
+        is_asked |= sentence.near(item, -1).kind == "number"
+        if item.is_open_word and not item.implied and (is_echo or among(item.text, "neutral")):
+            item.text = "item" if is_asked else "got"
 
 
 def _describes_a_percentage(sentence: Sentence, item: Item) -> bool:
@@ -82,6 +115,9 @@ def _is_echo(sentence: Sentence, item: Item) -> bool:
     """ "Is a related to b? Give the correlation", "the price closed"."""
     if item.is_cue("correlation"):
         return item is not sentence.cues("correlation")[0]
+    if item.is_measure and item.implied and sentence.beside(item, -1).is_cue("what"):
+        twins = [each for each in sentence.items if each is not item and each.fields == item.fields]
+        return any(each.implied for each in twins)  # "how old is the youngest"
     if not (item.is_measure and item.text == "price" and item.quality < 0.8):
         return False
     if not item.implied and sentence.beside(item, -1).is_measure:

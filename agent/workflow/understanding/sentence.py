@@ -5,7 +5,7 @@ from typing import Literal
 
 from agent.workflow.meaning import Condition, DatePart, Operator, Value
 from agent.workflow.understanding.fields import Field
-from agent.workflow.understanding.lexicon import among
+from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.words import singular
 
 COMPARISONS = (">", ">=", "<", "<=")
@@ -42,6 +42,11 @@ class Item:
         return self.kind == "word" and among(singular(self.text), "rows")
 
     @property
+    def is_open_word(self) -> bool:
+        """It may mean something, and was linked to nothing."""
+        return self.kind == "word" and self.text.isalpha() and self.text not in lexicon().structural
+
+    @property
     def is_sure_column(self) -> bool:
         return self.kind == "column" and len(self.fields) == 1
 
@@ -55,7 +60,7 @@ class Item:
         return (
             self.is_sure_column
             and "type" in self.field.meanings
-            and "type" not in self.text
+            and not any(word in self.text for word in ("type", "kind"))
             and self.quality < 0.97
         )
 
@@ -106,6 +111,10 @@ class Sentence:
         while item.is_filler:
             item = self.beside(item, step)
         return item
+
+    def past_statistic(self, item: Item) -> Item:
+        """The "delay" of "average delay"; any other item as it is."""
+        return self.near(item, 1) if item.is_cue(*STATISTICS) else item
 
     def written(self, *items: Item) -> str:
         return self.text[min(item.start for item in items) : max(item.end for item in items)]

@@ -9,10 +9,10 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from agent.tables.query import distinct_values
-from agent.workflow.understanding.fields import Field
+from agent.workflow.understanding.fields import Field, unnumbered
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import Match
-from agent.workflow.understanding.words import Token, singular, squashed
+from agent.workflow.understanding.words import Token, root, singular, squashed
 
 _MOST_LOOKUPS = 12  # columns whose values are fetched from the file for one question
 _MOST_ROWS = 5_000_000  # above this, fetching them would be felt
@@ -45,8 +45,14 @@ def _vocabulary(values: tuple[str, ...]) -> Vocabulary:
     openings: dict[str, list[str]] = {}
     short = [value for value in values if len(value) <= 100]
     for value in short:
-        exact.setdefault(squashed(value), []).append(value)
-        words = value.split() if len(values) <= 300 else []
+        label = unnumbered(value)
+        surname, comma, forename = label.partition(", ")
+        for spelling in {value, label, forename + surname if comma and "," not in forename else label}:
+            if value not in (known := exact.setdefault(squashed(spelling), [])):
+                known.append(value)
+        words = label.split() if len(values) <= 300 else []
+        if len(words) == 1 and len(values) <= 30 and len(start := root(squashed(label))) > 3:
+            openings.setdefault(start, []).append(value)  # "senators", for "senate"
         for count in range(1, len(words)):
             for part in {squashed("".join(words[:count])), squashed("".join(words[count:]))}:
                 openings.setdefault(part, []).append(value)
@@ -64,7 +70,7 @@ def value_matches(text: str, tokens: list[Token], known: dict[Field, Vocabulary]
     for first in range(len(tokens)):
         for last in range(first, min(first + _LONGEST, len(tokens))):
             span = tokens[first : last + 1]
-            if span[0].text in ",.?;" or span[-1].text in ",.?;" or _cuts_a_word(text, span):
+            if span[0].text in ",.?;" or span[-1].text in (*",.?;", "the") or _cuts_a_word(text, span):
                 continue
             written = text[span[0].start : span[-1].end]
             spellings = _spellings(written, span)
@@ -85,7 +91,7 @@ def _cuts_a_word(text: str, span: list[Token]) -> bool:
 def _spellings(written: str, span: list[Token]) -> list[str]:
     spellings = [squashed(written)]
     if not span[0].implied:
-        spellings.append("".join(token.text for token in span))
+        spellings.append("".join(token.text for token in span if token.text != "the" or token is span[0]))
     spellings += [singular(spellings[0]), spellings[0] + "s"]
     return [*spellings, *(alias for each in spellings[:2] for alias in lexicon().aliases.get(each, []))]
 
@@ -107,8 +113,13 @@ def _look_up(
         return
     is_unusual = any(singular(word) not in lexicon().known for word in words)
     is_name = len(span) > 1 or (written[0].isupper() and span[0].start > 0)
-    owners = vocabulary.openings.get(spellings[0]) or vocabulary.openings.get(spellings[-2], [])
-    if len(owners) == 1 and is_unusual and (is_name or len(vocabulary.exact) <= 30):
+    forms = (spellings[0], singular(spellings[0]), root(spellings[0]))
+    owners = next((vocabulary.openings[form] for form in forms if form in vocabulary.openings), [])
+    if (
+        len(owners) == 1
+        and (is_unusual or among(words[0], "vague"))
+        and (is_name or len(vocabulary.exact) <= 30)
+    ):
         yield owners[0], 0.6, False
     elif is_unusual and len(spellings[0]) >= 6 and spellings[0].isalpha() and len(vocabulary.exact) <= 1000:
         near = process.extract(spellings[0], list(vocabulary.exact), scorer=OSA.distance, score_cutoff=1)
@@ -129,13 +140,23 @@ def _is_meant(text: str, span: list[Token], field: Field, value: str) -> bool:
         word for word in before.split()[-2:] + after.split()[:1] if name and squashed(word)[:4] == name
     ]
     if all(token.number is not None and not token.ordinal for token in span):
-        return bool(neighbours) or len(written) >= 5
+        return bool(neighbours) or (len(written) >= 5 and not written.isalpha())
+    if written == "single":
+        return re.search(r"\b(an?|any|the|one|\w+est) $", before) is None
     is_ordinary = all(token.text in lexicon().structural or token.number is not None for token in span)
     if is_ordinary or (len(written) <= 2 and written.isascii()):
         if span[0].ordinal or not written.isascii():
             return bool(neighbours) or (written == value and len(written) > 1)
-        stands_out = written == value and not written.islower() and bool(before.strip()) and written != "I"
-        return stands_out or (bool(neighbours) and not any(among(token.text, "filler") for token in span))
+        is_filler = any(among(token.text, "filler") for token in span)
+        stands_out = (
+            (written == value or written in ("UK", "US"))
+            and not written.islower()
+            and bool(before.strip())
+            and written != "I"
+        )
+        return stands_out or (bool(neighbours) and (written == "yes" or not is_filler))
+    if field.column.distinct > 50 and len(span) > 1 and singular(span[-1].text) in field.meanings:
+        return squashed(written) == squashed(value)  # "Texas counties" are not Texas County
     if field.column.distinct > 50 and written.islower() and written != value:
         words = [singular(token.text) for token in span]
         is_common = all(word in lexicon().known and word not in lexicon().aliases for word in words)

@@ -19,6 +19,7 @@ _PIECE = re.compile(
     |(?P<sign>[<>]=?|[≥≤%+,;?，；？。、]|\.(?=\s))""",
     re.VERBOSE,
 )
+_ENDING = re.compile(r"(?<=[a-z]{3})(ation|ance|ence|ian|ial|ing|ion|ity|al|an|ed|er|or|(?<=.{5})ly|e|y)$")
 _SIGNS = {"，": ",", "、": ",", "；": ";", "？": "?", "。": "."}
 _DIGITS = dict(zip("零一二三四五六七八九两", [*range(10), 2], strict=True))
 _NUMERAL = re.compile(r"(第)?([一二三四五六七八九]?十[一二三四五六七八九]?|[零一二三四五六七八九两])")
@@ -63,6 +64,12 @@ def singular(word: str) -> str:
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     return str(EnglishStemmer().stemWord(singular(word)))  # a stemmer keeps state, so threads share none
+
+
+@lru_cache(maxsize=20_000)
+def root(word: str) -> str:
+    """Cuts deeper than a stemmer, so that "smokers" meets "smoke", and "cited" meets "citations"."""
+    return _ENDING.sub("", singular(word))
 
 
 def squashed(text: str) -> str:
@@ -137,11 +144,11 @@ def _rewritten(tokens: list[Token]) -> list[Token]:
     rewritten: list[Token] = []
     place = 0
     while place < len(tokens):
-        phrases = (tuple(token.text for token in tokens[place : place + length]) for length in (3, 2, 1))
+        phrases = (tuple(token.text for token in tokens[place : place + length]) for length in (4, 3, 2, 1))
         phrase = next((each for each in phrases if each in lexicon().rewrites), ())
         if phrase:
             start, end = tokens[place].start, tokens[place + len(phrase) - 1].end
-            rewritten += [Token(word, start, end, implied=True) for word in lexicon().rewrites[phrase]]
+            rewritten += [replace(_glossed(w, start, end), implied=True) for w in lexicon().rewrites[phrase]]
         else:
             rewritten.append(tokens[place])
         place += len(phrase) or 1
