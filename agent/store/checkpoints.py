@@ -1,7 +1,7 @@
 """LangGraph's checkpoints: one thread for each run."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,9 @@ from agent.store.database import setup_lock, tune_sqlite
 
 
 class Checkpoints:
-    def __init__(self, home: Path, url: str | None = None) -> None:
+    def __init__(
+        self, home: Path, url: str | None = None, fence: Callable[[str], None] | None = None
+    ) -> None:
         # State is plain JSON, so a checkpoint never needs to name a class to import.
         serde = JsonPlusSerializer(allowed_msgpack_modules=None)
         self._connection: Any
@@ -22,7 +24,7 @@ class Checkpoints:
                 from agent.store.postgres_saver import Saver, open_pool
 
                 self._connection = open_pool(url)
-                saver: Saver | SqliteSaver = Saver(self._connection, serde=serde)
+                saver: Saver | SqliteSaver = Saver(self._connection, serde, fence)
             else:
                 self._connection = sqlite3.connect(home / "checkpoints.sqlite", check_same_thread=False)
                 saver = SqliteSaver(self._connection, serde=serde)

@@ -12,6 +12,7 @@ from sqlalchemy.exc import DatabaseError
 
 from agent import postgres
 from agent.errors import SetupError
+from agent.store.liveness import SILENCE_S
 from agent.store.schema import FORMAT_VERSION, metadata, store_format
 
 _SETUP_LOCK = 0xABAC157
@@ -64,9 +65,16 @@ def _sqlite_engine(path: Path) -> Engine:
 def _postgres_engine(url: str) -> Engine:
     import psycopg
 
+    def connect() -> psycopg.Connection:
+        connection = psycopg.connect(url, **postgres.OPTIONS)
+        # A process that is frozen or cut off within a transaction would keep its run's row locked for good.
+        connection.execute(f"SET idle_in_transaction_session_timeout = '{SILENCE_S}s'")
+        connection.commit()
+        return connection
+
     return create_engine(
         "postgresql+psycopg://",
-        creator=lambda: psycopg.connect(url, **postgres.OPTIONS),
+        creator=connect,
         pool_size=10,
         max_overflow=0,
         pool_pre_ping=True,

@@ -11,7 +11,7 @@ from sqlalchemy.exc import IntegrityError
 
 from agent.errors import BusyError, NotFoundError
 from agent.records import Event, Status
-from agent.store.liveness import SILENCE_S, is_alive
+from agent.store.liveness import SILENCE_S, is_alive, this_process
 from agent.store.schema import events, replies, runs, users
 from agent.store.users import LimitError
 
@@ -173,6 +173,12 @@ class RunStore:
     def should_stop(self, run_id: str, holder: str) -> bool:
         with self.engine.connect() as connection:
             return connection.scalar(_CANCEL_FLAG, {"run_id": run_id, "held_by": holder}) is not False
+
+    def check_held(self, run_id: str) -> None:
+        """Raises LostRun unless this process is running it."""
+        with self.engine.connect() as connection:
+            if connection.scalar(_CANCEL_FLAG, {"run_id": run_id, "held_by": this_process()}) is None:
+                raise LostRun
 
     def write(self, run_id: str, holder: str, event: Event | None = None, **values: Any) -> None:
         """Beat, change the run and add an event, all or nothing."""

@@ -67,7 +67,8 @@ class Services:
                 from agent.store.checkpoints import Checkpoints
                 from agent.workflow.graph import build_graph
 
-                checkpoints = Checkpoints(self.settings.home, self._database_url)
+                fence = self.runs.check_held if self.queue else None  # only workers lose runs while alive
+                checkpoints = Checkpoints(self.settings.home, self._database_url, fence)
                 self._workflow = build_graph(checkpoints.saver), checkpoints
             return self._workflow
 
