@@ -39,8 +39,6 @@ def app(arguments: Namespace) -> None:
 
 
 def doctor(arguments: Namespace) -> int:
-    from agent.analyst import check_model
-
     with open_workbench() as workbench, StatusLine() as status:
 
         def probe() -> dict[str, Any]:
@@ -49,7 +47,7 @@ def doctor(arguments: Namespace) -> int:
 
         settings = workbench.settings
         status.show("Checking the model")
-        model = _examine(lambda: {"detail": check_model(settings)})
+        model = _examine(lambda: {"detail": workbench.check_model()})
         status.show("Checking the sandbox")
         sandbox = _examine(probe)
     if arguments.json:

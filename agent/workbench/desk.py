@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agent.errors import SetupError
 from agent.hosts import is_loopback
+from agent.models.connect import check as check_model
 from agent.models.types import ChatModel
 from agent.records import Event, Status
 from agent.settings import Settings
@@ -83,6 +84,13 @@ class Workbench:
     def check(self) -> None:
         """Raises SetupError unless the store and the queue answer."""
         self._services.check()
+
+    def check_model(self) -> str:
+        """Where runs go to workers, a process that names no model has none: the embedded one is not used."""
+        settings, queue = self.settings, self._services.queue
+        if queue and not (settings.model or settings.api_key or settings.base_url):
+            return queue.check_model()
+        return check_model(settings)
 
     def probe(self, progress: Callable[[str], None] | None = None) -> Probe:
         try:

@@ -14,7 +14,7 @@ from agent.errors import SetupError
 from sandbox.contract import Execution, Output, Probe, Progress, SandboxConfig, SandboxError, TableFile
 from sandbox.pool import SandboxPool
 
-RUN, PROBE, ROWS = "abacist.run", "abacist.probe", "abacist.rows"
+RUN, PROBE, ROWS, MODEL = "abacist.run", "abacist.probe", "abacist.rows", "abacist.model"
 REPLY_S = 120
 _SOCKET = {"socket_connect_timeout": 3, "socket_timeout": 10}
 
@@ -60,6 +60,13 @@ class Queue:
         if "problem" in reply:
             raise SandboxError(reply["problem"])
         return reply
+
+    def check_model(self) -> str:
+        """Says that a worker's model works, or raises SetupError."""
+        reply = self.ask(MODEL)
+        if not reply["ok"]:
+            raise SetupError(f"On a worker: {reply['detail']}")
+        return f"On a worker: {reply['detail']}"
 
     def close(self) -> None:
         self.celery.close()

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from agent.errors import SetupError
+from agent.models.connect import check as check_model
 from agent.records import Event
 from agent.settings import Settings
 from agent.store.liveness import this_process
@@ -37,11 +38,12 @@ class Worker:
         assert services.queue
         self._services, self._queue = services, services.queue
         self._in_hand: dict[str, object] = {}
+        self._draining = False
 
     def serve(self, concurrency: int, on_ready: Callable[[str], None]) -> None:
-        from celery.signals import worker_ready
+        from celery.signals import worker_ready, worker_shutting_down
 
-        from agent.workbench.queue import PROBE, ROWS, RUN
+        from agent.workbench.queue import MODEL, PROBE, ROWS, RUN
 
         celery = self._queue.celery
         self._queue.check()
@@ -53,9 +55,16 @@ class Worker:
         self._services.graph  # noqa: B018
         for module in ("agent.workbench.driver", "agent.models.chat"):
             import_module(module)
-        for name, task in ((RUN, self._drive), (PROBE, self._probe), (ROWS, self._rows)):
+        tasks: dict[str, Callable[..., Any]] = {
+            RUN: self._drive,
+            PROBE: self._probe,
+            ROWS: self._rows,
+            MODEL: self._check_model,
+        }
+        for name, task in tasks.items():
             celery.task(name=name, ignore_result=name == RUN, shared=False)(_as_function(task))
         worker_ready.connect(lambda **_: on_ready(sandbox), weak=False)
+        worker_shutting_down.connect(self._drain, weak=False)
         threading.Thread(target=self._keep_sweeping, daemon=True, name="sweeper").start()
         celery.Worker(
             hostname=f"{os.getpid()}@{socket.gethostname()}",
@@ -69,10 +78,14 @@ class Worker:
             without_heartbeat=True,
         ).start()
 
+    def _drain(self, **_: Any) -> None:
+        """Celery may hand over one more message before it stops. A sweep sends that run to another worker."""
+        self._draining = True
+
     def _drive(self, run_id: str) -> None:
         services, turn = self._services, object()
         # After an outage, a run that a thread here still has may be sent again.
-        if self._in_hand.setdefault(run_id, turn) is not turn:
+        if self._draining or self._in_hand.setdefault(run_id, turn) is not turn:
             return
         try:
             if services.runs.claim(run_id, this_process()):
@@ -84,6 +97,12 @@ class Worker:
 
     def _probe(self) -> dict[str, Any]:
         return _reply(self._services.sandboxes.probe)
+
+    def _check_model(self) -> dict[str, Any]:
+        try:
+            return {"ok": True, "detail": check_model(self._services.settings)}
+        except SetupError as error:
+            return {"ok": False, "detail": str(error)}
 
     def _rows(self, key: str, tables: list[tuple[str, str]], code: str, step: int) -> dict[str, Any]:
         files = [TableFile(name, self._services.files.home / path) for name, path in tables]

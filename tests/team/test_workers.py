@@ -1,5 +1,8 @@
 import os
+import re
 import shutil
+import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
@@ -7,9 +10,13 @@ from types import SimpleNamespace
 import httpx
 import pytest
 from redis import Redis
+from sqlalchemy.exc import DBAPIError
 
 from agent.analyst import Settings, Workbench
 from agent.errors import SetupError
+from agent.store.liveness import this_process
+from agent.store.runs import LostRun, RunRow
+from agent.workbench.driver import thread_of
 from agent.workbench.queue import Queue
 from agent.workbench.services import Services
 from tests.scripted_model import Hang
@@ -21,9 +28,12 @@ from tests.workflow.script import ORDERS, PROSE, RIGHT, fenced, sent
 
 @pytest.fixture
 def team(new_database, redis_installed, model, monkeypatch, tmp_path):
-    """PostgreSQL and Redis. Only the workers are given a sandbox that can start."""
+    """PostgreSQL and Redis. Only the workers are given the model, and a sandbox that can start."""
     port, database = servers.free_port(), new_database()
-    sandbox = {name: os.environ.get(name, "") for name in ("ABACIST_SANDBOX", "DOCKER_HOST")}
+    theirs = ("ABACIST_SANDBOX", "DOCKER_HOST", "OPENAI_API_KEY", "OPENAI_BASE_URL", "ABACIST_MODEL")
+    for_workers = {name: os.environ.get(name, "") for name in theirs}
+    for name in theirs:
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("ABACIST_DATABASE_URL", database)
     monkeypatch.setenv("ABACIST_REDIS_URL", servers.redis_url(port))
     monkeypatch.setenv("ABACIST_SANDBOX", "docker")
@@ -34,7 +44,7 @@ def team(new_database, redis_installed, model, monkeypatch, tmp_path):
             broker=Redis.from_url(servers.redis_url(port)),
             redis=stack.enter_context(servers.redis(port, tmp_path)),
             restart_redis=lambda: stack.enter_context(servers.redis(port, tmp_path)),
-            start_worker=lambda: stack.enter_context(servers.worker(tmp_path, sandbox)),
+            start_worker=lambda: stack.enter_context(servers.worker(tmp_path, for_workers)),
         )
     assert not [log for log in tmp_path.rglob("*.log") if PASSWORD in log.read_text()]
 
@@ -68,6 +78,95 @@ def test_a_killed_worker_loses_nothing(team, workbench, model, tmp_path):
     assert not list(workbench.settings.home.glob("*.sqlite"))
 
 
+def held_back(model, reply):
+    """The next request gets `reply` once the event that is returned has been set."""
+    go = threading.Event()
+
+    def respond(messages):
+        model.hanging.set()
+        go.wait(PATIENCE_S)
+        return reply
+
+    model.respond = respond
+    return go
+
+
+def test_sigterm_lets_a_worker_finish_its_runs_and_take_no_more(team, serving, model, tmp_path):
+    me, go, worker = Caller(serving()[1]), held_back(model, fenced(RIGHT)), team.start_worker()
+    in_hand = me.start(me.upload()).json()["id"]
+    assert model.hanging.wait(PATIENCE_S)
+
+    worker.terminate()
+    until(lambda: "Warm shutdown" in next(tmp_path.glob("worker-*.log")).read_text())
+    later = me.start(me.upload()).json()["id"]
+    go.set()
+
+    assert worker.wait(PATIENCE_S) == 0
+    assert (me.json("GET", f"/v1/runs/{in_hand}")["result"], len(model.requests)) == (815, 1)
+    waiting = f"SELECT status, holder, takeovers FROM runs WHERE id = '{later}'"
+    assert run_sql(team.database, waiting) == [("running", None, 0)]
+
+
+def test_a_frozen_worker_that_wakes_stores_no_second_answer(team, serving, model):
+    me, go = Caller(serving()[1]), held_back(model, fenced("result = df['amount'].sum() * 2"))
+    frozen = team.start_worker()
+    run = me.start(me.upload()).json()["id"]
+    assert model.hanging.wait(PATIENCE_S)
+    frozen.send_signal(signal.SIGSTOP)
+    go.set()  # its reply lies ready for when it wakes
+    model.reply(fenced(RIGHT))
+    run_sql(team.database, "UPDATE runs SET heartbeat = heartbeat - 60")  # spares the wait for its silence
+    team.start_worker()
+    assert me.wait(run)["result"] == 815
+
+    def stored():
+        tables = ("runs", "events", "replies", "checkpoints")
+        return [run_sql(team.database, f"SELECT t::text FROM {table} t ORDER BY 1") for table in tables]
+
+    before = stored()
+    frozen.send_signal(signal.SIGCONT)
+    frozen.terminate()  # it ends only when it has done all that it will with the run
+
+    assert frozen.wait(PATIENCE_S) == 0
+    assert stored() == before
+    assert [event["kind"] for event in me.events(run) if event["kind"] in ("result", "end")] == [
+        "result",
+        "end",
+    ]
+
+
+@pytest.fixture
+def in_hand(team, monkeypatch):
+    """A worker's services, and a run that this process holds."""
+    monkeypatch.setattr("agent.store.database.SILENCE_S", 2)
+    with closing(Services(Settings.load(), is_worker=True)) as services:
+        conversation = services.conversations.create("ann")
+        services.runs.create(
+            RunRow("run", conversation, "ann", "?", "running", 0, {}, {}, holder=this_process())
+        )
+        yield services, services.runs.get("run")
+
+
+def test_a_worker_frozen_within_a_transaction_does_not_block_the_takeover(in_hand):
+    services, run = in_hand
+    with (
+        ThreadPoolExecutor() as threads,
+        pytest.raises(DBAPIError),
+        services.runs._holding(run.id, run.holder, {}),
+    ):
+        assert threads.submit(services.runs.change_unheld, run, holder=None).result(PATIENCE_S)
+    assert services.runs.get(run.id).holder is None
+
+
+def test_a_worker_that_lost_its_run_stores_no_checkpoint(in_hand):
+    services, run = in_hand
+    services.graph.update_state(thread_of(run.id), {"stopped": "held"}, as_node="report")
+    assert services.runs.change_unheld(run, holder=None)
+    with pytest.raises(LostRun):
+        services.graph.update_state(thread_of(run.id), {"stopped": "stale"}, as_node="report")
+    assert services.graph.get_state(thread_of(run.id)).values["stopped"] == "held"
+
+
 def test_a_worker_mends_what_was_left_behind(team, serving, model):
     workbench, client = serving(runs_per_user=9)
     me = Caller(client)
@@ -98,6 +197,8 @@ def test_a_worker_mends_what_was_left_behind(team, serving, model):
     workbench.desk(settings=workbench.settings.model_copy(update={"privacy": "strict"})).runs.resume(unwanted)
     assert me.wait(unwanted)["result"] == 630
     assert len(model.requests) == 3 and "Kettle" not in sent(model.requests[-1])
+
+    assert re.fullmatch("On a worker: scripted at .* answers.", workbench.check_model())
 
     # It outlives a restart of Redis and the loss of its connections to PostgreSQL.
     team.redis.kill()
