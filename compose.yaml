@@ -7,13 +7,18 @@ x-abacist: &abacist
     args:
       BASE_IMAGE: ${ABACIST_BASE_IMAGE:-python:3.11-slim-bookworm}
     network: ${ABACIST_BUILD_NETWORK:-default}
-  env_file: .env
-  environment:
+  # The app and the API face the network, so of .env they get only what is named here: no model key.
+  environment: &shared
     ABACIST_DATABASE_URL: postgresql://abacist:${POSTGRES_PASSWORD:?Put POSTGRES_PASSWORD in .env}@postgres/abacist
     ABACIST_REDIS_URL: redis://:${REDIS_PASSWORD:?Put REDIS_PASSWORD in .env}@redis/0
     ABACIST_HOME: /abacist-home
-    ABACIST_SANDBOX: docker
-    DOCKER_HOST: unix:///var/run/docker.sock
+    ABACIST_SOURCES:
+    ABACIST_PRIVACY:
+    ABACIST_MEMORY_MB:
+    ABACIST_MAX_UPLOAD_MB:
+    ABACIST_REQUESTS_PER_MINUTE:
+    ABACIST_RUNS_PER_USER:
+    TZ:
   volumes:
     - home:/abacist-home
   depends_on:
@@ -40,6 +45,12 @@ services:
   worker:
     <<: *abacist
     command: [worker]
+    env_file: .env
+    environment:
+      <<: *shared
+      ABACIST_SOURCES: "" # snapshots are taken by the app and the API
+      ABACIST_SANDBOX: docker
+      DOCKER_HOST: unix:///var/run/docker.sock
     volumes:
       - home:/abacist-home
       - ${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
