@@ -32,7 +32,8 @@ class ColumnFinder:
         self._spans: dict[str, list[range]] = {}
         for first, opening in enumerate(tokens):
             for last in range(first, min(first + 16, len(tokens))):
-                if self.words[first] not in ",.?;" and self.words[last] not in ",.?;":
+                is_cut = text[tokens[last].end :][:1].isdigit() and last > first  # "batch S05" is no plural
+                if self.words[first] not in ",.?;" and self.words[last] not in ",.?;" and not is_cut:
                     written = squashed(text[opening.start : tokens[last].end])
                     for spelling in {written, singular(written) if last > first else written}:
                         self._spans.setdefault(spelling, []).append(range(first, last + 1))
@@ -62,7 +63,8 @@ class ColumnFinder:
         core = [word for word in words if _dropping_cost(word) is None]
         for span in self._spans.get("".join(core), []) if 1 < len(core) < len(words) else ():
             yield Match(tuple(span), 0.9 * len(span), field, 0.9)  # "checkins", for number_of_check_ins
-        for first in range(len(self.words)) if len(words) > 1 and not exact else ():
+        has_unit = len(words) > 1 and len(words[-1]) == 1 and _dropping_cost(words[-1]) is not None
+        for first in range(len(self.words)) if len(words) > 1 and not exact and not has_unit else ():
             if stop := self._spells("".join(words), first):  # "SibSp"
                 yield Match(tuple(range(first, stop)), 0.75 * (stop - first), field, 0.8)
         hits = [self._hits_for(word, len(words) > 1) for word in words]
@@ -87,12 +89,15 @@ class ColumnFinder:
             self._tells(hit) and not among(self.words[hit.places[0]], "generic") for hit in found.values()
         )
         is_whole = all(index in found or _dropping_cost(singular(w)) for index, w in enumerate(words))
+        asides = field.asides if any(words[index] not in field.asides for index in found) else ()
         complete = apart and is_whole and are_telling
         found = {index: hit for index, hit in found.items() if complete or hit in run}
-        absent = [singular(word) for index, word in enumerate(words) if index not in found]
+        absent = [singular(w) for index, w in enumerate(words) if index not in found and w not in asides]
         if all(words[index] in ("open", "high", "low", "close") for index in found):
             absent = [word for word in absent if word != "price"]
         telling = [word for word in absent if _dropping_cost(word) is None]
+        if 0 not in found and words[0] in ("m", "f", "c", "g"):  # no unit comes first
+            telling.append(words[0])
         quality = sum(hit.quality for hit in found.values()) / len(found)
         if absent and not any(self._tells(hit) and not self._is_generic(hit) for hit in found.values()):
             is_dated = field.is_date or field.is_year
@@ -116,6 +121,7 @@ class ColumnFinder:
         else:
             quality *= 0.8
         cost = sum(_dropping_cost(word) or 0 for word in absent) + (0.4 if telling else 0)
+        cost += 0.02 * (len(found) + len(absent) < len(words))
         cost += 0.15 * any(among(meaning, "variants") for word in telling for meaning in _meanings(word))
         return Match(
             tuple(places), quality * len(places) - cost, field, PARTIAL if telling else quality - cost
@@ -127,7 +133,7 @@ class ColumnFinder:
         for hit in sorted(hits, key=lambda each: each.places[0]):
             between = self.words[runs[-1][-1].places.stop : hit.places[0]] if runs else ["|"]
             if len(between) <= 2 and all(
-                word in ("of", "the", "to", "in", "for", "s", ".") for word in between
+                word in ("of", "the", "to", "in", "for", "s", ".", "number") for word in between
             ):
                 runs[-1].append(hit)
             else:
@@ -151,7 +157,8 @@ class ColumnFinder:
         if (name, is_one_of_several) not in self._hits:
             hits = []
             for place, word in enumerate(self.words):
-                if word in _JOINTS or (word == "no" and name == "no"):
+                is_grammar = word == name == "no" or self.words[place - 1 : place + 1] == ["in", "total"]
+                if word in _JOINTS or is_grammar:
                     continue
                 if quality := _likeness(word, name) or _shortening(word, name, is_one_of_several):
                     hits.append(_Hit(range(place, place + 1), quality))
@@ -159,7 +166,7 @@ class ColumnFinder:
                     if tuple(map(singular, self.words[place : place + len(phrase)])) == phrase:
                         hits.append(_Hit(range(place, place + len(phrase)), 0.9))
                 if name not in lexicon().known and (stop := self._spells(name, place)):
-                    hits.append(_Hit(range(place, stop), 0.8))
+                    hits.append(_Hit(range(place, stop), 0.89 if name.endswith("num") else 0.8))
             self._hits[name, is_one_of_several] = hits
         return self._hits[name, is_one_of_several]
 
@@ -171,23 +178,36 @@ class ColumnFinder:
         if len(name) >= 3 and initials == name and _JOINTS.isdisjoint(self.words[place : place + len(name)]):
             is_phrase = sum(w not in lexicon().structural for w in self.words[place : place + len(name)]) >= 2
             return place + len(name) if is_phrase else None
-        if self.words[place] in lexicon().structural and Prefix.similarity(name, self.words[place]) < 3:
+        if self.words[place] in lexicon().structural and _opening(name, self.words[place]) < 3:
             return None  # "average mount" does not spell "amount"
-        rest = name
-        lengths: list[int] = []
-        while rest and place < len(self.words):
-            word = self.words[place]
-            place += 1
-            if word not in _JOINTS:
-                shared = Prefix.similarity(rest, word)
-                if not shared:
-                    return None
-                rest, lengths = rest[shared:], [*lengths, shared]
-        return (
-            place
-            if not rest and len(lengths) > 1 and max(lengths) >= (3 if min(lengths) > 1 else 4)
-            else None
-        )
+        for pieces in _pieces(name, self.words[place : place + 8]):
+            lengths = [length for length in pieces if length]
+            has_whole_word = any(
+                length == len(word) >= 3 and word not in lexicon().structural
+                for length, word in zip(pieces, self.words[place:], strict=False)
+            )
+            if len(lengths) > 1 and (has_whole_word or max(lengths) >= (3 if min(lengths) > 1 else 4)):
+                return place + len(pieces)
+        return None
+
+
+def _pieces(name: str, words: list[str]) -> Iterator[list[int]]:
+    """Each way to cut the name into beginnings of the words, as the letters that each word gives."""
+    if not name:
+        yield []
+    elif words:
+        for length in [0] if words[0] in _JOINTS else range(_opening(name, words[0]), 0, -1):
+            yield from ([length, *rest] for rest in _pieces(name[length:], words[1:]))
+
+
+def _opening(name: str, word: str) -> int:
+    """How many of the name's first letters the word accounts for, by its own or by its abbreviation."""
+    shorts = (
+        name[:length]
+        for length in (4, 3)
+        if (singular(word),) in lexicon().abbreviations.get(name[:length], [])
+    )
+    return max(Prefix.similarity(name, word), len(next(shorts, "")))
 
 
 def _is_head(name: str, words: tuple[str, ...], index: int) -> bool:
@@ -248,6 +268,8 @@ def _likeness(word: str, name: str) -> float:
             return 0.66
         if len(other) >= 4 and len(one) >= len(other) + 3 and one.startswith(other):
             return 0.62
+        if len(other) >= 5 and len(one) == len(other) + 1 and LCSseq.similarity(one, other) == len(other):
+            return 0.7 if one[0] == other[0] else 0
     if Prefix.similarity(one, other) >= max(6, min(len(one), len(other)) - 2):  # "generous", "generosity"
         return 0.7
     is_slip = (

@@ -41,7 +41,7 @@ def difference(clause: Clause) -> Request | None:
         *(item for item in clause.line.cues("by") if clause.line.beside(item, 1).is_cue("what", "how_much"))
     )
     request = Request(kind="difference")
-    if clause.take("share") is not EDGE:
+    if clause.take("share") is not EDGE and not any(item.is_word("points") for item in clause.line.items):
         request.relation = "percent"
     elif cue.cue == "ratio":
         request.relation = "ratio"
@@ -77,6 +77,9 @@ def share(clause: Clause) -> Request | None:
     items = clause.measures()
     head = clause.line.near(cue, 1)
     is_of_rows = head.is_row_word or (head.kind == "column" and not head.is_measure)
+    if is_of_rows and all(among(item.text, "dealings") for item in items):  # "what share of guests paid"
+        clause.use(*items)
+        items = []
     tests = clause.line.each("condition")
     is_split = any(item.start < test.start < item.end for item in items for test in tests)
     is_split |= any(item.start < other.start < item.end for item in items for other in clause.line.items)

@@ -10,13 +10,17 @@ from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.formulas import formula
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence, whole
-from agent.workflow.understanding.words import singular
+from agent.workflow.understanding.words import means_people, singular
 
 
 def _is_quantity(item: Item) -> bool:
     if not item.is_sure_column or (item.field.is_identifier and item.quality < 1):  # "orders", for order_id
         return False
     return item.field.is_numeric or item.part == "hour" or bool(item.field.bands)
+
+
+def _is_verb(item: Item) -> bool:
+    return among(item.text, "dealings") or (item.kind == "column" and among(item.text, "neutral"))
 
 
 def read_number(sentence: Sentence, item: Item) -> None:
@@ -90,7 +94,7 @@ def read_number(sentence: Sentence, item: Item) -> None:
             (f"{field.name} is taken to be in units of {words}.", f"{field.name} 的单位按 {words} 理解。")
         )
     is_defined = field in sentence.ages and among(singular(subject.text), "vague")  # "kids under 10"
-    if (subject.implied and subject.kind == "word") or among(subject.text, "dealings") or is_defined:
+    if (subject.implied and subject.kind == "word") or _is_verb(subject) or is_defined:
         used.append(subject)  # the "length" of "longer than 5 minutes"
     if is_percent and field.lies_within(-1, 1):
         values = [round(value / 100, 10) for value in values]
@@ -149,7 +153,7 @@ def _subject_of(
         _is_quantity(subject) and subject.implied is False and unit.quality <= PARTIAL
     ):
         is_next_measure = _is_quantity(subject) and subject.field is not unit.field and unit.is_measure
-        is_verb = among(subject.text, "dealings")
+        is_verb = _is_verb(subject)
         if (
             not is_next_measure
             or is_verb
@@ -163,13 +167,26 @@ def _subject_of(
     if earlier.condition and earlier.condition.operator in COMPARISONS and earlier.field.is_measure:
         return earlier.field
     words = sentence.written(subject) if subject.kind == "condition" else subject.text
-    is_person = among(singular(words.casefold()), "people")
-    ages = sentence.ages
+    is_person = means_people(words)
+    ages = sentence.ages or _ages_of(sentence, words)
     if _is_quantity(subject):
         is_time = (unit.text,) in lexicon().time  # "longer than 5 days" is no distance
         return None if is_time and subject.implied and "distance" in subject.field.meanings else subject.field
     is_bare = not unit.is_row_word and (is_person or subject.kind == "condition")
     return ages[0] if ages and is_bare and number.number < 120 else None
+
+
+def _ages_of(sentence: Sentence, people: str) -> list[Field]:
+    """The only column of ages, or among `f_age` and `m_age` the one for "mothers"."""
+    ages = [
+        f
+        for f in sentence.fields
+        if f.is_measure and ("age" in f.words or f.name[1:] == "age") and f.lies_within(0, 120)
+    ]
+    theirs = [field for field in ages if field.name[0].casefold() == people[:1].casefold()]
+    return (
+        theirs if len(theirs) == 1 else [field for field in ages if len(ages) == 1 and "age" in field.words]
+    )
 
 
 def _may_hold(column: Item, number: Item) -> bool:

@@ -10,7 +10,7 @@ from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.idioms import read_idiom
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence
-from agent.workflow.understanding.words import root, singular
+from agent.workflow.understanding.words import means_people, root, singular
 
 _OPPOSITES: dict[Operator, Operator] = {
     "==": "!=",
@@ -70,13 +70,15 @@ def label_field(sentence: Sentence) -> Field | None:
     """The column that says who or what a row is."""
     texts = [field for field in sentence.fields if field.column.type == "text"]
     named = [field for field in texts if field.meanings & {"name", "title"}]
+    named = [field for field in named if field.column.distinct >= min(5, field.table.rows / 2)]
     return max(named, key=lambda field: field.column.distinct, default=None)
 
 
 def person_field(sentence: Sentence) -> Field | None:
     """The column that answers "who"."""
     label = label_field(sentence)
-    roles = [field for field in sentence.fields if field.column.type == "text" and field.is_about("roles")]
+    texts = [field for field in sentence.fields if field.column.type == "text" and not field.flag]
+    roles = [field for field in texts if field.is_about("roles") or means_people(field.name)]
     return roles[0] if len(roles) == 1 and (label is None or "name" not in label.meanings) else label
 
 

@@ -81,6 +81,11 @@ class Field:
             return (*words[:-1], _UNITS[words[-1]])
         return words
 
+    @cached_property
+    def asides(self) -> tuple[str, ...]:
+        """The words in brackets, which a question seldom repeats."""
+        return name_words(" ".join(re.findall(r"\(([^()]*)\)", self.name)))
+
     @property
     def seconds(self) -> int:
         """How long its unit is, if its name gives a unit of time; else 0."""
@@ -133,9 +138,15 @@ class Field:
         values = (value for value in self.column.values if isinstance(value, Value))
         spelt = {unnumbered(str(value)).casefold().removesuffix(".0"): value for value in values}
         yes, no = ([value for text, value in spelt.items() if among(text, group)] for group in ("yes", "no"))
-        if (name := " ".join(self.words)) in spelt:  # `remote` holds "remote" and "not remote"
-            yes, no = [spelt[name]], [value for text, value in spelt.items() if re.match(r"no[tn]?\b", text)]
+        name = "".join(self.words)
+        echoes = [text for text in spelt if len(text) > 2 and name.startswith(text[:4]) and not no]
+        if len(echoes) == 1 and self.column.type == "text":  # `smoke` holds "smoker" and "nonsmoker"
+            yes, no = [spelt.pop(echoes[0])], list(spelt.values())
         return (yes[0], no[0]) if yes and no else None
+
+    @property
+    def says_yes_or_no(self) -> bool:
+        return self.flag is not None and among(unnumbered(str(self.flag[0])).casefold(), "yes")
 
     @property
     def days(self) -> tuple[date, date] | None:

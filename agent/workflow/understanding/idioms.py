@@ -1,6 +1,6 @@
 """Turns of phrase whose meaning is not that of their words."""
 
-from agent.workflow.understanding.sentence import EDGE, Item, Sentence, whole
+from agent.workflow.understanding.sentence import EDGE, STATISTICS, Item, Sentence, whole
 
 _ARRANGING = ("grouped", "sorted", "ranked", "ordered", "divided", "multiplied", "weighted", "measured")
 
@@ -33,7 +33,7 @@ def _is_mere_grammar(sentence: Sentence, item: Item) -> bool:
     if item.text == "over" and after.is_word("all"):  # but "all clicks over all views" divides
         return not (sentence.near(item, -1).is_measure and following.is_measure)
     if item.text == "under":
-        return following.kind == "condition" and before.is_word("fall", "falls", "come", "comes", "listed")
+        return following.kind == "condition" and not following.text[:1].isdigit()
     if item.is_cue("by") and item.text == "by" and after.is_word("a", "an", "the"):  # "taught by a woman"
         return before.is_open_word and before.text not in _ARRANGING and not following.is_cue("count")
     if item.is_word("both"):
@@ -91,6 +91,12 @@ def read_idiom(sentence: Sentence, item: Item) -> None:
     elif item.kind == "number" and before.is_sure_column and before.text in ("rank", "ranked", "ranks"):
         if before.field.is_numeric and not sentence.near(item, 1).is_word("to", "and", "or", "through"):
             sentence.settle([before, item], before.field, "==", [whole(item.number)])
+    elif item.is_word("loss", "unprofitable", "profitable") and not sentence.near(item, -1).is_cue(
+        *STATISTICS, "highest", "lowest"
+    ):
+        profits = [field for field in sentence.fields if field.is_measure and field.meanings == {"profit"}]
+        if profits:
+            sentence.settle([item], profits[0], ">" if item.text == "profitable" else "<", [0])
     elif item.is_word("negative", "positive"):
         measures = [each for each in sentence.items if each.is_measure]
         is_named_by_value = after.kind == "condition" and len(measures) == 1  # in a table of indicators

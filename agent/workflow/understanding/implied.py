@@ -10,6 +10,7 @@ _LASTING = {"duration", "runtime"}
 def link_implied_measures(sentence: Sentence) -> None:
     _tally(sentence)
     _duration(sentence)
+    _extent(sentence)
     _amount(sentence)
     _people(sentence)
     _indicator(sentence)
@@ -46,6 +47,24 @@ def _duration(sentence: Sentence) -> None:
         else:
             continue
         return
+
+
+def _extent(sentence: Sentence) -> None:
+    """ "The longest fish" speaks of the column of lengths, and "the fastest run" of the one of times."""
+    for item in list(sentence.items):
+        end, after = sentence.beside(item, -1), sentence.near(item, 1)
+        if item.text in ("longest", "shortest") and after.is_open_word:
+            fields = [field for field in sentence.fields if field.is_measure and field.meanings == {"length"}]
+            if fields and not any(
+                each.fields == fields or each.text == "duration" for each in sentence.items
+            ):
+                length = Item("column", "length", item.start, item.end, fields=fields, implied=True)
+                sentence.items.insert(sentence.items.index(item) + 1, length)
+        elif item.is_word("speed") and item.implied and not any(each.is_measure for each in sentence.items):
+            fields = [field for field in sentence.fields if field.is_measure and "time" in field.meanings]
+            if len(fields) == 1 and end.is_cue("highest", "lowest"):
+                item.kind, item.fields, item.quality = "column", fields, 0.8
+                end.cue = "lowest" if end.cue == "highest" else "highest"
 
 
 def _amount(sentence: Sentence) -> None:

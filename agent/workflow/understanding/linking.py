@@ -101,7 +101,8 @@ def _cue_matches(tokens: list[Token], fields: list[Field], linked: list[Match]) 
             if (cue := lexicon().cues.get(phrase)) and not opens_another:
                 yield Match(places, 0.88 * len(places), cue=cue)
             part = cast(DatePart, lexicon().time.get(phrase, ""))
-            if part and dated and (part != "hour" or dated.column.type == "datetime"):
+            has_hours = any(field.words == ("hour",) for field in fields)
+            if part and dated and (part != "hour" or (dated.column.type == "datetime" and not has_hours)):
                 yield Match(places, 0.95 * len(places), dated, part=part)
             elif part == "hour" and len(places) > 1:
                 for match in linked:
@@ -190,6 +191,7 @@ def _settle_value(sentence: Sentence, item: Item, readings: list[Match]) -> None
     labels = [each for each in (sentence.beside(item, 1), sentence.near(item, -1)) if each.kind == "column"]
     named = [field for label in labels for field in label.fields if field in item.fields]
     named += [field for each in sentence.each("column") for field in each.fields if field in item.fields]
+    named += [field for field in item.fields if field.meanings & {"sex", "gender"}]
     few = [field for field in item.fields if field.column.distinct <= 50]
     fields = named[:1] or few or item.fields
     values = list(

@@ -47,7 +47,10 @@ def measured(clause: Clause, request: Request, otherwise: str = "mean") -> Reque
         ):
             if counted[0].field.meanings & {"number", "count"} and not counted[0].field.is_identifier:
                 return None  # a count that is stored as text
-            clause.use(counted[0], clause.take("distinct"))
+            is_varied = clause.take("distinct") is not EDGE or counted[0].field.column.distinct > 2
+            clause.use(counted[0])
+            if not is_varied:
+                return request  # "the most purchases", where `purchase` says which of two brands
             request.measure, request.statistics = Measure(column=counted[0].field.name), ["nunique"]
             return request
         if any(

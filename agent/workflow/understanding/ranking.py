@@ -166,7 +166,10 @@ def groups_beyond(clause: Clause) -> Request | None:
     if request.measure is None and unit.is_sure_column and not unit.field.names_rows:
         request.measure, request.statistics = Measure(column=unit.field.name), ["nunique"]
     request.limit = f"{trailing or sign.cue} {whole(number.number)}"
-    is_counted = unit.kind in ("word", "column") and not _has_one_row_each(subject)
+    is_reachable = number.number <= subject.field.table.rows - subject.field.column.distinct + 1 or bool(
+        subject.part not in ("", "date")
+    )
+    is_counted = unit.kind in ("word", "column") and is_reachable and not _has_one_row_each(subject)
     return request if request.measure or is_counted else None
 
 

@@ -8,7 +8,7 @@ from agent.workflow.meaning import Condition, Ref, Request
 from agent.workflow.understanding.clause import CHARTS, Clause
 from agent.workflow.understanding.conditions import read_conditions
 from agent.workflow.understanding.formulas import read_formulas
-from agent.workflow.understanding.guessing import guess_measures
+from agent.workflow.understanding.guessing import guess_columns, guess_measures
 from agent.workflow.understanding.idioms import recast_cues
 from agent.workflow.understanding.leftovers import loose_terms
 from agent.workflow.understanding.linking import link
@@ -48,6 +48,17 @@ def read(text: str, dataset: Dataset, fiscal: int) -> Reading:
     sentence, concerned = link(_NUMBERING.sub("", text), dataset)
     link_siblings(sentence)
     guess_measures(sentence)
+    spare = sentence.copy()
+    reading = _parse(sentence, concerned, fiscal)
+    is_qualified = any(item.is_open_word and sentence.near(item, -1).is_measure for item in sentence.items)
+    if len(text) > SHORT or (reading.requests and not loose_terms(sentence) and not is_qualified):
+        return reading
+    guess_columns(spare)
+    guessed = _parse(spare, concerned, fiscal)
+    return guessed if guessed.requests and not loose_terms(spare) else reading
+
+
+def _parse(sentence: Sentence, concerned: list[Ref], fiscal: int) -> Reading:
     drop_restatements(sentence)
     recast_cues(sentence)
     PeriodReader(sentence, fiscal).read()

@@ -176,6 +176,14 @@ def _aggregate(clause: Clause) -> Request | None:
                 return None  # "the cheapest flight" asks for the flight
         measure = clause.take_measure()
         return Request(kind="aggregate", measure=measure, statistics=statistics) if measure else None
+    years = [item for item in clause.free("column") if item.is_sure_column and item.field.is_year]
+    if (
+        len(years) == len(statistics) == 1
+        and statistics != ["sum"]
+        and clause.line.near(years[0], -1) in clause.used
+    ):
+        clause.use(*years)  # "the median model year"
+        return Request(kind="aggregate", measure=Measure(column=years[0].field.name), statistics=statistics)
     if statistics or not clause.line.cues("what", "how_much") or not clause.measures():
         return None
     if clause.line.cues("what") and clause.line.cues("what")[0].text != "what":

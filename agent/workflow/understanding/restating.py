@@ -76,11 +76,15 @@ def _is_idle(sentence: Sentence, item: Item) -> bool:
         column = sentence.beside(sentence.beside(after, 1), 1)
         return column.is_sure_column and "average" in column.field.meanings
     if item.is_cue("share") and before.is_measure and item.text == "share":
-        return before.field.is_percentage
+        return before.field.is_percentage or before.field.lies_within(0, 1)
+    if item.is_open_word and before.kind == "condition" and sentence.text[before.end : item.start] == "-":
+        return not among(item.text, "complex")  # "white-collar"
     if item.is_measure and before.kind == "condition" and before.field is not item.field:
         return root(item.text) == root(before.field.name.casefold())  # "jet engines", beside `engines`
     if item.is_row_word and before.is_cue("count") and after.is_measure:  # "how many people [count_out]"
         return bool(after.field.meanings & {"count", "number"})
+    if item.is_word("type", "types") and before.is_sure_column and before.field.column.type == "text":
+        return not before.field.names_rows and before.field.column.distinct <= 30
     return item.is_open_word and before.kind == "column" and among(singular(item.text), "tails")
 
 

@@ -1,6 +1,6 @@
 """A question as a row of items, each of which is a word or has been recognised as something more."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from agent.workflow.meaning import Condition, DatePart, Operator, Value
@@ -95,6 +95,13 @@ class Sentence:
     @property
     def ages(self) -> list[Field]:
         return [each for each in self.fields if each.meanings == {"age"} and each.is_numeric]
+
+    def copy(self) -> "Sentence":
+        items = [
+            replace(item, condition=item.condition and item.condition.model_copy(deep=True))
+            for item in self.items
+        ]
+        return Sentence(self.text, items, self.fields, list(self.assumptions))
 
     def tells_rows_apart(self, column: Field) -> bool:
         """With no dates, the rows are things and not events: two of one name are namesakes."""

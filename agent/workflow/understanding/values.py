@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, LCSseq
 
 from agent.tables.query import distinct_values
 from agent.workflow.understanding.fields import Field, unnumbered
@@ -29,7 +29,7 @@ class Vocabulary:
 
 
 def vocabularies(fields: list[Field]) -> dict[Field, Vocabulary]:
-    texts = [field for field in fields if field.column.type == "text" and not field.flag]
+    texts = [field for field in fields if field.column.type == "text" and not field.says_yes_or_no]
     fetched = [f for f in texts if f.column.distinct > len(f.column.values) and f.table.rows <= _MOST_ROWS]
     fetched = sorted(fetched, key=lambda field: field.column.distinct)[:_MOST_LOOKUPS]
     found = {}
@@ -90,7 +90,9 @@ def _cuts_a_word(text: str, span: list[Token]) -> bool:
 
 def _spellings(written: str, span: list[Token]) -> list[str]:
     spellings = [squashed(written)]
-    if not span[0].implied:
+    if not span[0].implied and not any(
+        token.number and token.text != written for token in span[-1:] if len(span) == 1
+    ):
         spellings.append("".join(token.text for token in span if token.text != "the" or token is span[0]))
     spellings += [singular(spellings[0]), spellings[0] + "s"]
     return [*spellings, *(alias for each in spellings[:2] for alias in lexicon().aliases.get(each, []))]
@@ -121,10 +123,24 @@ def _look_up(
         and (is_name or len(vocabulary.exact) <= 30)
     ):
         yield owners[0], 0.6, False
+    elif (
+        len(vocabulary.exact) <= 30 and len(cut := [v for v in vocabulary.exact if _shortens(v, words)]) == 1
+    ):
+        yield vocabulary.exact[cut[0]][0], 0.6, False
     elif is_unusual and len(spellings[0]) >= 6 and spellings[0].isalpha() and len(vocabulary.exact) <= 1000:
         near = process.extract(spellings[0], list(vocabulary.exact), scorer=OSA.distance, score_cutoff=1)
         if len(near) == 1 and near[0][0][0] == spellings[0][0]:
             yield vocabulary.exact[near[0][0]][0], 0.6, False
+
+
+def _shortens(value: str, words: list[str]) -> bool:
+    """ "asstprof" is short for "assistant professors"."""
+
+    def is_short(piece: str, word: str) -> bool:
+        return piece[:2] == word[:2] and LCSseq.similarity(piece, word) == len(piece)
+
+    cuts = range(3, len(value) - 2) if len(words) == 2 else ()
+    return any(is_short(value[:cut], words[0]) and is_short(value[cut:], words[1]) for cut in cuts)
 
 
 def _is_meant(text: str, span: list[Token], field: Field, value: str) -> bool:
@@ -139,8 +155,11 @@ def _is_meant(text: str, span: list[Token], field: Field, value: str) -> bool:
     neighbours = [
         word for word in before.split()[-2:] + after.split()[:1] if name and squashed(word)[:4] == name
     ]
+    if len(value) == 1 and len(written) > 2 and written.isalpha() and field.column.distinct > 4:
+        return False  # "men" is M in a column of sexes, and not in one of initials
     if all(token.number is not None and not token.ordinal for token in span):
-        return bool(neighbours) or (len(written) >= 5 and not written.isalpha())
+        is_label = written == value and written[0].isdigit() and written[-1].isalpha()  # "5k"
+        return bool(neighbours) or is_label or (len(written) >= 5 and not written.isalpha())
     if written == "single":
         return re.search(r"\b(an?|any|the|one|\w+est) $", before) is None
     is_ordinary = all(token.text in lexicon().structural or token.number is not None for token in span)

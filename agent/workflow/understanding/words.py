@@ -15,11 +15,12 @@ _PIECE = re.compile(
         (?P<ordinal>(?:st|nd|rd|th)\b)?
     |(?P<han>[\u4e00-\u9fff]+)
     |(?P<contraction>n['’]t\b)|(?P<possessive>(?<=\w)['’]s\b)
-    |(?P<word>kWh?\b|[A-Z]{2,}s\b|[A-Z]+(?![^\W\dA-Z_\u4e00-\u9fff])|[^\W\d_\u4e00-\u9fff](?:(?!n['’]t\b)[^\W\dA-Z_\u4e00-\u9fff])*)
+    |(?P<word>kWh?\b|PhDs?\b|[A-Z]{2,}s\b|[A-Z]+(?![^\W\dA-Z_\u4e00-\u9fff])|[^\W\d_\u4e00-\u9fff](?:(?!n['’]t\b)[^\W\dA-Z_\u4e00-\u9fff])*)
     |(?P<sign>[<>]=?|[≥≤%+,;?，；？。、]|\.(?=\s))""",
     re.VERBOSE,
 )
 _ENDING = re.compile(r"(?<=[a-z]{3})(ation|ance|ence|ian|ial|ing|ion|ity|al|an|ed|er|or|(?<=.{5})ly|e|y)$")
+_DOER = re.compile(r"[a-z]{3}(er|or|ist|ee|ian|ant)$")
 _SIGNS = {"，": ",", "、": ",", "；": ";", "？": "?", "。": "."}
 _DIGITS = dict(zip("零一二三四五六七八九两", [*range(10), 2], strict=True))
 _NUMERAL = re.compile(r"(第)?([一二三四五六七八九]?十[一二三四五六七八九]?|[零一二三四五六七八九两])")
@@ -70,6 +71,12 @@ def stem(word: str) -> str:
 def root(word: str) -> str:
     """Cuts deeper than a stemmer, so that "smokers" meets "smoke", and "cited" meets "citations"."""
     return _ENDING.sub("", singular(word))
+
+
+def means_people(word: str) -> bool:
+    """Listed, or formed as "runners" and "dentists" are."""
+    word = singular(word.casefold())
+    return among(word, "people") or (_DOER.search(word) is not None and word not in lexicon().known)
 
 
 def squashed(text: str) -> str:
