@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from agent.errors import InputError, NotFoundError
+from agent.errors import AbacistError, InputError, NotFoundError
 from agent.records import Worded
 from agent.store.documents import DocumentStore
 from agent.tables.types import ReadOptions
@@ -101,7 +101,11 @@ class Analyses:
         told = {"guidance": analysis.guidance, "warnings": warnings, "changes": fit.changes}
         state = given_code(analysis.code, options) | told
         request = Request(kind="replay", task=task, state=state)
-        return self._launcher.start(conversation.id, request, fit.changes)
+        try:
+            return self._launcher.start(conversation.id, request, fit.changes)
+        except AbacistError:
+            self._conversations.delete(conversation.id)  # or each refused try would leave one behind
+            raise
 
     def _read_as_before(
         self, analysis: Analysis, files: Sequence[File], progress: Progress | None

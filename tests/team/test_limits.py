@@ -9,6 +9,7 @@ import pytest
 from agent.analyst import LimitError, TooLargeError, Upload
 from tests.scripted_model import Hang
 from tests.team.calling import Caller
+from tests.workflow.script import ORDERS, RIGHT, fenced
 
 
 def at_once(job, arguments):
@@ -74,3 +75,18 @@ def test_runs_at_once_are_exact_under_concurrent_requests(either_store, serving,
     assert ann.wait(stopped)["status"] == "cancelled"
     assert ann.start(ann.upload()).status_code == 202
     assert ann.send("POST", f"/v1/runs/{stopped}/resume").status_code == 429
+
+
+def test_a_refused_replay_leaves_no_conversation(serving, model):
+    workbench, client = serving(runs_per_user=1)
+    ann = Caller(client, workbench.users.add("ann"))
+    model.reply(fenced(RIGHT), Hang())
+    answer = ann.ask(ann.upload())
+    assert ann.start(answer["conversation"]).status_code == 202
+
+    refused = ann.send(
+        "POST", "/v1/replays", data={"analysis": answer["id"]}, files={"files": ("new.csv", ORDERS)}
+    )
+
+    assert refused.status_code == 429
+    assert [found["id"] for found in ann.json("GET", "/v1/conversations")] == [answer["conversation"]]
