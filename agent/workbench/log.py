@@ -21,8 +21,18 @@ class _JsonLines(logging.Formatter):
         return json.dumps(line)
 
 
+class _SharedFile(RotatingFileHandler):
+    """Opened for each line: a process that kept a rotated file open would find it full, and rotate again."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        super().emit(record)
+        if self.stream:
+            self.stream.close()
+            self.stream = None
+
+
 def open_log(home: Path) -> logging.Logger:
-    handler = RotatingFileHandler(home / "abacist.log", maxBytes=5_000_000, backupCount=2, delay=True)
+    handler = _SharedFile(home / "abacist.log", maxBytes=5_000_000, backupCount=2, delay=True)
     handler.setFormatter(_JsonLines())
     log = logging.Logger("abacist")
     log.addHandler(handler)
