@@ -1,12 +1,13 @@
 """Celery over Redis. A message only names a run: the store says what is to be done, and by whom."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from celery import Celery
 from celery.exceptions import TimeoutError as NoReply
+from celery.result import AsyncResult
 from kombu.exceptions import OperationalError
 from redis import Redis, RedisError
 
@@ -16,6 +17,7 @@ from sandbox.pool import SandboxPool
 
 RUN, PROBE, ROWS, MODEL = "abacist.run", "abacist.probe", "abacist.rows", "abacist.model"
 REPLY_S = 120
+WORK_S = 900  # once a worker has begun: its first probe builds the sandbox's image
 _SOCKET = {"socket_connect_timeout": 3, "socket_timeout": 10}
 
 
@@ -33,7 +35,8 @@ class Queue:
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
             result_backend_transport_options={"retry_policy": {"max_retries": 1}},
-            result_expires=REPLY_S,
+            result_expires=REPLY_S + WORK_S,
+            task_track_started=True,
             worker_prefetch_multiplier=1,
             worker_enable_remote_control=False,
         )
@@ -52,9 +55,7 @@ class Queue:
         with _reaching_redis():
             pending = self.celery.send_task(task, arguments, expires=REPLY_S)
             try:
-                reply: dict[str, Any] = pending.get(timeout=REPLY_S)
-            except NoReply:
-                raise SetupError("No worker has answered. Start one with `abacist worker`.") from None
+                reply = _reply_to(pending)
             finally:
                 pending.forget()
         if "problem" in reply:
@@ -71,6 +72,16 @@ class Queue:
     def close(self) -> None:
         self.celery.close()
         self._redis.close()
+
+
+def _reply_to(pending: AsyncResult) -> dict[str, Any]:
+    with suppress(NoReply):
+        return pending.get(timeout=REPLY_S)
+    if pending.state == "PENDING":
+        raise SetupError("No worker has answered: all are busy, or none is up. `abacist worker` starts one.")
+    with suppress(NoReply):
+        return pending.get(timeout=WORK_S)
+    raise SetupError(f"A worker began, and has not finished in {WORK_S // 60} minutes. Try again.")
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
+from celery.result import AsyncResult
 from redis import Redis
 from sqlalchemy.exc import DBAPIError
 
@@ -105,6 +106,26 @@ def test_sigterm_lets_a_worker_finish_its_runs_and_take_no_more(team, serving, m
     assert (me.json("GET", f"/v1/runs/{in_hand}")["result"], len(model.requests)) == (815, 1)
     waiting = f"SELECT status, holder, takeovers FROM runs WHERE id = '{later}'"
     assert run_sql(team.database, waiting) == [("running", None, 0)]
+
+
+def test_a_slow_worker_is_waited_for_and_a_missing_one_is_not(team, workbench, model, monkeypatch):
+    with monkeypatch.context() as hasty, pytest.raises(SetupError, match="No worker has answered"):
+        hasty.setattr("agent.workbench.queue.REPLY_S", 0.01)
+        workbench.check_model()
+    go, get = held_back(model, "OK"), AsyncResult.get
+
+    def runs_out_once(pending, timeout):
+        if go.is_set():
+            return get(pending, timeout)
+        assert model.hanging.wait(PATIENCE_S)
+        try:
+            return get(pending, 0.01)
+        finally:
+            go.set()
+
+    monkeypatch.setattr(AsyncResult, "get", runs_out_once)
+    team.start_worker()
+    assert workbench.check_model().endswith("answers.")
 
 
 def test_a_frozen_worker_that_wakes_stores_no_second_answer(team, serving, model):
