@@ -108,7 +108,7 @@ class Request(BaseModel):
     picked_by: Measure | None = None  # only the `top` rows by this count
     outer: str = ""
     limit: str = ""  # a comparison and a number, such as "> 10"
-    relation: Literal["minus", "percent", "ratio"] = "minus"
+    relation: Literal["minus", "percent", "fall", "ratio"] = "minus"  # a fall is in percent too
     percent: bool = True  # a share is out of 100
 
     @property

@@ -218,6 +218,9 @@ class Clause:
             is_relative = (
                 item.is_cue("which", "who", "where", "when") and self.line.near(item, 1).kind == "condition"
             )
+            is_relative |= (
+                item.text == "whose" and self.line.near(self.line.near(item, 1), 1).kind == "condition"
+            )
             is_relative &= self.line.near(item, -1) is not EDGE
             is_agent = item.text == "by" and self.line.beside(item, -1).text.endswith(
                 ("ed", "paid", "sold", "made")
@@ -233,6 +236,9 @@ class Clause:
             is_each = (
                 item.cue == "per" and is_row and any(e in self.used for e in self.line.cues("mean", "median"))
             )
+            counted = self.line.beside(item, -1)
+            if item.cue == "rate" and counted.is_measure and counted.field.holds_counts:
+                return counted.field.lies_within(0, 100)
             return item.cue in _OPTIONAL_CUES or is_each or is_relative or is_agent
         if item.kind == "column":  # what a row is, as in "the average rating of hotels"
             is_named_aside = not self.line.near(item, -1).is_cue("which", "by", "per", "distinct")

@@ -239,7 +239,7 @@ def _shortening(word: str, name: str, is_one_of_several: bool) -> float:
         return 0
     if not (name.isascii() and name.isalpha()):
         return 0
-    if set(name[1:]).isdisjoint("aeiouy") and name[-1] == singular(word)[-1]:
+    if set(name[1:]).isdisjoint("aeiou") and name[-1] == singular(word)[-1]:
         return 0.7 if LCSseq.similarity(name, word) == len(name) else 0
     is_cut = is_one_of_several and len(name) == 3 and word.startswith(name)
     return 0.62 if is_cut and word not in lexicon().structural else 0

@@ -42,7 +42,7 @@ def difference(clause: Clause) -> Request | None:
     )
     request = Request(kind="difference")
     if clause.take("share") is not EDGE and not any(item.is_word("points") for item in clause.line.items):
-        request.relation = "percent"
+        request.relation = "fall" if cue.is_cue("drop") else "percent"
     elif cue.cue == "ratio":
         request.relation = "ratio"
     elif cue.is_cue("drop", "lower", "<"):
@@ -86,6 +86,8 @@ def share(clause: Clause) -> Request | None:
     if is_split or (items and is_of_rows and not clause.line.beside(head, 1).is_measure):
         return None  # the measure is not what is shared out
     fields = list(dict.fromkeys(item.field for item in items))
+    if len({field.is_percentage for field in fields}) > 1:
+        return None  # a percentage is no part of an amount
     if len(items) == len(fields) == 2 and clause.precedes(items[0], cue) and clause.precedes(cue, items[1]):
         if not all(item.is_sure_column for item in items) or not clause.line.beside(cue, 1).is_word("of"):
             return None

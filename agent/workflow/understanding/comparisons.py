@@ -74,8 +74,9 @@ def read_number(sentence: Sentence, item: Item) -> None:
         field = _only_money(sentence)
     if field is None:
         return
-    if field.seconds and (asked := lexicon().seconds.get(singular(unit.text))) and unit.fields != [field]:
-        values = [whole(value * asked / field.seconds) for value in values]
+    asked = lexicon().seconds.get(singular(unit.text))
+    if asked and unit.fields != [field] and (seconds := field.seconds or _guess_unit(sentence, field)):
+        values = [whole(value * asked / seconds) for value in values]
         used.append(unit)
     elif unit.kind == "word" and singular(unit.text) in (*field.meanings, *_time_units(field)):
         used.append(unit)
@@ -110,6 +111,18 @@ def read_number(sentence: Sentence, item: Item) -> None:
     settled = sentence.settle([*used, *named], field, operator, list(values), "hour" if field.is_date else "")
     if settled.condition:
         settled.condition.formula = tested
+
+
+def _guess_unit(sentence: Sentence, field: Field) -> int:
+    """Running times that reach 60 and stay below 1,000 are minutes."""
+    if not field.meanings & {"runtime", "duration", "length", "time"}:
+        return 0
+    if field.lies_within(0, 60) or not field.lies_within(0, 1000):
+        return 0
+    sentence.assumptions.append(
+        (f"{field.name} is taken to be in minutes.", f"{field.name} 的单位按分钟理解。")
+    )
+    return 60
 
 
 def _time_units(field: Field) -> list[str]:

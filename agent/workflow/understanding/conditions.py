@@ -110,6 +110,7 @@ def _read_text(sentence: Sentence) -> None:
             continue
         written = text.text if text.kind == "condition" else sentence.written(text)
         is_marked = written[:1].isupper() or sentence.text[: text.start][-1:] in tuple("\"'“‘")
+        is_marked |= text.is_open_word and sentence.beside(text, -1).is_word("have", "has", "with")
         neighbours = [each for each in (sentence.beside(text, -1), sentence.beside(text, 1)) if each.start]
         is_alone = not any(
             each.kind == "word" and sentence.written(each)[:1].isupper() for each in neighbours
@@ -193,10 +194,10 @@ def _read_flag(sentence: Sentence, item: Item) -> None:
 def _read_opposite_flag(sentence: Sentence, item: Item) -> None:
     """ "Unmarried", where a column says "married"."""
     word = singular(item.text)
-    opposite = word[2:] if word.startswith("un") else lexicon().opposites.get(word)
-    for field in sentence.fields if opposite else ():
+    opposites = [word[2:]] if word.startswith("un") else lexicon().opposites.get(word, [])
+    for field in sentence.fields if opposites else ():
         name = "".join(word for word in field.words if word != "is")
-        if root(name) == root(opposite or "") and field.flag and item in sentence.items:
+        if root(name) in map(root, opposites) and field.flag and item in sentence.items:
             sentence.settle([item], field, "==", [field.flag[1]])
 
 

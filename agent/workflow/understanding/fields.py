@@ -73,13 +73,25 @@ class Field:
     @cached_property
     def words(self) -> tuple[str, ...]:
         """With a closing unit in one spelling. "min" is minutes, unless there is a "max" to go with it."""
-        words = name_words(self.name)
+        words = self._taken_apart() or name_words(self.name)
         if len(words) > 2 and words[-2:] in (("m", "2"), ("m", "3")):
             return words[:-1]
         is_least = words[-1:] == ("min",) and any("max" in name_words(c.name) for c in self.table.columns)
         if len(words) > 1 and words[-1] in _UNITS and not is_least:
             return (*words[:-1], _UNITS[words[-1]])
         return words
+
+    def _taken_apart(self) -> tuple[str, ...]:
+        """`enddate`; and `poptotal`, where other names begin with "pop" too."""
+        if not self.name.isalpha() or not self.name.islower() or self.name in lexicon().known:
+            return ()
+        if self.is_date and self.name.endswith("date") and len(self.name) > 6:
+            return self.name[:-4], "date"
+        for short in (self.name[:4], self.name[:3]):
+            kin = [each for each in self.table.columns if re.fullmatch(f"{short}[a-z]{{3,}}", each.name)]
+            if short in lexicon().abbreviations and len(kin) > 2 and self.column in kin:
+                return short, self.name[len(short) :]
+        return ()
 
     @cached_property
     def asides(self) -> tuple[str, ...]:
@@ -100,6 +112,12 @@ class Field:
     @property
     def is_measure(self) -> bool:
         return self.is_numeric and not self.is_identifier and not self.is_year
+
+    @property
+    def holds_counts(self) -> bool:
+        ends = (self.column.minimum, self.column.maximum)
+        is_whole = all(isinstance(end, int | float) and end >= 0 and end == int(end) for end in ends)
+        return is_whole and not self.is_about("money") and not self.is_about("intensive")
 
     @property
     def is_additive(self) -> bool:

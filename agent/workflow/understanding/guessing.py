@@ -1,5 +1,7 @@
 """Columns that the calculation needs, and that no word plainly names."""
 
+import re
+
 from rapidfuzz.distance import Prefix
 
 from agent.workflow.understanding.fields import Field
@@ -32,7 +34,8 @@ def guess_columns(sentence: Sentence) -> None:
         pass
     for cue in sentence.cues("which", "distinct"):
         noun = sentence.beside(cue, 1)
-        wanted = ("name",) if cue.cue == "which" else ("id",)
+        names = [field.words for field in sentence.fields]
+        wanted = ("id",) if cue.cue == "distinct" and ("id",) in names else ("name",)
         is_thing = noun.is_row_word or (cue.cue == "which" and among(singular(noun.text), "named"))
         if is_thing and (fields := [field for field in _unnamed(sentence) if field.words == wanted]):
             noun.kind, noun.fields, noun.quality = "column", fields, _GUESSED
@@ -92,7 +95,9 @@ def _nearness(word: Item, field: Field) -> float:
         shared = Prefix.similarity(part, word.text)
         is_cut = shared >= 5 or shared == len(part) >= 3 or (len(word.text) >= 3 and part.endswith(word.text))
         is_cut |= len(root(word.text)) >= 4 and root(word.text) in part and part not in lexicon().known
-        is_cut |= len(part) >= 5 and singular(word.text).endswith(part)  # "homeowners"
+        is_cut |= (
+            len(part) >= 5 and re.fullmatch(f".{{4,}}{re.escape(part)}", singular(word.text)) is not None
+        )  # "homeowners"
         is_cut |= (
             part.startswith(whole := singular(word.text)) and len(whole) >= 4 and part not in lexicon().known
         )

@@ -1,6 +1,6 @@
 """Turns of phrase whose meaning is not that of their words."""
 
-from agent.workflow.understanding.sentence import EDGE, STATISTICS, Item, Sentence, whole
+from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence, whole
 
 _ARRANGING = ("grouped", "sorted", "ranked", "ordered", "divided", "multiplied", "weighted", "measured")
 
@@ -29,7 +29,14 @@ def _is_mere_grammar(sentence: Sentence, item: Item) -> bool:
     before, after = sentence.beside(item, -1), sentence.beside(item, 1)
     following = sentence.near(item, 1)
     if item.is_cue("contains"):
-        return following.is_cue("most", "least", "highest", "lowest")
+        is_amount = following.is_word("no") or following.is_cue(*COMPARISONS)
+        return is_amount or following.is_cue("most", "least", "highest", "lowest")
+    if (
+        item.is_cue("rise", "drop")
+        and after.is_cue(*COMPARISONS)
+        and after.text in ("above", "below", "under")
+    ):
+        return True
     if item.text == "over" and after.is_word("all"):  # but "all clicks over all views" divides
         return not (sentence.near(item, -1).is_measure and following.is_measure)
     if item.text == "under":
@@ -46,7 +53,9 @@ def _is_mere_grammar(sentence: Sentence, item: Item) -> bool:
 
 def _other_sense(sentence: Sentence, item: Item) -> str:
     before, after = sentence.near(item, -1), sentence.beside(item, 1)
-    if item.is_word("fall", "falls") and sentence.cues("how_much"):
+    if item.is_word("fall", "falls") and (
+        sentence.cues("how_much") or sentence.items[0].is_cue("by", "difference")
+    ):
         return "drop"
     if item.text == "top" and before.is_measure and after.kind == "number" and sentence.cues("count"):
         return ">"  # "how often did sales top 500"
@@ -97,6 +106,11 @@ def read_idiom(sentence: Sentence, item: Item) -> None:
         profits = [field for field in sentence.fields if field.is_measure and field.meanings == {"profit"}]
         if profits:
             sentence.settle([item], profits[0], ">" if item.text == "profitable" else "<", [0])
+    elif item.is_word("free"):
+        prices = [field for field in sentence.fields if field.is_measure and field.meanings == {"price"}]
+        fields = after.fields if after.is_measure else prices
+        if len(fields) == 1 and fields[0].column.minimum == 0:
+            sentence.settle([item, after if after.is_measure else EDGE], fields[0], "==", [0])
     elif item.is_word("negative", "positive"):
         measures = [each for each in sentence.items if each.is_measure]
         is_named_by_value = after.kind == "condition" and len(measures) == 1  # in a table of indicators

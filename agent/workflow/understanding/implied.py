@@ -1,7 +1,7 @@
 """Measures that a question does not name, because the table has only one that it could mean."""
 
-from agent.workflow.understanding.lexicon import lexicon
-from agent.workflow.understanding.sentence import EDGE, Item, Sentence
+from agent.workflow.understanding.lexicon import among, lexicon
+from agent.workflow.understanding.sentence import COMPARISONS, EDGE, Item, Sentence
 from agent.workflow.understanding.words import singular
 
 _LASTING = {"duration", "runtime"}
@@ -12,6 +12,8 @@ def link_implied_measures(sentence: Sentence) -> None:
     _duration(sentence)
     _extent(sentence)
     _amount(sentence)
+    _only_measure(sentence)
+    _party(sentence)
     _people(sentence)
     _indicator(sentence)
     _age_by_date(sentence)
@@ -19,12 +21,17 @@ def link_implied_measures(sentence: Sentence) -> None:
 
 def _tally(sentence: Sentence) -> None:
     """Where each row holds a count, "how many visits" adds that up and does not count rows."""
-    tallies = [field for field in sentence.fields if field.is_measure and field.meanings <= {"count", "cnt"}]
+    tallies = [
+        field for field in sentence.fields if field.is_measure and among(field.name.casefold(), "tallies")
+    ]
     if not tallies or any(item.is_measure and item.field.is_additive for item in sentence.items):
         return
     for item in sentence.items:
-        is_things = item.kind == "word" and item.text != singular(item.text) and not item.is_row_word
+        is_things = item.kind == "word" and item.text != singular(item.text)
+        is_things &= not among(singular(item.text), "lines")
         is_counted = sentence.near(item, -1).is_cue("count", "most", "least", "sum", "mean")
+        is_counted |= sentence.beside(item, -1).text == "by how many"
+        is_counted |= sentence.near(item, -1).kind == "condition" and item.text == "cases"
         if item.text == "count of" or (is_things and is_counted and (item.text,) not in lexicon().time):
             item.kind, item.fields, item.quality = "column", tallies[:1], 0.8
             return
@@ -53,13 +60,16 @@ def _extent(sentence: Sentence) -> None:
     """ "The longest fish" speaks of the column of lengths, and "the fastest run" of the one of times."""
     for item in list(sentence.items):
         end, after = sentence.beside(item, -1), sentence.near(item, 1)
-        if item.text in ("longest", "shortest") and after.is_open_word:
-            fields = [field for field in sentence.fields if field.is_measure and field.meanings == {"length"}]
-            if fields and not any(
-                each.fields == fields or each.text == "duration" for each in sentence.items
-            ):
-                length = Item("column", "length", item.start, item.end, fields=fields, implied=True)
-                sentence.items.insert(sentence.items.index(item) + 1, length)
+        if item.kind == "cue" and (after.is_open_word or after.text in ("?", "")) and not after.fields:
+            names = lexicon().extents.get(item.text, [])
+            fields = [f for name in names for f in sentence.fields if f.is_measure and f.meanings == {name}][
+                :1
+            ]
+            is_named = any(each.fields == fields or each.text == "duration" for each in sentence.items)
+            if fields and not is_named and not sentence.cues("by"):
+                extent = Item("column", fields[0].words[0], item.start, item.end, fields=fields, quality=0.8)
+                extent.implied = True
+                sentence.items.insert(sentence.items.index(item) + 1, extent)
         elif item.is_word("speed") and item.implied and not any(each.is_measure for each in sentence.items):
             fields = [field for field in sentence.fields if field.is_measure and "time" in field.meanings]
             if len(fields) == 1 and end.is_cue("highest", "lowest"):
@@ -82,6 +92,37 @@ def _amount(sentence: Sentence) -> None:
     sentence.items.insert(sentence.items.index(cues[-1]) + 1, amount)
 
 
+def _only_measure(sentence: Sentence) -> None:
+    """Where a table holds one figure, "when was Acme above 50" and "how much did Acme rise" speak of it."""
+    measures = [field for field in sentence.fields if field.is_measure]
+    if len(measures) != 1 or any(item.is_measure for item in sentence.items):
+        return
+    if any(item.is_open_word and not among(item.text, "months") for item in sentence.items):
+        return
+    for cue in sentence.cues("rise", "drop", *COMPARISONS):
+        counted = sentence.beside(sentence.beside(cue, 1), 1)
+        if sentence.near(cue, -1).kind == "condition" and counted.kind != "column":
+            figure = Item("column", "value", cue.start, cue.start, fields=measures, quality=0.9)
+            sentence.items.insert(sentence.items.index(cue), figure)
+            sentence.assumptions.append(
+                (
+                    f"The figure meant is taken to be {measures[0].name}.",
+                    f"所指的数值按 {measures[0].name} 理解。",
+                )
+            )
+            return
+
+
+def _party(sentence: Sentence) -> None:
+    """ "Parties of four"."""
+    sizes = [field for field in sentence.fields if field.is_measure and "size" in field.meanings]
+    for item in sentence.each("word") if len(sizes) == 1 else ():
+        joint = sentence.beside(item, 1)
+        is_group = singular(item.text) in ("party", "group", "table", "family", "household")
+        if is_group and joint.is_word("of") and sentence.beside(joint, 1).kind == "number":
+            item.kind, item.fields, item.quality = "column", sizes, 0.8
+
+
 def _people(sentence: Sentence) -> None:
     """Where rows are places or events, "how many people" live there, or died in them."""
     words = sentence.each("word")
@@ -89,9 +130,11 @@ def _people(sentence: Sentence) -> None:
     died = [word for word in words if word.implied and word.text in ("not", "survived")]
     wanted = {"death", "fatality"} if died else {"population"}
     fields = [field for field in sentence.fields if field.is_measure and field.meanings & wanted]
+    fields = [field for field in fields if {*field.words} <= wanted | {"pop", "total"}] or fields
     if len(fields) != 1 or (sentence.ages and not died):
         return
     is_counted = sentence.near(people, -1).is_cue("count", "most", "least", "higher", "lower", "sum")
+    is_counted |= sentence.beside(people, -1).kind == "number"
     named = [item for item in sentence.items if item.is_measure]
     if is_counted:
         if named and named[0].fields == fields:

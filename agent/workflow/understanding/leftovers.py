@@ -64,7 +64,7 @@ def vague_terms(sentence: Sentence) -> list[str]:
 def loose_terms(sentence: Sentence) -> list[str]:
     """Words that are neither the name of a row, nor a verb, nor the tail of a column's name."""
     has_subject = any(item.is_measure or (item.condition and not item.is_period) for item in sentence.items)
-    has_subject |= bool(sentence.cues("most", "least"))
+    has_subject |= bool(sentence.cues("most", "least", "distinct"))
     has_rows = any(item.is_row_word for item in sentence.items)
     row_names: set[str] = set()
     loose = []
@@ -81,7 +81,7 @@ def loose_terms(sentence: Sentence) -> list[str]:
             not row_names and _names_the_rows(sentence, item, has_rows)
         ):
             row_names.add(singular(item.text))
-        elif not (has_subject if _is_verb(sentence, item) else is_tail):
+        elif _is_outcome(sentence, item) or not (has_subject if _is_verb(sentence, item) else is_tail):
             loose.append(item)
     return [sentence.written(item) for item in loose]
 
@@ -141,6 +141,8 @@ def _is_vague(sentence: Sentence, item: Item) -> bool:
     before, after = sentence.beside(item, -1), sentence.beside(item, 1)
     if item.is_row_word or item.text in lexicon().structural or not item.text.isascii():
         return among(item.text, "vague")
+    if among(singular(item.text), "age_groups") and not sentence.ages and not after.is_row_word:
+        return False
     is_row = after.is_row_word or (after.is_sure_column and not after.is_measure and after.field.names_rows)
     is_led = before.is_cue("count") or before.is_word("of", "for")
     is_qualifier = is_row and is_led and after.text.endswith("s") and item.text.isalpha()
@@ -195,11 +197,23 @@ def _is_verb(sentence: Sentence, item: Item) -> bool:
         sentence.beside(item, -1).is_word("was")
         or any(e.condition and e.condition.operator == "missing" for e in sentence.items)
     )
+    has_object |= (
+        is_last and sentence.beside(item, -1).is_word("have", "has") and bool(sentence.cues("distinct"))
+    )
     return is_left or bool(re.search(r"(ed|ing)$", item.text)) or (is_asked and is_last) or has_object
+
+
+def _is_outcome(sentence: Sentence, item: Item) -> bool:
+    """Where each row has two scores, "won" compares them."""
+    scores = [f for f in sentence.fields if f.is_measure and f.meanings & {"goal", "score", "point"}]
+    return among(item.text, "outcomes") and len(scores) > 1
 
 
 def _is_loose_chinese(sentence: Sentence, item: Item) -> bool:
     """Most unknown words name the rows. One that describes a word for rows narrows them."""
+    is_bare_count = bool(sentence.cues("count")) and not sentence.each("condition")
+    if is_bare_count and sum(not each.text.isascii() for each in sentence.each("word")) > 4:
+        return True
     return sentence.near(item, 1).is_row_word or (
         sentence.near(item, 1).is_sure_column and sentence.near(item, 1).field.is_identifier
     )

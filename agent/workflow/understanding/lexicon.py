@@ -7,7 +7,7 @@ from typing import Any
 
 Phrase = tuple[str, ...]
 # Lists whose words play their part only in one place, and are like any unknown word elsewhere.
-_OPEN = ("neutral", "numbered", "variants", "indicators", "readings", "tails", "named")
+_OPEN = ("neutral", "numbered", "variants", "indicators", "readings", "tails", "named", "tallies", "outcomes")
 
 
 def _load(name: str) -> dict[str, Any]:
@@ -34,7 +34,8 @@ class Lexicon:
         self.multipliers: dict[str, int] = english["multipliers"]
         self.seconds: dict[str, int] = english["seconds"]
         self.plurals: dict[str, str] = english["plurals"]
-        self.opposites: dict[str, str] = english["opposites"]
+        self.opposites = _by_word(english["opposites"])
+        self.extents = _by_word(english["extents"])
         self.rewrites = {_phrases(old)[0]: new.split() for old, new in english["rewrites"].items()}
         self.cues = _by_phrase(english["cues"])
         self.time = _by_phrase(english["time"])

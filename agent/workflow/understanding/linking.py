@@ -27,7 +27,10 @@ def link(text: str, dataset: Dataset) -> tuple[Sentence, list[Ref]]:
     tokens = tokenize(text, names.union(*(vocabulary.chinese for vocabulary in known.values())))
     finder = ColumnFinder(text, tokens)
     matches = [match for field in fields for match in finder.matches(field)]
-    matches += value_matches(text, tokens, known)
+    values = list(value_matches(text, tokens, known))
+    # "Employed" is a value of `employment` before it is that column's name.
+    spelt = {(match.field, match.places) for match in values if match.quality > 0.83}
+    matches = [m for m in matches if m.quality >= 0.9 or (m.field, m.places) not in spelt] + values
     matches.sort(key=lambda match: (-match.score, match.places))
 
     tables = _tables_needed(dataset, tokens, matches)
@@ -165,6 +168,8 @@ def _counts_things(sentence: Sentence, item: Item) -> bool:
         item.field.name
     )
     before = sentence.beside(item, -1)
+    if before.is_word("the") and sentence.near(item, -1).is_cue("share", "fraction"):
+        before = sentence.beside(before, -1)
     is_counted = before.is_cue("count", "most", "least") or before.is_word("of") or before.kind == "condition"
     is_money = bool(item.field.meanings & {"amount", "value", "total"})
     is_counted |= is_money and (before.kind == "number" or before.is_cue("or_more", "or_less"))

@@ -8,6 +8,7 @@ from agent.workflow.phrasing import PARTS
 
 _FREQUENCIES = {"quarter": "Q", "month": "M", "week": "W"}
 
+_RELATIONS = {"minus": "a - b", "percent": "100 * (a - b) / b", "fall": "100 * (b - a) / b", "ratio": "a / b"}
 _FACTS = {
     "columns": "len({0}.columns)",
     "duplicates": "{0}.duplicated().sum()",
@@ -150,7 +151,7 @@ class Formula:
             case "histogram":
                 return self._series(frame)
             case "difference":
-                return {"minus": "a - b", "percent": "100 * (a - b) / b", "ratio": "a / b"}[request.relation]
+                return _RELATIONS[request.relation]
             case "share":
                 return ("100 * " if request.percent else "") + self._share()
             case "lookup":
@@ -169,7 +170,10 @@ class Formula:
                 order = f"sort_values(ascending={not request.highest})"
                 return f"{self._grouped()}.{order}.groupby(level=0).head({request.top})"
             case "rank":
-                return f"{self._grouped()}.{pick}"
+                totals = self._grouped()
+                if not request.highest and totals.endswith(".sum()"):  # or a group with no values wins
+                    totals = totals.removesuffix(")") + "min_count=1)"
+                return f"{totals}.{pick}"
         return self._grouped()
 
     def _where(self, conditions: list[Condition]) -> str:

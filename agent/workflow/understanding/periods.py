@@ -194,7 +194,11 @@ class PeriodReader:
         sentence = self.sentence
         used = sorted((item for item in period.used if item is not EDGE), key=sentence.items.index)
         before, after = sentence.near(used[0], -1), sentence.beside(used[-1], 1)
-        if before.kind == "column" and (before.part or before.field.is_year) and before.text == period.part:
+        if (
+            before.kind == "column"
+            and (before.part or before.field.is_year)
+            and before.text.endswith(period.part)
+        ):
             is_asked = sentence.near(before, -1).is_cue("which", "what", "by", "per")
             used, before = (used, before) if is_asked else ([before, *used], sentence.near(before, -1))
         operator: Operator = "=="
@@ -242,6 +246,12 @@ class PeriodReader:
         part = lexicon().time.get((unit.text,), "")
         many = int(count.number) if count.kind == "number" else 1
         is_other = self.sentence.beside(unit, 1).is_word("of") and self._year_after(unit) is not EDGE
+        is_other |= (
+            is_latest
+            and self.sentence.near(item, -1).is_cue("what")
+            and self.sentence.beside(unit, 1).is_word("with", "in", "for")
+            and not any(each.is_measure for each in self.sentence.items)
+        )
         if part not in _UNITS or is_other or not 0 < many < 1000 or (part == "date" and many == 1):
             return False
         used = list(dict.fromkeys([item, count, unit]))

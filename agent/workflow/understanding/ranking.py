@@ -91,6 +91,27 @@ def among_the_top(clause: Clause) -> Request | None:
     )
 
 
+def nth_value(clause: Clause) -> Request | None:
+    """ "The second highest price" is the lowest of the top two."""
+    superlative, items = clause.take("highest", "lowest"), clause.measures()
+    place = clause.line.beside(superlative, -1)
+    if not place.ordinal or not 1 < place.number < 100 or len(items) != 1 or clause.free("column") != items:
+        return None
+    if not clause.line.near(place, -1).is_cue("what") or not (measure := clause.take_measure()):
+        return None
+    clause.use(place)
+    highest = superlative.cue == "highest"
+    return Request(
+        kind="aggregate",
+        measure=measure,
+        statistics=["min" if highest else "max"],
+        implied=True,
+        picked_by=measure,
+        top=int(place.number),
+        highest=highest,
+    )
+
+
 def top_share(clause: Clause) -> Request | None:
     """ "What share of revenue do the top three products bring"."""
     cue, superlative = clause.take("share"), clause.take("highest")

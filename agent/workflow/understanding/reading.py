@@ -17,6 +17,7 @@ from agent.workflow.understanding.requests import PATTERNS
 from agent.workflow.understanding.restating import drop_idle_words, drop_restatements
 from agent.workflow.understanding.sentence import Item, Sentence
 from agent.workflow.understanding.siblings import link_siblings
+from agent.workflow.understanding.ties import break_ties
 
 _NUMBERING = re.compile(r"\A\s*(?:question\s*)?\d{1,2}[.:)]\s", re.IGNORECASE)
 SHORT = 220  # characters; a longer question sets its own rules, and only its opening is parsed
@@ -46,6 +47,7 @@ class Reading:
 
 def read(text: str, dataset: Dataset, fiscal: int) -> Reading:
     sentence, concerned = link(_NUMBERING.sub("", text), dataset)
+    break_ties(sentence)
     link_siblings(sentence)
     guess_measures(sentence)
     spare = sentence.copy()

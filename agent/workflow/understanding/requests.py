@@ -13,9 +13,16 @@ from agent.workflow.understanding.inventory import closest_column, inventory
 from agent.workflow.understanding.leftovers import is_dimension
 from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.measuring import measured
-from agent.workflow.understanding.ranking import across, among_the_top, groups_beyond, rank, top_share
+from agent.workflow.understanding.ranking import (
+    across,
+    among_the_top,
+    groups_beyond,
+    nth_value,
+    rank,
+    top_share,
+)
 from agent.workflow.understanding.rows import attribute_of_top_row, lookup, newest_row
-from agent.workflow.understanding.sentence import EDGE
+from agent.workflow.understanding.sentence import EDGE, Item
 from agent.workflow.understanding.words import singular
 
 
@@ -115,6 +122,8 @@ def _count(clause: Clause) -> Request | None:
     if head.is_measure and head.quality < 0.9 and clause.line.beside(head, 1).part:  # "trading days"
         clause.use(head)
         head = clause.line.beside(head, 1)
+    if head.is_open_word and not is_distinct and (done := _counted_by_its_verb(clause, head)):
+        return done
     if head.kind != "column" or (
         head.is_measure and head.quality < 0.8 and head.field.column.type != "integer"
     ):
@@ -132,6 +141,8 @@ def _count(clause: Clause) -> Request | None:
         )
     clause.use(head)
     is_event = head.is_dated_event or (head.quality <= PARTIAL and "date" in head.field.meanings)
+    is_event |= head.field.column.distinct <= 2 and bool(clause.free("condition"))  # nobody asks if 1 or 2
+    is_event |= head.field.words == ("day",) and any(f.words == ("month",) for f in clause.line.fields)
     if (head.is_thing_of_a_type or is_event) and not is_distinct:
         return Request(kind="count")
     if not head.is_sure_column:
@@ -149,6 +160,19 @@ def _count(clause: Clause) -> Request | None:
     ):
         return Request(kind="count")
     return Request(kind="distinct", keys=[key_of(head)])
+
+
+def _counted_by_its_verb(clause: Clause, things: Item) -> Request | None:
+    """ "How many homes were sold" adds up `sales`."""
+    verb = clause.line.near(things, 1)
+    if not (verb.is_sure_column and verb.is_measure and verb.field.holds_counts) or " " in verb.text:
+        return None
+    if not clause.line.beside(verb, -1).is_word("were", "was", "are", "been", "we"):
+        return None
+    clause.use(things, verb)
+    return Request(
+        kind="aggregate", measure=Measure(column=verb.field.name), statistics=["sum"], implied=True
+    )
 
 
 def _aggregate(clause: Clause) -> Request | None:
@@ -233,6 +257,7 @@ PATTERNS: tuple[Callable[[Clause], Request | None], ...] = (
     top_share,
     share,
     among_the_top,
+    nth_value,
     lookup,
     attribute_of_top_row,
     newest_row,

@@ -19,11 +19,37 @@ def drop_restatements(sentence: Sentence) -> None:
             _is_idle(sentence, item)
             or _describes_a_percentage(sentence, item)
             or _is_echo(sentence, item)
+            or _is_aspect(sentence, item)
+            or _modifies_a_measure(sentence, item)
             or _introduces_a_column(sentence, item)
         ):
             sentence.remove(item)
         elif _is_verb(sentence, item):
             item.kind, item.fields, item.text = "word", [], "got"
+
+
+def _is_aspect(sentence: Sentence, item: Item) -> bool:
+    """The "price" of "the price of Brent", where the column is named after the thing alone."""
+    if item.kind != "word" or not among(singular(item.text), "aspects"):
+        return False
+    measures = [each.field for each in sentence.items if each.is_measure]
+    return (
+        bool(measures)
+        and not any(f.is_additive or f.is_about("quantities") for f in measures)
+        and (
+            sentence.near(item, 1).is_measure
+            or sentence.beside(item, -1).is_measure
+            or sentence.beside(sentence.beside(item, -1), -1).is_word("its")
+        )
+    )
+
+
+def _modifies_a_measure(sentence: Sentence, item: Item) -> bool:
+    """With a column for each, "sales volume" is the volume."""
+    head = sentence.beside(item, 1)
+    is_pair = item.is_measure and head.is_measure and sentence.text[item.end : head.start] == " "
+    is_pair &= all(each.quality == 1 and " " not in each.text and not each.implied for each in (item, head))
+    return is_pair and item.text == singular(item.text) and not sentence.cues("correlation")
 
 
 def _drop_order(sentence: Sentence) -> None:
@@ -91,6 +117,16 @@ def _is_idle(sentence: Sentence, item: Item) -> bool:
 def drop_idle_words(sentence: Sentence) -> None:
     """Once all is linked: words that repeat a linked column's name, or only say that a row exists."""
     linked = {root(word) for item in sentence.items for field in item.fields for word in field.meanings}
+    for item in sentence.each("condition"):
+        joint = sentence.beside(item, 1)
+        span = sentence.beside(joint, 1)  # "earn over 50,000 a year"
+        is_span = span.text in ("year", "month", "week", "day", "night", "hour") and joint.text in (
+            "a",
+            "an",
+            "per",
+        )
+        if is_span and item.field.is_measure and not sentence.timeline:
+            sentence.remove(joint, span)
     for item in sentence.each("word"):
         is_echo = root(item.text) in linked and not item.is_row_word and not among(item.text, "complex")
         is_asked = sentence.near(item, -1).is_cue("which", "by", "per", "distinct", *STATISTICS)
@@ -131,6 +167,8 @@ def _is_echo(sentence: Sentence, item: Item) -> bool:
 
 def _is_verb(sentence: Sentence, item: Item) -> bool:
     """ "Users who click 5 adverts" is not about a column of clicks."""
+    if item.is_sure_column and item.field.is_identifier and item.text.endswith("ed"):
+        return item.quality < LITERAL  # "tested", beside test_id
     if not item.is_sure_column or not item.is_measure:
         return False
     if (

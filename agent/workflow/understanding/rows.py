@@ -31,7 +31,9 @@ def lookup(clause: Clause) -> Request | None:
     if items[0].field is items[1].field:
         return None
     others = [item for item in clause.free("column") if item not in items]
-    if not all(item.field.names_rows or item.is_thing_of_a_type for item in others):
+    if not all(
+        item.field.names_rows or item.is_thing_of_a_type or item.field.words == ("day",) for item in others
+    ):
         return None
     clause.use(*items, *(each for each in clause.line.cues("count") if clause.line.near(each, 1) is items[0]))
     highest = superlative.cue in ("highest", "most")

@@ -1,6 +1,7 @@
 """Columns that a question names by half: "online and store sales", "sales in 2023 and in 2024"."""
 
 from agent.workflow.understanding.fields import name_words
+from agent.workflow.understanding.lexicon import lexicon
 from agent.workflow.understanding.sentence import COMPARISONS, Item, Sentence
 from agent.workflow.understanding.words import singular
 
@@ -14,7 +15,8 @@ def link_siblings(sentence: Sentence) -> None:
         _narrow(sentence, known)
     for item in sentence.items:
         is_year = item.kind == "number" and len(item.text) == 4
-        for known in named if is_year or (item.kind == "word" and not item.is_filler) else ():
+        is_word = (item.kind == "word" and not item.is_filler) or item.is_cue("highest", "lowest")
+        for known in named if is_year or is_word else ():
             if is_year or _is_paired(sentence, item, known):
                 _complete(sentence, item, known)
 
@@ -34,7 +36,11 @@ def _complete(sentence: Sentence, item: Item, known: Item) -> None:
         others = name_words(field.name)
         if len(others) == len(words) > 1:
             changed = [new for old, new in zip(words, others, strict=True) if old != new]
-            if [singular(word) for word in changed] == [singular(item.text)]:
+            if len(changed) == 1 and (
+                singular(changed[0]) == singular(item.text)
+                or (item.text,) in lexicon().abbreviations.get(changed[0], [])
+            ):
+                item.cue = ""
                 item.kind, item.fields, item.quality = "column", [field], max(known.quality, 0.84)
                 known.quality = item.quality
                 return

@@ -50,7 +50,7 @@ def _vocabulary(values: tuple[str, ...]) -> Vocabulary:
         for spelling in {value, label, forename + surname if comma and "," not in forename else label}:
             if value not in (known := exact.setdefault(squashed(spelling), [])):
                 known.append(value)
-        words = label.split() if len(values) <= 300 else []
+        words = re.split(r"[\s(]+", label.strip()) if len(values) <= 300 else []
         if len(words) == 1 and len(values) <= 30 and len(start := root(squashed(label))) > 3:
             openings.setdefault(start, []).append(value)  # "senators", for "senate"
         for count in range(1, len(words)):
@@ -95,6 +95,7 @@ def _spellings(written: str, span: list[Token]) -> list[str]:
     ):
         spellings.append("".join(token.text for token in span if token.text != "the" or token is span[0]))
     spellings += [singular(spellings[0]), spellings[0] + "s"]
+    spellings += [re.sub("^un(?=.{5})", "not", spellings[0]), re.sub("(?<=.{5}e)rs?$", "", spellings[0])]
     return [*spellings, *(alias for each in spellings[:2] for alias in lexicon().aliases.get(each, []))]
 
 
@@ -123,6 +124,8 @@ def _look_up(
         and (is_name or len(vocabulary.exact) <= 30)
     ):
         yield owners[0], 0.6, False
+    elif is_unusual and owners and all(owner.casefold().startswith(f"{words[0]}(") for owner in owners):
+        yield from ((owner, 0.6, False) for owner in owners)  # "manual(m5)" and "manual(m6)"
     elif (
         len(vocabulary.exact) <= 30 and len(cut := [v for v in vocabulary.exact if _shortens(v, words)]) == 1
     ):
@@ -173,6 +176,10 @@ def _is_meant(text: str, span: list[Token], field: Field, value: str) -> bool:
             and bool(before.strip())
             and written != "I"
         )
+        is_before_noun = re.search(r"\b(many|of|for) $", before) and re.match(r" [a-z]+s\b", after)
+        stands_out |= (
+            bool(is_before_noun) and written.endswith("ed") and field.column.distinct <= 6
+        )  # "used cars"
         return stands_out or (bool(neighbours) and (written == "yes" or not is_filler))
     if field.column.distinct > 50 and len(span) > 1 and singular(span[-1].text) in field.meanings:
         return squashed(written) == squashed(value)  # "Texas counties" are not Texas County
