@@ -1,10 +1,12 @@
+import re
 from pathlib import Path
 
 import yaml
 
 from agent.analyst import Settings
 
-SERVICES = yaml.safe_load((Path(__file__).parents[2] / "compose.yaml").read_text())["services"]
+ROOT = Path(__file__).parents[2]
+SERVICES = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
 MODEL = {"OPENAI_API_KEY", "OPENAI_BASE_URL", "ABACIST_MODEL", "ABACIST_MODEL_TIMEOUT_S"}
 SANDBOX = {"DOCKER_HOST"} | {
     f"ABACIST_{name}"
@@ -23,3 +25,7 @@ def test_the_app_and_the_api_get_every_setting_but_the_workers_own():
 def test_workers_get_the_model_and_no_source():
     worker = SERVICES["worker"]
     assert (worker["env_file"], worker["environment"]["ABACIST_SOURCES"]) == (".env", "")
+
+
+def test_the_image_brings_the_time_zones_that_celery_needs():
+    assert re.search(r"apt-get install .*\btzdata\b", (ROOT / "Dockerfile").read_text())
