@@ -47,6 +47,19 @@ class Measure(BaseModel):
     column: str
     operator: Literal["", "+", "-", "*", "/"] = ""
     second: str = ""
+    in_days: bool = False  # the columns hold dates
+    factor: float = 1  # for a percentage, or another unit
+
+    @property
+    def is_column(self) -> bool:
+        return not self.operator and self.factor == 1
+
+    @property
+    def scaling(self) -> str:
+        """The factor, as pandas and SQL both write it."""
+        if self.factor == 1:
+            return ""
+        return f" * {self.factor:.10g}" if self.factor > 1 else f" / {1 / self.factor:.10g}"
 
     @property
     def columns(self) -> list[str]:
@@ -107,7 +120,7 @@ class Request(BaseModel):
     only_last: bool = False  # "the second highest"
     picked_by: Measure | None = None  # only the `top` rows by this count
     outer: str = ""
-    limit: str = ""  # a comparison and a number, such as "> 10"
+    limit: str = ""  # a comparison and a number, such as "> 10"; in a ranking, of a key's rows
     relation: Literal["minus", "percent", "fall", "ratio"] = "minus"  # a fall is in percent too
     percent: bool = True  # a share is out of 100
 

@@ -64,7 +64,7 @@ def condition_in_words(condition: Condition, chinese: bool, is_date: bool = Fals
     wordings = _OPERATORS | _DATE_OPERATORS if is_period else _OPERATORS
     test = wordings[condition.operator][chinese].format(_operand(condition, chinese))
     formula = condition.formula
-    subject = f" {formula.operator} ".join(formula.columns) if formula else condition.column
+    subject = f" {formula.operator} ".join(formula.columns) + formula.scaling if formula else condition.column
     return f"{column_in_words(subject, condition.part, chinese)} {test}"
 
 

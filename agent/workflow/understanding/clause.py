@@ -98,7 +98,7 @@ class Clause:
                     self.use(before)
                 elif (after := self.line.beside(item, 1)).is_cue("count") and after.text == "count":
                     self.use(after)
-            return Measure(column=first.field.name)
+            return first.derived or Measure(column=first.field.name)
         joint = self.line.near(first, 1)
         if len(items) != 2 or self.line.near(last, -1) is not joint:
             return None
@@ -163,8 +163,10 @@ class Clause:
         if asker.is_cue("who", "which") and len(choices) == 1 and not choices[0].is_period:
             return replace(choices[0], kind="column", text=asker.text)  # "who earns more, men or women"
         noun = self.line.near(asker, 1)
-        noun = self.line.near(noun, 1) if noun.kind == "number" else noun
-        is_thing = not is_dimension(noun) and (noun.text,) not in lexicon().time
+        while noun.kind == "number" or (noun.kind == "condition" and asker.cue == "which"):
+            noun = self.line.near(noun, 1)
+        is_own = singular(noun.text) in self.line.fields[0].table.name.casefold()
+        is_thing = (is_own or not is_dimension(noun)) and (noun.text,) not in lexicon().time
         if asker.cue == "when":
             field = next((field for field in self.line.fields if field.is_date), None)
         elif asker.cue == "who":
@@ -244,7 +246,9 @@ class Clause:
             is_named_aside = not self.line.near(item, -1).is_cue("which", "by", "per", "distinct")
             is_echo = self.line.near(item, -1).fields == item.fields and self.line.near(item, -1).condition
             is_tested = any(each.fields == item.fields for each in self.line.each("condition"))
-            is_trait = item.field.column.distinct <= 5 and item.text == singular(item.text) and not item.part
+            is_trait = (
+                1 < item.field.column.distinct <= 5 and item.text == singular(item.text) and not item.part
+            )
             is_aside = not item.is_measure and (is_tested or not is_trait or item.is_thing_of_a_type)
             return is_named_aside and bool(is_aside or item.quality <= PARTIAL or is_echo)
         return False

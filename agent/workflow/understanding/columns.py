@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from rapidfuzz.distance import OSA, LCSseq, Prefix
 
@@ -63,6 +64,8 @@ class ColumnFinder:
         core = [word for word in words if _dropping_cost(word) is None]
         for span in self._spans.get("".join(core), []) if 1 < len(core) < len(words) else ():
             yield Match(tuple(span), 0.9 * len(span), field, 0.9)  # "checkins", for number_of_check_ins
+        if len(field.name) == 2 and field.name.isupper() and field.is_measure:
+            yield from (Match((first, first + 1), 1.5, field, 0.75) for first in self._initials(field.name))
         has_unit = len(words) > 1 and len(words[-1]) == 1 and _dropping_cost(words[-1]) is not None
         for first in range(len(self.words)) if len(words) > 1 and not exact and not has_unit else ():
             if stop := self._spells("".join(words), first):  # "SibSp"
@@ -72,6 +75,13 @@ class ColumnFinder:
             for match in dict.fromkeys(self._gather(field, hits, anchor, apart) for apart in (True, False)):
                 if match and not any(len(span) > 1 and set(span) & set(match.places) for span in exact):
                     yield match
+
+    def _initials(self, name: str) -> Iterator[int]:
+        """Where two words begin that `HR` is short for."""
+        for first, pair in enumerate(pairwise(self.words)):
+            is_open = pair[1] not in lexicon().structural and pair[0] not in lexicon().structural - {"at"}
+            if is_open and pair[0][0] + pair[1][0] == name.casefold() and self._implied.isdisjoint([first]):
+                yield first
 
     def _gather(self, field: Field, hits: list[list[_Hit]], anchor: _Hit, apart: bool) -> Match | None:
         """Around one matching word, looks for the others of the name."""
@@ -123,6 +133,7 @@ class ColumnFinder:
         cost = sum(_dropping_cost(word) or 0 for word in absent) + (0.4 if telling else 0)
         cost += 0.02 * (len(found) + len(absent) < len(words))
         cost += 0.15 * any(among(meaning, "variants") for word in telling for meaning in _meanings(word))
+        cost += 0.15 * ("to date" in field.name.casefold() and "to date" not in self._text)
         return Match(
             tuple(places), quality * len(places) - cost, field, PARTIAL if telling else quality - cost
         )
@@ -142,6 +153,8 @@ class ColumnFinder:
 
     def _tells(self, hit: _Hit) -> bool:
         words = [self.words[place] for place in hit.places]
+        if among(words[0], "numbers") and self.words[hit.places[0] - 1] in ("which", "top", "the", "what"):
+            return False  # how many to show
         return any(word not in lexicon().structural and not word[0].isdigit() for word in words) or (
             words[0].isdigit() and len(words[0]) == 4
         )

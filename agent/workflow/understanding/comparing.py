@@ -5,15 +5,18 @@ from agent.workflow.understanding.clause import Clause, key_of
 from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.measuring import measured, take_rate
 from agent.workflow.understanding.sentence import EDGE, Item
+from agent.workflow.understanding.words import singular
 
 
 def sides_of(item: Item, latest_first: bool = True) -> list[Condition]:
     """A condition with two values, as one for each."""
     pair = item.condition
-    if not pair or len(pair.values) != 2 or pair.operator not in ("==", "between") or pair.part == "date":
+    if not pair or len(pair.values) != 2 or pair.operator not in ("==", "between"):
+        return []
+    if pair.part == "date" and not item.joins_two:  # one stretch, such as "last quarter"
         return []
     sides = [pair.model_copy(update={"operator": "==", "values": [value]}) for value in pair.values]
-    if item.is_period and latest_first:
+    if (item.is_period or pair.operator == "between") and latest_first:
         sides.sort(key=lambda side: str(side.values[0]).zfill(8), reverse=True)
     return sides
 
@@ -33,6 +36,8 @@ def difference(clause: Clause) -> Request | None:
     if counted.kind == "column" and not counted.is_measure and not counted.part:
         return None  # "how many shops sold more in May than in June"
     sides = sides_of(pairs[0], latest_first=not cue.is_cue("higher", "lower", "ratio", ">", "<"))
+    if cue.is_cue("rise", "drop") and not pairs[0].is_period and pairs[0].joins_two:
+        sides.reverse()  # "from level 1 to level 3"
     if not sides and (part := pairs[0].condition):
         sides = [part, part.model_copy(update={"operator": "!="})]
     clause.use(*rest, pairs[0], clause.take("between"), clause.take("compare"), clause.take("count"))
@@ -77,6 +82,8 @@ def share(clause: Clause) -> Request | None:
     items = clause.measures()
     head = clause.line.near(cue, 1)
     is_of_rows = head.is_row_word or (head.kind == "column" and not head.is_measure)
+    is_things = head.is_open_word and head.text != singular(head.text) and not among(head.text, "dealings")
+    is_of_rows |= is_things and not clause.line.beside(head, 1).is_measure  # but not "homes sold"
     if is_of_rows and all(among(item.text, "dealings") for item in items):  # "what share of guests paid"
         clause.use(*items)
         items = []

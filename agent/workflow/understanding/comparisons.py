@@ -4,7 +4,7 @@ import re
 from math import inf
 from typing import cast
 
-from agent.workflow.meaning import Operator, Value
+from agent.workflow.meaning import DatePart, Measure, Operator, Value
 from agent.workflow.understanding.columns import PARTIAL
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.formulas import formula
@@ -16,7 +16,7 @@ from agent.workflow.understanding.words import means_people, singular
 def _is_quantity(item: Item) -> bool:
     if not item.is_sure_column or (item.field.is_identifier and item.quality < 1):  # "orders", for order_id
         return False
-    return item.field.is_numeric or item.part == "hour" or bool(item.field.bands)
+    return item.field.is_numeric or bool(item.derived) or item.part == "hour" or bool(item.field.bands)
 
 
 def _is_verb(item: Item) -> bool:
@@ -44,7 +44,8 @@ def read_number(sentence: Sentence, item: Item) -> None:
     if is_percent := sentence.beside(used[-1], 1).text in ("%", "percent"):
         used.append(sentence.beside(used[-1], 1))
         if sentence.beside(used[-1], 1).is_word("of") and before.is_cue(*COMPARISONS):
-            return  # "more than 20% of their limit"
+            _read_share_of(sentence, used, operator, item.number)
+            return
 
     unit, subject = sentence.beside(used[-1], 1), sentence.near(used[0], -1)
     if subject.is_open_word and not subject.is_row_word and _is_quantity(sentence.beside(subject, -1)):
@@ -59,6 +60,12 @@ def read_number(sentence: Sentence, item: Item) -> None:
     ):
         used.append(unit)  # "20 years of service"
         unit = sentence.near(unit, 1)
+    described = sentence.beside(unit, 1)
+    if unit.kind == "word" and described.text in ("tall", "long", "deep", "wide") and _is_quantity(described):
+        if not _may_hold(described, item):
+            return  # the column is in another unit
+        used.append(unit)
+        unit = described
     bound = sentence.near(unit, 1) if _is_quantity(unit) or unit.kind == "word" else unit
     bound = unit if unit.kind == "cue" else bound
     if operator == "==" and bound.is_cue("or_more", "or_less"):
@@ -76,7 +83,7 @@ def read_number(sentence: Sentence, item: Item) -> None:
         return
     asked = lexicon().seconds.get(singular(unit.text))
     if asked and unit.fields != [field] and (seconds := field.seconds or _guess_unit(sentence, field)):
-        values = [whole(value * asked / seconds) for value in values]
+        values = [whole(round(value * asked / seconds, 9)) for value in values]
         used.append(unit)
     elif unit.kind == "word" and singular(unit.text) in (*field.meanings, *_time_units(field)):
         used.append(unit)
@@ -108,12 +115,25 @@ def read_number(sentence: Sentence, item: Item) -> None:
     joint = sentence.near(subject, -1)
     tested = formula(sentence.near(joint, -1), joint, subject) if named == [subject] else None
     used += [sentence.near(joint, -1), joint] if tested else []
-    settled = sentence.settle([*used, *named], field, operator, list(values), "hour" if field.is_date else "")
+    tested = tested or next((each.derived for each in named if each.derived), None)
+    part: DatePart = "hour" if field.is_date and not tested else ""
+    settled = sentence.settle([*used, *named], field, operator, list(values), part)
     if settled.condition:
         settled.condition.formula = tested
 
 
-def _guess_unit(sentence: Sentence, field: Field) -> int:
+def _read_share_of(sentence: Sentence, used: list[Item], operator: Operator, percent: float) -> None:
+    """ "A balance of more than 20% of their limit"."""
+    part, base = sentence.near(used[0], -1), sentence.near(used[-1], 1)
+    if all(each.is_sure_column and each.is_measure and not each.field.is_percentage for each in (part, base)):
+        settled = sentence.settle([part, *used, base], part.field, operator, [whole(percent)])
+        if settled.condition:
+            settled.condition.formula = Measure(
+                column=part.field.name, operator="/", second=base.field.name, factor=100
+            )
+
+
+def _guess_unit(sentence: Sentence, field: Field) -> float:
     """Running times that reach 60 and stay below 1,000 are minutes."""
     if not field.meanings & {"runtime", "duration", "length", "time"}:
         return 0
@@ -157,13 +177,17 @@ def _subject_of(
             sentence.text[: number.start][-1:].isalpha() and sentence.text[: number.start][-1:].isascii()
         )
         stands_close = sentence.beside(number, -1) is subject or sentence.beside(number, -2) is subject
+        stands_close |= sentence.beside(number, -1).is_word("exactly")
         stands_close &= not sentence.near(subject, -1).is_cue(*STATISTICS)  # that is what is measured
         for each in (unit, subject if stands_close and not number.ordinal else EDGE):
             if _is_quantity(each) and not is_code and _may_hold(each, number):
                 return each.field
         return None
-    if _is_quantity(unit) and not (
-        _is_quantity(subject) and subject.implied is False and unit.quality <= PARTIAL
+    is_action = among(unit.text, "dealings") and not _is_quantity(subject)  # "women under 25 earn"
+    if (
+        _is_quantity(unit)
+        and not (unit.field.flag or is_action)
+        and not (_is_quantity(subject) and subject.implied is False and unit.quality <= PARTIAL)
     ):
         is_next_measure = _is_quantity(subject) and subject.field is not unit.field and unit.is_measure
         is_verb = _is_verb(subject)
@@ -174,7 +198,7 @@ def _subject_of(
             or sentence.near(subject, -1).is_cue(*STATISTICS)
         ):
             return unit.field
-    if unit.kind == "column" and not (unit.part or unit.field.flag or _is_quantity(subject)):
+    if unit.kind == "column" and not (is_action or unit.part or unit.field.flag or _is_quantity(subject)):
         return None  # "more than 10 hotels" counts rows
     earlier = sentence.near(subject, -1) if subject.is_word("and", "but") else EDGE
     if earlier.condition and earlier.condition.operator in COMPARISONS and earlier.field.is_measure:

@@ -32,6 +32,8 @@ def read_conditions(sentence: Sentence) -> None:
         read_comparison(sentence, item)
     for item in list(sentence.items):
         _read_first_or_last(sentence, item)
+    for item in sentence.cues("highest", "lowest"):
+        _read_extreme(sentence, item)
     for item in sentence.cues("missing"):
         _read_missing(sentence, item)
     for item in sentence.each("column"):
@@ -71,7 +73,8 @@ def label_field(sentence: Sentence) -> Field | None:
     texts = [field for field in sentence.fields if field.column.type == "text"]
     named = [field for field in texts if field.meanings & {"name", "title"}]
     named = [field for field in named if field.column.distinct >= min(5, field.table.rows / 2)]
-    return max(named, key=lambda field: field.column.distinct, default=None)
+    unique = [field for field in texts if field.names_rows and not field.is_identifier]
+    return max(named or unique[: len(unique) == 1], key=lambda field: field.column.distinct, default=None)
 
 
 def person_field(sentence: Sentence) -> Field | None:
@@ -153,6 +156,19 @@ def _read_first_or_last(sentence: Sentence, cue: Item) -> None:
         _settle_end(sentence, [cue, column], column.field, statistic, part)
 
 
+def _read_extreme(sentence: Sentence, cue: Item) -> None:
+    """ "How many reviews gave the lowest rating"."""
+    first, column = sentence.items[0], sentence.beside(cue, 1)
+    is_counted = first.text == "how many" and sentence.beside(cue, -1).is_word("the") and not column.implied
+    is_alone = [item for item in sentence.items if item.is_measure] == [column] and column.is_sure_column
+    if is_counted and is_alone and not any(item.is_word("does", "did", "do") for item in sentence.items):
+        head = sentence.beside(first, 1)
+        if head.kind == "word" or (head.is_sure_column and head.field.names_rows):
+            settled = sentence.settle([cue, column], column.field, "==", [])
+            if settled.condition:
+                settled.condition.statistic = "max" if cue.cue == "highest" else "min"
+
+
 def _settle_end(sentence: Sentence, used: list[Item], dates: Field, end: str, part: DatePart = "") -> None:
     settled = sentence.settle(used, dates, "==", [], part)
     settled.is_period = True
@@ -170,7 +186,8 @@ def _read_missing(sentence: Sentence, cue: Item) -> None:
 
 
 def _negation_before(sentence: Sentence, item: Item) -> Item:
-    before = sentence.near(item, -1)
+    after = sentence.beside(item, 1)
+    before = after if item.start < after.start < item.end else sentence.near(item, -1)  # "stole no bases"
     return before if before.kind == "word" and among(before.text, "negations") else EDGE
 
 
@@ -210,7 +227,7 @@ def _read_presence(sentence: Sentence, item: Item) -> None:
     if negation is EDGE:
         owner = sentence.beside(item, -1)
         owner = sentence.beside(owner, -1) if owner.is_word("a", "an", "any") else owner
-        is_had = owner.is_word("with", "have", "has", "had", "carry", "use", "used")
+        is_had = owner.is_word("with", "have", "has", "had", "carry", "use", "used", "include", "included")
         is_had &= sentence.near(item, 1).kind not in ("cue", "number")
         is_optional = field.column.missing and not field.is_numeric and owner is not sentence.beside(item, -1)
         is_had |= (
@@ -265,6 +282,7 @@ def _merge_alternatives(sentence: Sentence) -> None:
         first.condition.words = f"{first.condition.words}, {condition.words}"
         if item.is_period and opener.is_cue("between"):
             sentence.remove(opener)
+        first.joins_two = True
         first.text = f"{first.text}\n{item.text}".strip()
         sentence.remove(item, *(each for each in between if each.is_word("and", "or", ",", "through")))
 

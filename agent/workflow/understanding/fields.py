@@ -99,7 +99,7 @@ class Field:
         return name_words(" ".join(re.findall(r"\(([^()]*)\)", self.name)))
 
     @property
-    def seconds(self) -> int:
+    def seconds(self) -> float:
         """How long its unit is, if its name gives a unit of time; else 0."""
         lengths = {lexicon().seconds.get(word, 0) for word in self.meanings} - {0}
         return lengths.pop() if len(lengths) == 1 else 0

@@ -43,6 +43,8 @@ def _read_pair(sentence: Sentence, first: Item, second: Item) -> None:
 
     if words in (["divided", "by"], ["multiplied", "by"]):
         join(first, "divided" if words[0] == "divided" else "times", second)
+    elif words == ["minus", "total"] and not (first.field.column.missing or second.field.column.missing):
+        join(first, "minus", second)
     elif words == ["to"] and (ratio := next((e for e in (lead, tail) if e.is_cue("ratio")), None)):
         if has_extreme or any(item.cue != "sum" for item in statistics):  # else it may be of the totals
             join(first, "divided", second, ratio)

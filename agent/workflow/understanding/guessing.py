@@ -15,7 +15,10 @@ _GUESSED = 0.6
 def guess_measures(sentence: Sentence) -> None:
     """Takes the measure whose name comes nearest to the open words, if one stands out."""
     while _lacks_a_measure(sentence):
-        words = [item for item in _open_words(sentence) if not sentence.beside(item, -1).is_cue("which")]
+        words = _open_words(sentence) or [
+            item for item in sentence.items if item.is_open_word and not item.is_row_word
+        ]
+        words = [item for item in words if not sentence.beside(item, -1).is_cue("which")]
         if not _link_nearest(sentence, words, _unnamed_measures(sentence)):
             break
     for cue in sentence.cues("count"):  # "how many subscriptions", of `subs`

@@ -46,8 +46,9 @@ def _is_mere_grammar(sentence: Sentence, item: Item) -> bool:
     if item.is_word("both"):
         second = sentence.near(sentence.near(following, 1), 1)
         return all(each.fields and (each.field.flag or not each.is_measure) for each in (following, second))
-    if item.is_cue("when", "where") and not (before.is_word("and", ",", "?", ";") or before is EDGE):
-        return sentence.cues("what", "which", "count", "how_much", "when", "where")[0] is not item
+    if item.is_cue("when", "where", "who") and not (before.is_word("and", ",", "?", ";") or before is EDGE):
+        askers = sentence.cues("what", "which", "count", "how_much", "when", "where", "who")
+        return askers[0] is not item and item.text != "whose"
     return item.text == "draw" and before.is_word("a")
 
 
@@ -60,7 +61,8 @@ def _other_sense(sentence: Sentence, item: Item) -> str:
     if item.text == "top" and before.is_measure and after.kind == "number" and sentence.cues("count"):
         return ">"  # "how often did sales top 500"
     is_placing = any(each.is_word("stand") or each.text.startswith("rank") for each in sentence.items)
-    if item.is_cue("where") and after.is_word("does", "did") and is_placing:
+    is_placing = is_placing and after.is_word("does", "did")
+    if item.is_cue("where") and (is_placing or (after.is_word("was") and sentence.near(item, 1).is_measure)):
         item.text = "what"
         return "what"
     is_choice = bool(sentence.cues("which", "who")) and not any(e.is_word("than") for e in sentence.items)

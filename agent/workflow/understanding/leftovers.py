@@ -14,13 +14,14 @@ _DETERMINERS = ("the", "all", "these", "those", "our", "s")
 
 def changes_the_calculation(sentence: Sentence, item: Item) -> bool:
     """Whether a reading that leaves this word out is surely wrong."""
-    if item.is_filler or _is_table_name(sentence, item):
+    if item.is_filler or item.text == "and" or _is_table_name(sentence, item):
         return False
     word = singular(item.text)
     is_quantity = among(word, "quantities") and not _is_beside_a_link(sentence, item)
     is_time = _is_time(item) and not (
         item.text.endswith(("ly", "annual")) and sentence.beside(item, 1).is_measure
     )
+    is_time &= not (sentence.beside(item, -1).is_cue("count") and item.text == "days" and _is_diary(sentence))
     is_the_data = word == "sample" and sentence.beside(item, 1).kind != "cue"
     is_logic = (among(word, "complex") and not is_the_data) or word in ("or", "than")
     is_unlinked = item.implied or item.elsewhere or _is_name(sentence, item) or _is_vague(sentence, item)
@@ -123,6 +124,11 @@ def _is_time(item: Item) -> bool:
     return is_name or (item.text,) in lexicon().time or word[:1].isdigit()
 
 
+def _is_diary(sentence: Sentence) -> bool:
+    """With no dates, "how many days were dry" can only count rows."""
+    return sentence.timeline is None and bool(sentence.each("condition"))
+
+
 def _is_beside_a_link(sentence: Sentence, item: Item) -> bool:
     return any(sentence.beside(item, step).kind in ("column", "condition") for step in (-1, 1))
 
@@ -131,7 +137,7 @@ def _is_name(sentence: Sentence, item: Item) -> bool:
     """A proper name or a quoted word, as in "sales in Atlantis"."""
     if item.text in lexicon().structural or item.is_row_word or not item.text.isalpha():
         return False
-    is_placed = sentence.beside(item, -1).is_word("in", "for", "from", "at", "of", "to")
+    is_placed = sentence.beside(item, -1).is_word("in", "for", "from", "at", "of", "to", "on")
     is_quoted = sentence.text[: item.start][-1:] in tuple('"“‘') or sentence.text[: item.start].endswith(" '")
     return (is_placed and sentence.written(item)[0].isupper()) or is_quoted
 

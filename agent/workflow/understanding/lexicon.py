@@ -32,7 +32,7 @@ class Lexicon:
         self.lists: dict[str, list[str]] = {name: text.split() for name, text in english["words"].items()}
         self.sets = {name: frozenset(words) for name, words in self.lists.items()}
         self.multipliers: dict[str, int] = english["multipliers"]
-        self.seconds: dict[str, int] = english["seconds"]
+        self.seconds: dict[str, float] = english["seconds"]
         self.plurals: dict[str, str] = english["plurals"]
         self.opposites = _by_word(english["opposites"])
         self.extents = _by_word(english["extents"])

@@ -148,7 +148,16 @@ def _fill(sentence: Sentence, tokens: list[Token], matches: list[Match]) -> None
         is_row = all(field.is_identifier and field.names_rows for field in item.fields)
         is_person = is_row and has_names and among(singular(item.text), "rows")  # and not their number
         is_table = item.field.numbers_things and item.text in sentence.fields[0].table.name.casefold()
-        if is_person or (is_table and item.text != singular(item.text)) or _counts_things(sentence, item):
+        is_prefix = len(item.fields) > 1 and item.quality <= PARTIAL  # `loan_grade` and `loan_term`
+        is_prefix &= all(
+            field.words[0] == singular(item.text) and not field.is_measure for field in item.fields
+        )
+        if (
+            is_person
+            or is_prefix
+            or (is_table and item.text != singular(item.text))
+            or _counts_things(sentence, item)
+        ):
             item.kind, item.fields = "word", []
         # With a column called Total, "total price" still asks for a sum.
         if item.cue and " " not in item.text and sentence.near(item, 1).kind == "column":

@@ -71,8 +71,8 @@ def selection(conditions: list[Condition], frame: str, privacy: Privacy) -> list
 
 
 def _values(measure: Measure, frame: str) -> str:
-    first = f"{frame}[{measure.column!r}]"
-    return f"({first} {measure.operator} {frame}[{measure.second!r}])" if measure.operator else first
+    values = f" {measure.operator} ".join(f"{frame}[{name!r}]" for name in measure.columns)
+    return values if measure.is_column else f"({values}{measure.scaling})" + ".dt.days" * measure.in_days
 
 
 def _statistic(name: str, values: str) -> str:
@@ -173,6 +173,8 @@ class Formula:
                 totals = self._grouped()
                 if not request.highest and totals.endswith(".sum()"):  # or a group with no values wins
                     totals = totals.removesuffix(")") + "min_count=1)"
+                if request.limit:
+                    totals += f"[{frame}.groupby({self._key(request.keys[0])}).size() {request.limit}]"
                 return f"{totals}.{pick}"
         return self._grouped()
 
@@ -200,7 +202,7 @@ class Formula:
 
     def _grouped(self) -> str:
         request = self.request
-        by_name = not request.subsets and not (request.measure and request.measure.operator)
+        by_name = not request.subsets and (request.measure is None or request.measure.is_column)
         keys = [repr(key.column) if by_name and not key.part else self._key(key) for key in request.keys]
         by = f"groupby({keys[0]})" if len(keys) == 1 else f"groupby([{', '.join(keys)}])"
         if request.subsets:
@@ -209,7 +211,7 @@ class Formula:
             )
         if request.measure is None:
             return f"{self.frame}.{by}.size().rename('count')"
-        if request.measure.operator:
+        if not request.measure.is_column:
             return self._summary(f"{self._series(self.frame)}.{by}")
         return self._summary(f"{self.frame}.{by}[{request.measure.column!r}]")
 

@@ -65,6 +65,9 @@ class PeriodReader:
         self.months = next((f for f in ordered if "month" in f.meanings and f.lies_within(1, 12)), None)
         self.texts = next((field for field in ordered if field.holds_months), None)
         self.is_named = self.dates in named
+        is_aside = self.years and self.years not in named and len(self.years.words) > 1  # `year_built`
+        if is_aside and self.dates and self.dates.words == ("date",):
+            self.years = None
 
     def read(self) -> None:
         for item in list(self.sentence.items):

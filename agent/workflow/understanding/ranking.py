@@ -17,7 +17,8 @@ def rank(clause: Clause) -> Request | None:
         superlative, highest = second, second.cue in ("highest", "most", "commonest")
     groups = clause.take_groups()
     subject = clause.take_subject(superlative)
-    if subject is EDGE or len(groups) > 1 or clause.line.cues("range"):
+    is_amount_asked = clause.line.items[0].text in ("how many", "how much") and clause.line.cues("sum")
+    if subject is EDGE or len(groups) > 1 or clause.line.cues("range") or is_amount_asked:
         return None
     asked = clause.line.near(next(iter(clause.line.cues("what")), EDGE), 1)
     if asked.is_measure and (
@@ -25,7 +26,8 @@ def rank(clause: Clause) -> Request | None:
     ):
         return None  # "what price", "how old": a value of the top row is wanted
     top = clause.take_count()
-    if not top and subject.text.endswith("s") and not subject.field.name.casefold().endswith("s"):
+    is_plural = subject.text.endswith("s") and not subject.field.name.casefold().endswith("s")
+    if not top and is_plural and not clause.line.near(subject, -1).is_cue("among"):
         top = 5
     keys = [key_of(item) for item in (*groups, subject)]
     request = Request(kind="rank", keys=keys, highest=highest, top=top or 1)
@@ -33,6 +35,7 @@ def rank(clause: Clause) -> Request | None:
     if place.kind == "number" and place.ordinal and not top and not groups and 1 < place.number < 100:
         clause.use(place)
         request.top, request.only_last = int(place.number), True
+    request.limit = "" if groups else _take_least_rows(clause, subject)
     is_one_row = any(item.is_word("single", "reached", "ever") for item in clause.line.items)
     extreme = "max" if highest else "min"
     is_amount = superlative.cue in ("most", "least")
@@ -60,6 +63,19 @@ def rank(clause: Clause) -> Request | None:
     return request
 
 
+def _take_least_rows(clause: Clause, subject: Item) -> str:
+    """ "Directors with at least 10 films"."""
+    for sign in clause.line.cues(">", ">="):
+        number = clause.line.beside(sign, 1)
+        rows = clause.line.beside(number, 1)
+        is_rows = rows.is_open_word or (rows.is_sure_column and not rows.is_measure and rows.field.names_rows)
+        is_led = clause.line.beside(sign, -1).is_word("with", "have", "having", "has")
+        if number.kind == "number" and is_led and is_rows and not clause.line.tells_rows_apart(subject.field):
+            clause.use(sign, number, rows)
+            return f"{sign.cue} {whole(number.number)}"
+    return ""
+
+
 def among_the_top(clause: Clause) -> Request | None:
     """ "The average price of the ten heaviest parcels"."""
     statistics, superlative = clause.take_statistics(), clause.take("highest", "lowest", "most", "least")
@@ -72,7 +88,7 @@ def among_the_top(clause: Clause) -> Request | None:
     is_of_rows = all(item.field.names_rows for item in clause.free("column") if item not in items)
     if (
         not is_of_rows
-        or not clause.precedes(first, superlative)
+        or not (clause.precedes(first, superlative) or clause.take("count", "how_much") is not EDGE)
         or clause.line.beside(first, 1).kind == "number"
     ):
         return None

@@ -7,6 +7,7 @@ from agent.tables.types import Dataset
 from agent.workflow.meaning import Condition, Ref, Request
 from agent.workflow.understanding.clause import CHARTS, Clause
 from agent.workflow.understanding.conditions import read_conditions
+from agent.workflow.understanding.derived import derive_measures
 from agent.workflow.understanding.formulas import read_formulas
 from agent.workflow.understanding.guessing import guess_columns, guess_measures
 from agent.workflow.understanding.idioms import recast_cues
@@ -61,6 +62,7 @@ def read(text: str, dataset: Dataset, fiscal: int) -> Reading:
 
 
 def _parse(sentence: Sentence, concerned: list[Ref], fiscal: int) -> Reading:
+    derive_measures(sentence)
     drop_restatements(sentence)
     recast_cues(sentence)
     PeriodReader(sentence, fiscal).read()
@@ -106,6 +108,8 @@ def _request(sentence: Sentence, items: list[Item]) -> tuple[Request, list[tuple
         clause = Clause(sentence, items)
         if request := pattern(clause):
             request.conditions = clause.take_conditions()
+            if any(item.derived and item.derived != request.measure for item in items):
+                continue
             if clause.is_accounted_for() and (request.columns or not loose_terms(clause.line)):
                 return request, clause.line.assumptions
     return None

@@ -116,7 +116,8 @@ def _count(clause: Clause) -> Request | None:
         clause.use(*(item for item in clause.measures() if among(item.text, "dealings")))
     head = clause.line.near(cue, 1)
     while head.is_cue("distinct", "sum") or (
-        head.kind == "condition" and clause.line.beside(head, 1).kind == "column"
+        (head.kind == "condition" and clause.line.beside(head, 1).kind == "column")
+        or (head.is_open_word and head.text == singular(head.text) and clause.line.beside(head, 1).is_measure)
     ):
         head = clause.line.near(head, 1)
     if head.is_measure and head.quality < 0.9 and clause.line.beside(head, 1).part:  # "trading days"
@@ -125,13 +126,17 @@ def _count(clause: Clause) -> Request | None:
     if head.is_open_word and not is_distinct and (done := _counted_by_its_verb(clause, head)):
         return done
     if head.kind != "column" or (
-        head.is_measure and head.quality < 0.8 and head.field.column.type != "integer"
+        head.is_measure
+        and head.quality < 0.8
+        and not head.field.holds_counts
+        and head.field.column.type != "integer"
     ):
         clause.use(head if head.kind == "column" and head.text == "sales" else EDGE)
         is_coded = any(
             among(singular(each.text), "identifiers") for each in (head, clause.line.beside(head, 1))
         )
         is_unit = singular(head.text) in ("unit", "kwh") or among(singular(head.text), "units")
+        is_unit &= head.text != "days" or any(item.is_word("does", "did") for item in clause.line.items)
         if any(item.condition and item.condition.is_extreme for item in clause.free("condition")):
             is_unit |= any(
                 item.is_word("does", "did") for item in clause.line.items
@@ -142,12 +147,16 @@ def _count(clause: Clause) -> Request | None:
     clause.use(head)
     is_event = head.is_dated_event or (head.quality <= PARTIAL and "date" in head.field.meanings)
     is_event |= head.field.column.distinct <= 2 and bool(clause.free("condition"))  # nobody asks if 1 or 2
+    is_event |= clause.line.beside(head, 1).is_row_word and not head.is_measure  # "job records"
     is_event |= head.field.words == ("day",) and any(f.words == ("month",) for f in clause.line.fields)
     if (head.is_thing_of_a_type or is_event) and not is_distinct:
         return Request(kind="count")
     if not head.is_sure_column:
         return None
-    if head.is_measure and not is_distinct:
+    column = head.field.column
+    is_numbering = column.minimum == 1 and column.maximum == column.distinct >= 15  # `hen` says which hen
+    is_numbering &= singular(head.text) == head.field.name.casefold() != head.text
+    if head.is_measure and not is_distinct and not is_numbering:
         return Request(
             kind="aggregate", measure=Measure(column=head.field.name), statistics=["sum"], implied=True
         )
@@ -212,7 +221,10 @@ def _aggregate(clause: Clause) -> Request | None:
         return None
     if clause.line.cues("what") and clause.line.cues("what")[0].text != "what":
         return None
-    request = measured(clause, Request(kind="aggregate"))
+    amount = clause.line.beside(next(iter(clause.line.cues("how_much")), EDGE), 1)  # "how much tax was paid"
+    is_total = amount.is_measure and clause.line.beside(amount, 1).is_word("was", "were", "did", "fell")
+    is_total = is_total and not amount.field.is_about("intensive")
+    request = measured(clause, Request(kind="aggregate"), "sum" if is_total else "mean")
     is_pinned = bool(clause.line.each("condition")) or (request and request.statistics == ["sum"])
     return request if request and request.measure and (is_pinned or not clause.line.assumptions) else None
 

@@ -1,6 +1,6 @@
 """Drops the words that only say again what a column's name has said."""
 
-from agent.workflow.understanding.columns import LITERAL
+from agent.workflow.understanding.columns import LITERAL, PARTIAL
 from agent.workflow.understanding.fields import name_words
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence
@@ -9,6 +9,7 @@ from agent.workflow.understanding.words import root, singular
 
 def drop_restatements(sentence: Sentence) -> None:
     _drop_order(sentence)
+    _read_afterthought(sentence)
     for item in list(sentence.items):
         if (named := _spelt_out_as(sentence, item)) is not EDGE:
             end = sentence.beside(item, -1)
@@ -20,12 +21,42 @@ def drop_restatements(sentence: Sentence) -> None:
             or _describes_a_percentage(sentence, item)
             or _is_echo(sentence, item)
             or _is_aspect(sentence, item)
+            or _is_each_row(sentence, item)
             or _modifies_a_measure(sentence, item)
             or _introduces_a_column(sentence, item)
         ):
             sentence.remove(item)
         elif _is_verb(sentence, item):
             item.kind, item.fields, item.text = "word", [], "got"
+
+
+def _read_afterthought(sentence: Sentence) -> None:
+    """In "the commonest species, by scientific name", the last words say which column the noun is."""
+    for by in (item for item in sentence.cues("by") if item.text == "by"):
+        column, comma = sentence.near(by, 1), sentence.near(by, -1)
+        is_last = sentence.beside(column, 1).text in ("?", ".", "")
+        if not (comma.is_word(",") and is_last and column.is_sure_column and not column.is_measure):
+            continue
+        for cue in sentence.cues("where", "distinct", "commonest")[:1]:
+            noun = sentence.beside(cue, 1)
+            is_same = noun.is_sure_column and bool(noun.field.meanings & column.field.meanings)
+            if cue.cue == "where" or noun.is_open_word or is_same:
+                sentence.remove(comma, by, column, EDGE if cue.cue == "where" else noun)
+                sentence.items.insert(sentence.items.index(cue) + 1, column)
+                cue.cue = "which" if cue.cue == "where" else cue.cue
+
+
+def _is_each_row(sentence: Sentence, item: Item) -> bool:
+    """ "The average daily volume", where a day has one row, or one for each of the things asked about."""
+    if item.text != "daily" or not item.part or not sentence.cues("mean", "median"):
+        return False
+    days, rows = item.field.column.distinct, item.field.table.rows
+    fields = (
+        sentence.fields if sentence.cues("which") else [f for each in sentence.items for f in each.fields]
+    )
+    series = [field.column.distinct for field in fields if field.column.type == "text"]
+    is_steps = bool(sentence.cues("rise", "drop", "difference")) and not sentence.cues("between")
+    return not is_steps and item.field.column.type == "date" and any(days * n == rows for n in (1, *series))
 
 
 def _is_aspect(sentence: Sentence, item: Item) -> bool:
@@ -49,6 +80,7 @@ def _modifies_a_measure(sentence: Sentence, item: Item) -> bool:
     head = sentence.beside(item, 1)
     is_pair = item.is_measure and head.is_measure and sentence.text[item.end : head.start] == " "
     is_pair &= all(each.quality == 1 and " " not in each.text and not each.implied for each in (item, head))
+    is_pair &= not (head.is_measure and (head.field.is_about("generic") or head.field.is_about("intensive")))
     return is_pair and item.text == singular(item.text) and not sentence.cues("correlation")
 
 
@@ -81,6 +113,9 @@ def _introduces_a_column(sentence: Sentence, item: Item) -> bool:
 def _spelt_out_as(sentence: Sentence, item: Item) -> Item:
     """The measure that stands for an implied one: "the heaviest traffic", "the heaviest by load"."""
     end = sentence.beside(item, -1)
+    if item.is_measure and item.implied and end.is_cue("highest", "lowest"):
+        named = (sentence.near(by, 1) for by in sentence.cues("by"))
+        return next((each for each in named if each.is_measure and set(each.fields) & set(item.fields)), EDGE)
     if not (item.is_open_word and item.implied):
         return EDGE
     if sentence.beside(item, 1).is_cue("higher", "lower") and end.is_cue("how_much"):
@@ -98,9 +133,14 @@ def _spelt_out_as(sentence: Sentence, item: Item) -> Item:
 def _is_idle(sentence: Sentence, item: Item) -> bool:
     """The tail of a name ("zip code", "the compound score"), or a statistic that is part of one."""
     before, after = sentence.beside(item, -1), sentence.beside(item, 1)
+    is_glossed = after.fields and sentence.text[item.end : after.start].strip() in ("(", "（")
+    if is_glossed and not sentence.written(item).isascii() and sentence.written(after).isascii():
+        return item.kind in ("word", "column")  # 重量（weight）
     if item.is_cue("mean") and after.is_cue(*COMPARISONS):  # "areas that average over 6 rooms"
         column = sentence.beside(sentence.beside(after, 1), 1)
         return column.is_sure_column and "average" in column.field.meanings
+    if item.text == "count" and before.is_measure and after.is_word("of"):
+        return sentence.beside(after, 1).kind == "number"  # "an illness count of three"
     if item.is_cue("share") and before.is_measure and item.text == "share":
         return before.field.is_percentage or before.field.lies_within(0, 1)
     if item.is_open_word and before.kind == "condition" and sentence.text[before.end : item.start] == "-":
@@ -111,7 +151,12 @@ def _is_idle(sentence: Sentence, item: Item) -> bool:
         return bool(after.field.meanings & {"count", "number"})
     if item.is_word("type", "types") and before.is_sure_column and before.field.column.type == "text":
         return not before.field.names_rows and before.field.column.distinct <= 30
-    return item.is_open_word and before.kind == "column" and among(singular(item.text), "tails")
+    if among(item.text, "units") and before.is_cue("per") and after.is_measure and item.kind == "word":
+        return item.text not in lexicon().seconds and (item.text,) not in lexicon().time  # "per dollar spent"
+    is_unlinked = item.is_open_word or (
+        item.kind == "column" and item.quality <= PARTIAL and before.is_measure
+    )
+    return is_unlinked and before.kind == "column" and among(singular(item.text), "tails")
 
 
 def drop_idle_words(sentence: Sentence) -> None:
@@ -167,6 +212,8 @@ def _is_echo(sentence: Sentence, item: Item) -> bool:
 
 def _is_verb(sentence: Sentence, item: Item) -> bool:
     """ "Users who click 5 adverts" is not about a column of clicks."""
+    if item.is_measure and among(item.text, "dealings") and sentence.beside(item, 1).is_word("a", "an"):
+        return sentence.near(item, 1).fields == item.fields  # "earn a wage"
     if item.is_sure_column and item.field.is_identifier and item.text.endswith("ed"):
         return item.quality < LITERAL  # "tested", beside test_id
     if not item.is_sure_column or not item.is_measure:

@@ -26,7 +26,9 @@ def lookup(clause: Clause) -> Request | None:
     elif not clause.precedes(items[0], superlative):
         return None
     side = -1 if line.beside(superlative, -1).is_word("its") else 1  # "when the price was at its highest"
-    if line.near(superlative, side) is not items[1] and line.near(superlative, 1) is not items[1]:
+    side = -1 if superlative.text == "peaked" else side
+    ranked = [line.near(superlative, side), line.near(superlative, 1), line.near(clause.take("by"), 1)]
+    if items[1] not in ranked:
         return None
     if items[0].field is items[1].field:
         return None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from agent.workflow.meaning import Condition, DatePart, Operator, Value
+from agent.workflow.meaning import Condition, DatePart, Measure, Operator, Value
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.words import singular
@@ -28,6 +28,8 @@ class Item:
     quality: float = 1  # how closely the words match the column's name
     condition: Condition | None = None
     is_period: bool = False
+    joins_two: bool = False  # its values were named one by one
+    derived: Measure | None = None  # what it stands for, where that is more than its column
 
     @property
     def field(self) -> Field:
@@ -52,7 +54,8 @@ class Item:
 
     @property
     def is_measure(self) -> bool:
-        return self.kind == "column" and not self.part and all(each.is_measure for each in self.fields)
+        is_number = bool(self.derived) or all(each.is_measure for each in self.fields)
+        return self.kind == "column" and not self.part and is_number
 
     @property
     def is_thing_of_a_type(self) -> bool:

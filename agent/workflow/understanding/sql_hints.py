@@ -1,7 +1,7 @@
 """Conditions and requests as DuckDB SQL, for a table that is too large for pandas."""
 
 from agent.tables.engine import literal, quoted
-from agent.workflow.meaning import Condition, DatePart, Request, Value
+from agent.workflow.meaning import Condition, DatePart, Measure, Request, Value
 
 _FUNCTIONS = {"mean": "avg", "std": "stddev", "var": "variance", "skew": "skewness", "kurt": "kurtosis"}
 _PERIODS = {"month": "strftime({0}, '%Y-%m')", "quarter": "(year({0}) || 'Q' || quarter({0}))"}
@@ -13,6 +13,12 @@ def _column(name: str, part: DatePart, with_year: bool = True) -> str:
     return forms.get(part, f"{part}({{0}})").format(quoted(name))
 
 
+def _measured(measure: Measure) -> str:
+    if measure.in_days:
+        return f"date_sub('day', {quoted(measure.second)}, {quoted(measure.column)})"
+    return f" {measure.operator} ".join(map(quoted, measure.columns)) + measure.scaling
+
+
 def _value(value: Value) -> str:
     return literal(value) if isinstance(value, str) else str(value)
 
@@ -21,7 +27,7 @@ def predicate(condition: Condition, table: str) -> str:
     values = [_value(value) for value in condition.values]
     column = _column(condition.column, condition.part, all(isinstance(v, str) for v in condition.values))
     if formula := condition.formula:
-        column = f" {formula.operator} ".join(map(quoted, formula.columns))
+        column = _measured(formula)
     match condition.operator:
         case "startswith" | "endswith":
             return f"{condition.operator.replace('with', '_with')}(lower({column}), lower({values[0]}))"
@@ -58,7 +64,7 @@ def query(request: Request, table: str) -> str:
     if request.picked_by or (len(request.conditions) > 1 and any(c.is_extreme for c in request.conditions)):
         return ""
     measure = request.measure
-    values = f" {measure.operator} ".join(map(quoted, measure.columns)) if measure else ""
+    values = _measured(measure) if measure else ""
     totals = [f"{_call(name, values)} AS {quoted(name)}" for name in request.statistics] or [
         "count(*) AS count"
     ]
@@ -85,7 +91,8 @@ def query(request: Request, table: str) -> str:
         case "breakdown" if not subset:
             select, ending = named + totals, " GROUP BY ALL ORDER BY ALL"
         case "rank" if len(keys) == 1 and not subset:
-            select, ending = named + totals, f" GROUP BY 1 ORDER BY 2 {order}"
+            having = f" HAVING count(*) {request.limit}" if request.limit else ""
+            select, ending = named + totals, f" GROUP BY 1{having} ORDER BY 2 {order}"
         case "top_rows" | "lookup":
             select, ending = [*named, values], f" ORDER BY 2 {order}"
         case _:

@@ -47,10 +47,18 @@ def _vocabulary(values: tuple[str, ...]) -> Vocabulary:
     for value in short:
         label = unnumbered(value)
         surname, comma, forename = label.partition(", ")
-        for spelling in {value, label, forename + surname if comma and "," not in forename else label}:
+        worded = label.replace("/", " or ").replace("&", " and ") if len(values) <= 300 else label
+        for spelling in {
+            value,
+            label,
+            worded,
+            forename + surname if comma and "," not in forename else label,
+        }:
             if value not in (known := exact.setdefault(squashed(spelling), [])):
                 known.append(value)
         words = re.split(r"[\s(]+", label.strip()) if len(values) <= 300 else []
+        if " " in (head := label.partition("/")[0]) and head != label and len(values) <= 30:
+            exact.setdefault(squashed(head), []).append(value)  # "Entire home/apt"
         if len(words) == 1 and len(values) <= 30 and len(start := root(squashed(label))) > 3:
             openings.setdefault(start, []).append(value)  # "senators", for "senate"
         for count in range(1, len(words)):
@@ -72,7 +80,7 @@ def value_matches(text: str, tokens: list[Token], known: dict[Field, Vocabulary]
             span = tokens[first : last + 1]
             if span[0].text in ",.?;" or span[-1].text in (*",.?;", "the") or _cuts_a_word(text, span):
                 continue
-            written = text[span[0].start : span[-1].end]
+            written = _as_written(text, span)
             spellings = _spellings(written, span)
             for field, vocabulary in known.items():
                 for value, quality, contained in _look_up(spellings, written, span, vocabulary):
@@ -81,6 +89,11 @@ def value_matches(text: str, tokens: list[Token], known: dict[Field, Vocabulary]
                         score = quality * len(span) - (0.02 if field.column.distinct > 50 else 0)
                         places = tuple(range(first, last + 1))
                         yield Match(places, score, field, quality, value=value, contained=contained)
+
+
+def _as_written(text: str, span: list[Token]) -> str:
+    """With the sign that closes a grade, such as A-."""
+    return text[span[0].start : span[-1].end] + "-" * bool(re.match(r"-(?!\w)", text[span[-1].end :]))
 
 
 def _cuts_a_word(text: str, span: list[Token]) -> bool:
@@ -118,22 +131,31 @@ def _look_up(
     is_name = len(span) > 1 or (written[0].isupper() and span[0].start > 0)
     forms = (spellings[0], singular(spellings[0]), root(spellings[0]))
     owners = next((vocabulary.openings[form] for form in forms if form in vocabulary.openings), [])
+    word = re.escape(words[0])
     if (
         len(owners) == 1
         and (is_unusual or among(words[0], "vague"))
         and (is_name or len(vocabulary.exact) <= 30)
     ):
         yield owners[0], 0.6, False
-    elif is_unusual and owners and all(owner.casefold().startswith(f"{words[0]}(") for owner in owners):
+    elif is_unusual and owners and all(re.search(rf"(?i)^{word}\(|\({word}\)", each) for each in owners):
         yield from ((owner, 0.6, False) for owner in owners)  # "manual(m5)" and "manual(m6)"
-    elif (
-        len(vocabulary.exact) <= 30 and len(cut := [v for v in vocabulary.exact if _shortens(v, words)]) == 1
-    ):
+    elif len(cut := _cut_from(words, vocabulary)) == 1:
         yield vocabulary.exact[cut[0]][0], 0.6, False
     elif is_unusual and len(spellings[0]) >= 6 and spellings[0].isalpha() and len(vocabulary.exact) <= 1000:
         near = process.extract(spellings[0], list(vocabulary.exact), scorer=OSA.distance, score_cutoff=1)
         if len(near) == 1 and near[0][0][0] == spellings[0][0]:
             yield vocabulary.exact[near[0][0]][0], 0.6, False
+
+
+def _cut_from(words: list[str], vocabulary: Vocabulary) -> list[str]:
+    """The values that are short for these words, as "herbi" is for "herbivores"."""
+    keys, known = vocabulary.exact, lexicon().known
+    if len(words) > 1:
+        return [key for key in keys if _shortens(key, words)] if len(keys) <= 30 else []
+    if len(keys) > 10 or singular(words[0]) in known:
+        return []
+    return [key for key in keys if len(key) > 3 and key not in known and words[0].startswith(key)]
 
 
 def _shortens(value: str, words: list[str]) -> bool:
@@ -148,7 +170,7 @@ def _shortens(value: str, words: list[str]) -> bool:
 
 def _is_meant(text: str, span: list[Token], field: Field, value: str) -> bool:
     """Cells hold ordinary words too: "in", "A", "Total". Those count only when written as a value."""
-    written = text[span[0].start : span[-1].end]
+    written = _as_written(text, span)
     before, after = text[: span[0].start], text[span[-1].end :]
     if re.match(r"\W* column\b", after):
         return False

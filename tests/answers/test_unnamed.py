@@ -1,0 +1,175 @@
+"""Questions that leave something unsaid: a measure that is worked out, a column among several, a value."""
+
+import random
+
+import pandas as pd
+import pytest
+
+from agent.workflow.checks import validate
+from agent.workflow.task import Task
+from agent.workflow.understanding import understand
+from tests.answers.test_understanding import hinted_code, top, value_of
+
+
+def deliveries(pick):
+    ordered = pd.Timestamp("2024-01-01") + pd.Timedelta(days=pick.randint(0, 300))
+    return {
+        "order_date": ordered,
+        "ship_date": ordered + pd.Timedelta(days=pick.randint(0, 9)),
+        "courier": pick.choices(["Ames", "Brook", "Cole", "Dunn"], [30, 30, 30, 2])[0],
+        "packing": pick.choice(["Large box/crate", "Wrap & tape", "Envelope"]),
+        "grade": pick.choice(["A+", "A-", "B"]),
+        "unit_price": pick.randint(100, 9000) / 100,
+        "quantity": pick.randint(1, 9),
+        "scan_ms": pick.randint(1000, 400_000),
+        "rating": pick.randint(1, 5),
+        "churn": pick.choice(["yes", "no"]),
+    }
+
+
+def diners(pick):
+    return {
+        "bill": pick.randint(1000, 9000) / 100,
+        "tip": pick.randint(0, 900) / 100,
+        "size": pick.randint(1, 6),
+        "age": pick.randint(18, 70),
+        "wage": pick.randint(5, 40),
+        "sex": pick.choice(["F", "M"]),
+        "condition": pick.choice(["new", "used"]),
+        "employment": pick.choice(["employed", "retired"]),
+        "wed": pick.choice(["married", "not married"]),
+        "diet": pick.choice(["herbi", "omni"]),
+    }
+
+
+def matches(pick):
+    home, away = pick.sample(["Alder", "Birch", "Cedar"], 2)
+    goals = {"home_goals": pick.randint(0, 4), "away_goals": pick.randint(0, 4)}
+    return {"home_team": home, "away_team": away, **goals}
+
+
+def outbreaks(pick):
+    return {
+        "disease": pick.choice(["Mumps", "Polio"]),
+        "state": pick.choice(["Eastmark", "Westmark"]),
+        "year": pick.randint(1960, 1962),
+        "count": pick.randint(0, 900),
+    }
+
+
+def counties(pick):
+    people = {name: pick.randint(1000, 900_000) for name in ("poptotal", "popadults", "poprural")}
+    return {"state": pick.choice(["Eastmark", "Westmark"]), "sales": pick.randint(0, 99), **people}
+
+
+def waited(d):
+    return (d.ship_date - d.order_date).dt.days
+
+
+def cases(d, year):
+    return d[(d.disease == "Polio") & (d.year == year)]["count"].sum()
+
+
+ANSWERS = {
+    deliveries: {
+        "On average, how many days pass between ordering and shipping?": lambda d: waited(d).mean(),
+        "How many orders took more than 5 days to ship?": lambda d: (waited(d) > 5).sum(),
+        "What is the total revenue?": lambda d: (d.unit_price * d.quantity).sum(),
+        "Which courier has the most revenue?": lambda d: top(
+            (d.unit_price * d.quantity).groupby(d.courier).sum()
+        ),
+        "What is the average scan in minutes?": lambda d: d.scan_ms.mean() / 60_000,
+        "Among couriers with at least 20 parcels, who has the highest average rating?": lambda d: top(
+            d[d.courier != "Dunn"].groupby("courier").rating.mean()
+        ),
+        "What is the second highest unit price?": lambda d: d.unit_price.nlargest(2).iloc[1],
+        "How many orders got the lowest rating?": lambda d: (d.rating == 1).sum(),
+        "How many orders have grade A-?": lambda d: (d.grade == "A-").sum(),
+        "How many orders went in a large box?": lambda d: (d.packing == "Large box/crate").sum(),
+        "How many orders used wrap and tape?": lambda d: (d.packing == "Wrap & tape").sum(),
+        "How many customers stayed?": lambda d: (d.churn == "no").sum(),
+    },
+    diners: {
+        "What is the highest tip as a percentage of the bill?": lambda d: (100 * d.tip / d.bill).max(),
+        "How many people left a tip of more than 10% of their bill?": lambda d: (d.tip > d.bill / 10).sum(),
+        "How many parties of four or more were there?": lambda d: (d["size"] >= 4).sum(),
+        "How many women under 25 earn a wage above 15?": lambda d: (
+            (d.sex == "F") & (d.age < 25) & (d.wage > 15)
+        ).sum(),
+        "What is the median age of employed women?": lambda d: d[
+            (d.sex == "F") & (d.employment == "employed")
+        ].age.median(),
+        "How many people are unmarried?": lambda d: (d.wed == "not married").sum(),
+        "What is the average bill of herbivores?": lambda d: d[d.diet == "herbi"].bill.mean(),
+        "How many used tables are there?": lambda d: (d.condition == "used").sum(),
+        "How much tip was paid by men?": lambda d: d[d.sex == "M"].tip.sum(),
+    },
+    matches: {
+        "How many away goals has Birch scored in total?": lambda d: d[
+            d.away_team == "Birch"
+        ].away_goals.sum(),
+    },
+    outbreaks: {
+        "How many polio cases were reported in 1961?": lambda d: cases(d, 1961),
+        "By what percentage did polio cases fall from 1960 to 1962?": lambda d: (
+            100 * (cases(d, 1960) - cases(d, 1962)) / cases(d, 1960)
+        ),
+    },
+    counties: {
+        "What is the total population of Eastmark?": lambda d: d[d.state == "Eastmark"].poptotal.sum(),
+        "How many homes were sold in Westmark?": lambda d: d[d.state == "Westmark"].sales.sum(),
+    },
+}
+CASES = [(row, question) for row, questions in ANSWERS.items() for question in questions]
+
+
+@pytest.fixture(scope="module")
+def tables(read):
+    pick = random.Random(7)
+    frames = {row: pd.DataFrame([row(pick) for _ in range(200)]) for row in ANSWERS}
+    return {row: (frame, read(**{row.__name__: frame})) for row, frame in frames.items()}
+
+
+def close_to(expected):
+    return expected if isinstance(expected, list) else pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("row", "question"), CASES)
+def test_the_hinted_code_gives_the_answer_and_draws_no_finding(row, question, tables, run):
+    frame, dataset = tables[row]
+    task = Task(question=question, dataset=dataset)
+    trial = run(hinted_code(task), dataset)
+    assert value_of(trial) == close_to(ANSWERS[row][question](frame))
+    assert validate(task, understand(task), trial) == []
+
+
+@pytest.mark.parametrize("question", list(ANSWERS[deliveries])[:6])
+def test_sql_works_a_measure_out_in_the_same_way(question, tables, run, monkeypatch):
+    monkeypatch.setattr("agent.workflow.wording.fits_in_memory", lambda paths, memory_mb: [False])
+    frame, dataset = tables[deliveries]
+    code = hinted_code(Task(question=question, dataset=dataset))
+    assert code.startswith("result = sql(")
+    assert value_of(run(code, dataset)) == close_to(ANSWERS[deliveries][question](frame))
+
+
+def test_what_was_worked_out_is_told(tables):
+    task = Task(question="What is the total revenue?", dataset=tables[deliveries][1])
+    assert understand(task).assumptions == ["“revenue” is taken to mean unit_price times quantity."]
+
+
+def test_revenue_is_not_spelt_out_beside_a_discount(read):
+    sales = pd.DataFrame({"unit_price": [2.5, 4.0], "quantity": [1, 3], "discount": [0.0, 0.2]})
+    assert understand(Task(question="What is the total revenue?", dataset=read(tills=sales))).requests == []
+
+
+def test_winning_is_not_taken_for_playing(tables):
+    task = Task(question="How many home games did Birch win?", dataset=tables[matches][1])
+    assert "win" in understand(task).loose
+
+
+def test_a_group_with_no_values_is_not_the_lowest(read, run):
+    shops = pd.DataFrame(
+        {"shop": ["Ash", "Ash", "Elm", "Elm", "Oak", "Oak"], "sales": [5, 6, None, None, 1, 2]}
+    )
+    task = Task(question="Which shop has the lowest total sales?", dataset=read(shops=shops))
+    assert value_of(run(hinted_code(task), task.dataset)) == [["Oak", 3]]
