@@ -2,10 +2,6 @@
 ARG BASE_IMAGE=python:3.11-slim-bookworm
 FROM ${BASE_IMAGE}
 
-# Celery cannot start without the time zones, which not every base has.
-RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends tzdata \
-    && rm -rf /var/lib/apt/lists/*
 RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir "uv>=0.9"
 
 ENV UV_PROJECT_ENVIRONMENT=/opt/abacist UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1

@@ -1,12 +1,13 @@
-import re
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import yaml
 
 from agent.analyst import Settings
 
-ROOT = Path(__file__).parents[2]
-SERVICES = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
+SERVICES = yaml.safe_load((Path(__file__).parents[2] / "compose.yaml").read_text())["services"]
 MODEL = {"OPENAI_API_KEY", "OPENAI_BASE_URL", "ABACIST_MODEL", "ABACIST_MODEL_TIMEOUT_S"}
 SANDBOX = {"DOCKER_HOST"} | {
     f"ABACIST_{name}"
@@ -27,5 +28,7 @@ def test_workers_get_the_model_and_no_source():
     assert (worker["env_file"], worker["environment"]["ABACIST_SOURCES"]) == (".env", "")
 
 
-def test_the_image_brings_the_time_zones_that_celery_needs():
-    assert re.search(r"apt-get install .*\btzdata\b", (ROOT / "Dockerfile").read_text())
+def test_celery_starts_on_a_system_with_no_time_zones():
+    code = "from celery import Celery; print(Celery().timezone)"
+    bare = os.environ | {"PYTHONTZPATH": ""}
+    assert subprocess.check_output([sys.executable, "-c", code], env=bare, text=True) == "UTC\n"
