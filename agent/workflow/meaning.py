@@ -25,7 +25,7 @@ Kind = Literal[
     "across",  # `outer`, over the statistic of each key
     "groups_beyond",  # the keys whose statistic passes `limit`; with `outer`, how many
     "correlation",
-    "difference",  # between the statistic of the first subset and of the second
+    "difference",  # between the statistic of the first subset and of the second, or their rates of a third
     "change",  # the keys for which that difference is highest or lowest
     "steps",  # the change from each period to the next; with `outer`, a statistic of those, or "when"
     "top_share",  # what the top keys hold of the whole
@@ -42,11 +42,12 @@ class Ref(BaseModel, frozen=True):
 
 
 class Measure(BaseModel):
-    """A column, or two joined by arithmetic."""
+    """A column, or several joined by arithmetic."""
 
     column: str
     operator: Literal["", "+", "-", "*", "/"] = ""
     second: str = ""
+    more: list[str] = []  # of a sum
     in_days: bool = False  # the columns hold dates
     factor: float = 1  # for a percentage, or another unit
 
@@ -63,7 +64,7 @@ class Measure(BaseModel):
 
     @property
     def columns(self) -> list[str]:
-        return [self.column, self.second] if self.second else [self.column]
+        return [self.column, self.second, *self.more] if self.second else [self.column]
 
 
 class Condition(BaseModel):

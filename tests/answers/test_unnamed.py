@@ -29,6 +29,8 @@ def deliveries(pick):
 
 def diners(pick):
     return {
+        "diner_id": pick.randint(1, 40),
+        "#": pick.randint(1, 9),
         "bill": pick.randint(1000, 9000) / 100,
         "tip": pick.randint(0, 900) / 100,
         "size": pick.randint(1, 6),
@@ -87,6 +89,23 @@ ANSWERS = {
         "How many orders have grade A-?": lambda d: (d.grade == "A-").sum(),
         "How many orders went in a large box?": lambda d: (d.packing == "Large box/crate").sum(),
         "How many orders used wrap and tape?": lambda d: (d.packing == "Wrap & tape").sum(),
+        "How many orders had revenue above average?": lambda d: (
+            d.unit_price * d.quantity > (d.unit_price * d.quantity).mean()
+        ).sum(),
+        "How many couriers had revenue above 5000?": lambda d: (
+            (d.unit_price * d.quantity).groupby(d.courier).sum() > 5000
+        ).sum(),
+        "How many percentage points higher is the churn rate for Ames than for Cole?": lambda d: (
+            100
+            * (
+                (d[d.courier == "Ames"].churn == "yes").mean()
+                - (d[d.courier == "Cole"].churn == "yes").mean()
+            )
+        ),
+        "What is the total takings, i.e. quantity times unit price?": lambda d: (
+            d.unit_price * d.quantity
+        ).sum(),
+        "How many hours of scan were there?": lambda d: d.scan_ms.sum() / 3_600_000,
         "How many customers stayed?": lambda d: (d.churn == "no").sum(),
     },
     diners: {
@@ -102,6 +121,13 @@ ANSWERS = {
         "How many people are unmarried?": lambda d: (d.wed == "not married").sum(),
         "What is the average bill of herbivores?": lambda d: d[d.diet == "herbi"].bill.mean(),
         "How many used tables are there?": lambda d: (d.condition == "used").sum(),
+        "What is the average tip, ignoring zeros?": lambda d: d.tip[d.tip != 0].mean(),
+        "What is the highest sum of bill, tip and wage?": lambda d: (d.bill + d.tip + d.wage).max(),
+        "How many people exceed a wage of 30?": lambda d: (d.wage > 30).sum(),
+        "What is the bill of diner 17?": lambda d: d.bill[d.diner_id == 17].mean(),
+        "Which sex has the highest retirement rate?": lambda d: top(
+            (d.employment == "retired").groupby(d.sex).mean() * 100
+        ),
         "How much tip was paid by men?": lambda d: d[d.sex == "M"].tip.sum(),
     },
     matches: {

@@ -120,6 +120,7 @@ class Clause:
         for item in self.free("column"):
             before = self.line.near(item, -1)
             is_listed = before.is_word("and", ",") and self.line.near(before, -1) in groups
+            is_listed &= not self.line.beside(item, -1).is_word("all")
             is_led = before.is_cue("by", "per") or (is_listed and not item.is_measure)
             has_levels = item.field.column.type == "integer" and item.field.column.distinct <= 31
             is_ranking = before.text == "by" and bool(self.line.cues(*SUPERLATIVES))
@@ -232,6 +233,7 @@ class Clause:
                 after.is_measure
                 or after.is_cue("how_much")
                 or after.kind == "condition"
+                or (after.is_row_word and self.line.beside(item, -1).is_word("held"))
                 or (after.is_cue(*STATISTICS, "count") and after in self.used)
             )
             is_row = after.kind == "word" and after.text.isalpha() and not is_dimension(after)

@@ -100,7 +100,8 @@ class ColumnFinder:
         )
         is_whole = all(index in found or _dropping_cost(singular(w)) for index, w in enumerate(words))
         asides = field.asides if any(words[index] not in field.asides for index in found) else ()
-        complete = apart and is_whole and are_telling
+        are_own = all(hit.quality > 0.8 or not among(words[index], "generic") for index, hit in found.items())
+        complete = apart and is_whole and are_telling and are_own
         found = {index: hit for index, hit in found.items() if complete or hit in run}
         absent = [singular(w) for index, w in enumerate(words) if index not in found and w not in asides]
         if all(words[index] in ("open", "high", "low", "close") for index in found):
@@ -115,7 +116,8 @@ class ColumnFinder:
                 return None
         if len(found) == 1 and not self._tells(anchor) and quality < LITERAL:
             return None
-        if telling and (quality < 0.65 or self._is_row_word(anchor)) and len(found) == 1:
+        is_row = self._is_row_word(anchor) and not self._is_wanted(anchor, field)
+        if telling and (quality < 0.65 or is_row) and len(found) == 1:
             return None
         if telling and len(found) == 1 and (field.is_numeric or field.flag):
             word = self.words[anchor.places[0]]
@@ -133,6 +135,7 @@ class ColumnFinder:
         cost = sum(_dropping_cost(word) or 0 for word in absent) + (0.4 if telling else 0)
         cost += 0.02 * (len(found) + len(absent) < len(words))
         cost += 0.15 * any(among(meaning, "variants") for word in telling for meaning in _meanings(word))
+        cost += 0.3 * (field.is_date and self.words[places[-1] + 1 :][:1] == ["rate"])
         cost += 0.15 * ("to date" in field.name.casefold() and "to date" not in self._text)
         return Match(
             tuple(places), quality * len(places) - cost, field, PARTIAL if telling else quality - cost
@@ -165,6 +168,15 @@ class ColumnFinder:
 
     def _is_row_word(self, hit: _Hit) -> bool:
         return among(singular(self.words[hit.places[0]]), "rows")
+
+    def _is_wanted(self, hit: _Hit, field: Field) -> bool:
+        """A word for rows may yet name a column: "which item", "over 100 students"."""
+        before = self.words[max(hit.places[0] - 2, 0) : hit.places[0]]
+        if field.is_measure:
+            is_head = singular(field.words[-1]) == singular(self.words[hit.places[0]])
+            return is_head and any(word[0].isdigit() for word in before[-1:]) and "top" not in before
+        is_asked = before[-1:] in (["which"], ["what"]) or before[:1] == ["which"]
+        return is_asked and field.column.type == "text" and field.words[0] == "item"
 
     def _hits_for(self, name: str, is_one_of_several: bool) -> list[_Hit]:
         if (name, is_one_of_several) not in self._hits:

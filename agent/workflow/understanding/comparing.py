@@ -46,7 +46,12 @@ def difference(clause: Clause) -> Request | None:
         *(item for item in clause.line.cues("by") if clause.line.beside(item, 1).is_cue("what", "how_much"))
     )
     request = Request(kind="difference")
-    if clause.take("share") is not EDGE and not any(item.is_word("points") for item in clause.line.items):
+    is_in_points = any(item.is_word("points") for item in clause.line.items)
+    is_relative = clause.take("share") is not EDGE and not is_in_points
+    if clause.line.cues("rate") and not clause.measures() and (outcome := take_rate(clause)):
+        request.subsets = [*(reversed(sides) if cue.is_cue("drop", "lower", "<") else sides), outcome]
+        return None if is_relative or cue.cue == "ratio" else request
+    if is_relative:
         request.relation = "fall" if cue.is_cue("drop") else "percent"
     elif cue.cue == "ratio":
         request.relation = "ratio"

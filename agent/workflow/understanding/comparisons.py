@@ -37,10 +37,23 @@ def read_number(sentence: Sentence, item: Item) -> None:
         used = [*([before] if before.is_cue("between") else []), item, joint, second]
     elif second.kind == "number" and joint.is_word("or", "and"):
         values, used = [values[0], whole(second.number)], [item, joint, second]
+    elif item.ordinal and (earlier := _same_scale(sentence, item)):
+        sentence.settle([item], earlier, "==", [whole(item.number)])
+        return
     elif before.is_cue(*COMPARISONS):
         operator, used = cast(Operator, before.cue), [before, item]
     elif before.is_cue("highest", "lowest", "which", "what") and not item.ordinal:
         return
+    elif (
+        before.is_measure
+        and sentence.near(before, -1).is_cue(*COMPARISONS)
+        and sentence.beside(item, -1).is_word("of")
+    ):
+        sign = sentence.near(before, -1)  # "exceed a strength of 50"
+        sentence.settle([sign, before, item], before.field, cast(Operator, sign.cue), list(values))
+        return
+    elif before.is_word("and") and (last := sentence.beside(before, -1).condition) and joint.is_measure:
+        operator = ">=" if last.words.casefold().startswith("at least") else operator  # "and 20 runs"
     if is_percent := sentence.beside(used[-1], 1).text in ("%", "percent"):
         used.append(sentence.beside(used[-1], 1))
         if sentence.beside(used[-1], 1).is_word("of") and before.is_cue(*COMPARISONS):
@@ -71,6 +84,7 @@ def read_number(sentence: Sentence, item: Item) -> None:
     if operator == "==" and bound.is_cue("or_more", "or_less"):
         operator, used = ">=" if bound.cue == "or_more" else "<=", [*used, bound]
         unit = sentence.beside(bound, 1) if bound is unit else unit
+        unit = sentence.near(unit, 1) if unit.is_word("of") else unit
     is_marked = sentence.beside(used[0], -1).is_word("scored", "score", "scoring", "rated")
     is_marked |= operator != "==" and unit.is_word("on") and not _is_quantity(subject)
     is_marked |= operator != "==" and sentence.near(unit, 1).text.isdigit()  # a column for each year
@@ -115,17 +129,26 @@ def read_number(sentence: Sentence, item: Item) -> None:
     joint = sentence.near(subject, -1)
     tested = formula(sentence.near(joint, -1), joint, subject) if named == [subject] else None
     used += [sentence.near(joint, -1), joint] if tested else []
-    tested = tested or next((each.derived for each in named if each.derived), None)
-    part: DatePart = "hour" if field.is_date and not tested else ""
+    part: DatePart = "hour" if field.is_date and not any(each.derived for each in named) else ""
     settled = sentence.settle([*used, *named], field, operator, list(values), part)
-    if settled.condition:
+    if settled.condition and tested:
         settled.condition.formula = tested
+
+
+def _same_scale(sentence: Sentence, place: Item) -> Field | None:
+    """In "higher in first class than in third", the column of classes."""
+    earlier = [
+        item for item in sentence.each("condition") if item.end <= place.start and item.field.is_numeric
+    ]
+    is_bare = sentence.beside(place, -1).is_word("in") and sentence.beside(place, 1).text in ("?", "")
+    return earlier[-1].field if earlier and is_bare and earlier[-1].field.column.distinct <= 12 else None
 
 
 def _read_share_of(sentence: Sentence, used: list[Item], operator: Operator, percent: float) -> None:
     """ "A balance of more than 20% of their limit"."""
     part, base = sentence.near(used[0], -1), sentence.near(used[-1], 1)
-    if all(each.is_sure_column and each.is_measure and not each.field.is_percentage for each in (part, base)):
+    are_plain = all(each.is_sure_column and each.is_measure and not each.derived for each in (part, base))
+    if are_plain and not (part.field.is_percentage or base.field.is_percentage):
         settled = sentence.settle([part, *used, base], part.field, operator, [whole(percent)])
         if settled.condition:
             settled.condition.formula = Measure(
@@ -190,7 +213,7 @@ def _subject_of(
         and not (_is_quantity(subject) and subject.implied is False and unit.quality <= PARTIAL)
     ):
         is_next_measure = _is_quantity(subject) and subject.field is not unit.field and unit.is_measure
-        is_verb = _is_verb(subject)
+        is_verb = _is_verb(subject) or sentence.beside(number, -1).is_word("with")
         if (
             not is_next_measure
             or is_verb
@@ -205,6 +228,10 @@ def _subject_of(
         return earlier.field
     words = sentence.written(subject) if subject.kind == "condition" else subject.text
     is_person = means_people(words)
+    is_counted = subject.is_open_word and sentence.beside(subject, -1).is_cue("count")  # "how many victims"
+    is_person |= (
+        is_counted and unit.text in ("?", "") and sentence.beside(number, -1).text in ("under", "over")
+    )
     ages = sentence.ages or _ages_of(sentence, words)
     if _is_quantity(subject):
         is_time = (unit.text,) in lexicon().time  # "longer than 5 days" is no distance
@@ -234,44 +261,3 @@ def _may_hold(column: Item, number: Item) -> bool:
         number.number + 1e-9, float("inf")
     )
     return not is_outside and (not number.ordinal or field.column.distinct <= 12)
-
-
-def _names_one_row(item: Item) -> bool:
-    condition, column = item.condition, item.fields[0].column if item.fields else None
-    if not condition or not column or len(condition.values) != 1 or condition.operator != "==":
-        return False
-    return not condition.part and column.distinct == item.field.table.rows
-
-
-def read_comparison(sentence: Sentence, cue: Item) -> None:
-    """One column against another, against its own average, or against its value in a named row."""
-    left, right, used = sentence.near(cue, -1), sentence.near(cue, 1), [cue]
-    operator = cast(Operator, {"higher": ">", "lower": "<"}.get(cue.cue, cue.cue))
-    if cue.is_cue("higher", "lower"):  # "more wins than losses"
-        left, than = (left, right) if right.is_word("than") else (right, sentence.near(right, 1))
-        counter = sentence.beside(cue, -1)
-        if not than.is_word("than") or counter.is_cue("count", "how_much"):
-            return
-        right, used = sentence.near(than, 1), [cue, than]
-    if cue.text == "over" and sentence.beside(cue, 1).is_word("all"):
-        return  # "all clicks over all views" divides
-    used.append(right)
-    if right.is_cue("mean", "median"):
-        after = sentence.near(right, 1)
-        named = [each for each in (left, after) if each.is_sure_column and each.is_measure]
-        if named and all(each.field is named[0].field for each in named):
-            settled = sentence.settle([*used, *named], named[0].field, operator, [])
-            if settled.condition:
-                settled.condition.statistic = right.cue
-    elif (
-        _names_one_row(right) and left.is_sure_column and left.is_measure and sentence.cues("count", "which")
-    ):
-        settled = sentence.settle([left, *used], left.field, operator, [])
-        if settled.condition:
-            settled.condition.anchor = right.condition
-    elif all(each.is_sure_column and each.is_measure for each in (left, right)):
-        is_of_rows = left.field is not right.field and not sentence.near(left, -1).is_cue(*STATISTICS)
-        is_of_rows &= not (left.implied and left.quality < 0.8)  # "longer than promised"
-        settled = sentence.settle([left, *used], left.field, operator, []) if is_of_rows else EDGE
-        if settled.condition:
-            settled.condition.other = right.field.name

@@ -5,12 +5,13 @@ from typing import cast
 
 from agent.workflow.meaning import DatePart, Operator, Value
 from agent.workflow.understanding.columns import PARTIAL
-from agent.workflow.understanding.comparisons import read_comparison, read_number
+from agent.workflow.understanding.comparisons import read_number
+from agent.workflow.understanding.contrasts import read_comparison
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.idioms import read_idiom
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence
-from agent.workflow.understanding.words import means_people, root, singular
+from agent.workflow.understanding.words import means_people, root, singular, stem
 
 _OPPOSITES: dict[Operator, Operator] = {
     "==": "!=",
@@ -81,7 +82,8 @@ def person_field(sentence: Sentence) -> Field | None:
     """The column that answers "who"."""
     label = label_field(sentence)
     texts = [field for field in sentence.fields if field.column.type == "text" and not field.flag]
-    roles = [field for field in texts if field.is_about("roles") or means_people(field.name)]
+    roles = [field for field in texts if field.is_about("roles") or among(field.name.casefold(), "people")]
+    roles = roles or [field for field in texts if means_people(field.name)]
     return roles[0] if len(roles) == 1 and (label is None or "name" not in label.meanings) else label
 
 
@@ -142,7 +144,8 @@ def _read_first_or_last(sentence: Sentence, cue: Item) -> None:
         return  # "between the first and last date"
     if sentence.beside(column, 1).is_word("of") and not sentence.near(column, 1).is_period:
         return
-    if column.is_measure and cue.kind == "cue" and (field := sentence.timeline):  # "the latest price"
+    is_figure = column.is_measure and (cue.kind == "cue" or sentence.near(cue, -1).is_cue("what"))
+    if is_figure and (field := sentence.timeline):  # "the latest price"
         is_one_series = field.names_rows or any(item.text for item in sentence.each("condition"))
         if is_one_series:
             _settle_end(sentence, [cue], field, statistic)
@@ -214,7 +217,8 @@ def _read_opposite_flag(sentence: Sentence, item: Item) -> None:
     opposites = [word[2:]] if word.startswith("un") else lexicon().opposites.get(word, [])
     for field in sentence.fields if opposites else ():
         name = "".join(word for word in field.words if word != "is")
-        if root(name) in map(root, opposites) and field.flag and item in sentence.items:
+        is_opposite = any(root(name) == root(each) or stem(name) == stem(each) for each in opposites)
+        if is_opposite and field.flag and item in sentence.items:
             sentence.settle([item], field, "==", [field.flag[1]])
 
 

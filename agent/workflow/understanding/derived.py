@@ -11,6 +11,7 @@ _SPANNING = ("pass", "passed", "elapse", "elapsed", "take", "takes", "took", "lo
 
 def derive_measures(sentence: Sentence) -> None:
     _days_between(sentence)
+    _long_sum(sentence)
     _revenue(sentence)
     _percentage_of(sentence)
     _in_another_unit(sentence)
@@ -61,6 +62,22 @@ def _middle(dates: Field) -> int:
     return sum(day.toordinal() for day in dates.days or ())
 
 
+def _long_sum(sentence: Sentence) -> None:
+    """ "The highest combined reading, writing and maths score"."""
+    terms = [item for item in sentence.items if item.is_sure_column and item.is_measure]
+    adders = [cue for cue in sentence.cues("sum") if cue.text in ("combined", "sum", "together")]
+    is_each = bool(adders and sentence.cues("highest", "lowest", "mean", "median"))
+    if len({item.field for item in terms}) < 3 or not (
+        is_each or sentence.beside(terms[0], 1).is_word("plus")
+    ):
+        return
+    stretch = sentence.items[sentence.items.index(terms[0]) + 1 : sentence.items.index(terms[-1]) + 1]
+    if all(item in terms or item.is_word(",", "and", "plus") for item in stretch):
+        first, second, *more = (item.field.name for item in terms)
+        terms[0].derived = Measure(column=first, operator="+", second=second, more=more)
+        sentence.remove(*stretch, *adders[:is_each])
+
+
 def _revenue(sentence: Sentence) -> None:
     """Price times quantity, where the table has no other figure that could enter into it."""
     measures = [field for field in sentence.fields if field.is_measure]
@@ -105,7 +122,8 @@ def _in_another_unit(sentence: Sentence) -> None:
     measures = [item for item in sentence.items if item.is_sure_column and item.is_measure]
     for unit in sentence.each("word"):
         asked = lexicon().seconds.get(singular(unit.text))
-        if asked and sentence.beside(unit, -1).is_word("in") and len(measures) == 1:
+        before = sentence.beside(unit, -1)
+        if asked and len(measures) == 1 and (before.is_word("in") or before.is_cue("count")):
             _convert(sentence, measures[0], unit, asked)
 
 

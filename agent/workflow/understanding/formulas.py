@@ -12,7 +12,7 @@ _JOINING = ("combined", "altogether", "together", "add up", "sum")
 
 def formula(first: Item, joint: Item, second: Item) -> Measure | None:
     if joint.text not in _SIGNS or not all(
-        each.is_sure_column and each.is_measure for each in (first, second)
+        each.is_sure_column and each.is_measure and not each.derived for each in (first, second)
     ):
         return None
     names = {"column": first.field.name, "second": second.field.name}

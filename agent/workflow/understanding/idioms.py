@@ -1,7 +1,10 @@
 """Turns of phrase whose meaning is not that of their words."""
 
+from agent.workflow.meaning import Operator
+from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence, whole
 
+_BOUNDS: dict[str, Operator] = {"before": "<", "after": ">="}  # of hours: 17:20 is after 5 pm
 _ARRANGING = ("grouped", "sorted", "ranked", "ordered", "divided", "multiplied", "weighted", "measured")
 
 
@@ -58,6 +61,8 @@ def _other_sense(sentence: Sentence, item: Item) -> str:
         sentence.cues("how_much") or sentence.items[0].is_cue("by", "difference")
     ):
         return "drop"
+    if item.is_word("passed") and after.kind == "number" and not after.ordinal:
+        return ">"
     if item.text == "top" and before.is_measure and after.kind == "number" and sentence.cues("count"):
         return ">"  # "how often did sales top 500"
     is_placing = any(each.is_word("stand") or each.text.startswith("rank") for each in sentence.items)
@@ -87,15 +92,23 @@ def _read_merit(sentence: Sentence, cue: Item) -> None:
         )
 
 
+def _numbered_by(sentence: Sentence, thing: Item, number: Item) -> Field | None:
+    """The column of ids behind "passenger 712"."""
+    keys = [f for f in sentence.fields if f.is_identifier and f.is_numeric and f.words == (thing.text, "id")]
+    is_bare = not number.ordinal and number.text.isdigit() and not sentence.beside(number, 1).is_measure
+    return keys[0] if keys and is_bare and sentence.beside(number, 1).kind != "cue" else None
+
+
 def read_idiom(sentence: Sentence, item: Item) -> None:
     """ "At 5 pm", "in their 40s", "a negative balance", "over the last year"."""
     before, after = sentence.near(item, -1), sentence.beside(item, 1)
     if item.kind == "number" and after.is_word("am", "pm") and item.number in range(1, 13):
         hours = [f for f in sentence.fields if "hour" in f.meanings and f.lies_within(0, 24)]
         for field in (hours or [f for f in sentence.fields if f.column.type == "datetime"])[:1]:
-            if not before.is_word("after", "before", "and", "since", "until") and before.kind != "cue":
-                hour = int(item.number) % 12 + 12 * (after.text == "pm")
-                sentence.settle([item, after], field, "==", [hour], "hour" if field.is_date else "")
+            if not before.is_word("and", "since", "until") and before.kind != "cue":
+                hour, sign = int(item.number) % 12 + 12 * (after.text == "pm"), _BOUNDS.get(before.text)
+                used = [item, after, before if sign else EDGE]
+                sentence.settle(used, field, sign or "==", [hour], "hour" if field.is_date else "")
     elif item.kind == "number" and after.is_word("s") and sentence.beside(item, -1).is_word("their"):
         for field in sentence.ages[:1]:
             sentence.settle([item, after], field, "between", [whole(item.number), whole(item.number + 9)])
@@ -108,6 +121,12 @@ def read_idiom(sentence: Sentence, item: Item) -> None:
         profits = [field for field in sentence.fields if field.is_measure and field.meanings == {"profit"}]
         if profits:
             sentence.settle([item], profits[0], ">" if item.text == "profitable" else "<", [0])
+    elif item.kind == "number" and (key := _numbered_by(sentence, sentence.beside(item, -1), item)):
+        sentence.settle([sentence.beside(item, -1), item], key, "==", [whole(item.number)])
+    elif item.is_word("zeros", "zeroes") and before.is_cue("except"):
+        measures = [each for each in sentence.items if each.is_sure_column and each.is_measure]
+        if len(measures) == 1:
+            sentence.settle([before, item], measures[0].field, "!=", [0])
     elif item.is_word("free"):
         prices = [field for field in sentence.fields if field.is_measure and field.meanings == {"price"}]
         fields = after.fields if after.is_measure else prices

@@ -1,5 +1,6 @@
 """Measures that a question does not name, because the table has only one that it could mean."""
 
+from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, Item, Sentence
 from agent.workflow.understanding.words import singular
@@ -11,6 +12,7 @@ def link_implied_measures(sentence: Sentence) -> None:
     _tally(sentence)
     _duration(sentence)
     _extent(sentence)
+    _payment(sentence)
     _amount(sentence)
     _only_measure(sentence)
     _party(sentence)
@@ -62,9 +64,7 @@ def _extent(sentence: Sentence) -> None:
         end, after = sentence.beside(item, -1), sentence.near(item, 1)
         if item.kind == "cue" and (after.is_open_word or after.text in ("?", "")) and not after.fields:
             names = lexicon().extents.get(item.text, [])
-            fields = [f for name in names for f in sentence.fields if f.is_measure and f.meanings == {name}][
-                :1
-            ]
+            fields = _named_one_of(sentence, names)
             is_named = any(each.fields == fields or each.text == "duration" for each in sentence.items)
             if fields and not is_named and not sentence.cues("by"):
                 extent = Item("column", fields[0].words[0], item.start, item.end, fields=fields, quality=0.8)
@@ -77,16 +77,43 @@ def _extent(sentence: Sentence) -> None:
                 end.cue = "lowest" if end.cue == "highest" else "highest"
 
 
+def _named_one_of(sentence: Sentence, names: list[str]) -> list[Field]:
+    """The measure with just such a name, or else the only one whose name ends so."""
+    measures = [field for field in sentence.fields if field.is_measure and field.words]
+    plain = [
+        field for name in names for field in measures if len(field.words) == 1 and name in field.meanings
+    ]
+    longer = [
+        field for field in measures if field.words[-1] in names and field.words[-1] not in ("time", "size")
+    ]
+    return plain[:1] or longer[: len(longer) == 1]
+
+
+def _payment(sentence: Sentence) -> None:
+    """ "What did we pay", where one column holds money."""
+    money = [field for field in sentence.fields if field.is_measure and field.is_about("money")]
+    is_done = sentence.cues("what", "how_much") and any(
+        i.is_word("do", "does", "did") for i in sentence.items
+    )
+    if len(money) == 1 and is_done and not any(item.is_measure for item in sentence.items):
+        for item in [word for word in sentence.each("word") if word.text in ("pay", "spend", "cost")][:1]:
+            item.kind, item.fields, item.quality = "column", money, 0.7
+
+
 def _amount(sentence: Sentence) -> None:
     """In a ledger, "how much went on rent" and "the biggest debit" speak of its one amount."""
-    measures = [field for field in sentence.fields if field.is_measure]
+    measures = [field for field in sentence.fields if field.is_measure and not field.is_percentage]
     cues = sentence.cues("how_much", "sum", "mean", "median", "highest", "lowest")
     if len(measures) != 1 or "amount" not in measures[0].meanings or not cues:
         return
-    is_other = any(
-        item.text.isalpha() and item.text not in lexicon().structural for item in sentence.each("word")
-    )
-    if is_other or sentence.cues("count") or any(measures[0] in item.fields for item in sentence.items):
+    is_worth = sentence.beside(cues[-1], 1).is_word("value")  # "the total value of the deals"
+    words = [item for item in sentence.items if item.is_open_word]
+    is_other = not is_worth and not all(sentence.beside(word, -1).is_word("we", "been") for word in words)
+    if (
+        is_other
+        or sentence.cues("count", "rate")
+        or any(item.is_measure or measures[0] in item.fields for item in sentence.items)
+    ):
         return
     amount = Item("column", "amount", cues[-1].start, cues[-1].end, fields=measures, quality=0.8)
     sentence.items.insert(sentence.items.index(cues[-1]) + 1, amount)

@@ -28,9 +28,7 @@ def link(text: str, dataset: Dataset) -> tuple[Sentence, list[Ref]]:
     finder = ColumnFinder(text, tokens)
     matches = [match for field in fields for match in finder.matches(field)]
     values = list(value_matches(text, tokens, known))
-    # "Employed" is a value of `employment` before it is that column's name.
-    spelt = {(match.field, match.places) for match in values if match.quality > 0.83}
-    matches = [m for m in matches if m.quality >= 0.9 or (m.field, m.places) not in spelt] + values
+    matches = [match for match in matches if not _yields_to_a_value(match, values, tokens)] + values
     matches.sort(key=lambda match: (-match.score, match.places))
 
     tables = _tables_needed(dataset, tokens, matches)
@@ -53,6 +51,16 @@ def link(text: str, dataset: Dataset) -> tuple[Sentence, list[Ref]]:
     linked = [field for item in sentence.items for field in item.fields]
     concerned = [field.ref for field in (*linked, *(match.field for match in inside + matches)) if field]
     return sentence, list(dict.fromkeys(concerned))
+
+
+def _yields_to_a_value(column: Match, values: list[Match], tokens: list[Token]) -> bool:
+    """ "Employed" is a value of `employment`, and "overdue invoices" have a status, not `days_overdue`."""
+    spelt = [value for value in values if value.places == column.places and value.quality > 0.83]
+    is_before_things = any(
+        token.text != singular(token.text) for token in tokens[column.places[-1] + 1 :][:1]
+    )
+    is_own = any(value.field is column.field for value in spelt)
+    return (is_own and column.quality < 0.9) or (bool(spelt) and is_before_things and column.quality < 0.97)
 
 
 def _tables_needed(dataset: Dataset, tokens: list[Token], matches: list[Match]) -> list[str]:
@@ -104,6 +112,12 @@ def _cue_matches(tokens: list[Token], fields: list[Field], linked: list[Match]) 
             if (cue := lexicon().cues.get(phrase)) and not opens_another:
                 yield Match(places, 0.88 * len(places), cue=cue)
             part = cast(DatePart, lexicon().time.get(phrase, ""))
+            is_value = any(match.places == places and match.value for match in linked)  # an "annual" plan
+            is_value &= not any(
+                match.places[0] == stop and match.field and match.field.is_measure for match in linked
+            )
+            if is_value and (phrase[0].endswith("ly") or phrase[0] == "annual"):
+                continue
             has_hours = any(field.words == ("hour",) for field in fields)
             if part and dated and (part != "hour" or (dated.column.type == "datetime" and not has_hours)):
                 yield Match(places, 0.95 * len(places), dated, part=part)
@@ -143,21 +157,8 @@ def _fill(sentence: Sentence, tokens: list[Token], matches: list[Match]) -> None
     for item, readings in values.items():
         _settle_value(sentence, item, readings)
     link_implied_measures(sentence)
-    has_names = label_field(sentence) is not None
     for item in sentence.each("column"):
-        is_row = all(field.is_identifier and field.names_rows for field in item.fields)
-        is_person = is_row and has_names and among(singular(item.text), "rows")  # and not their number
-        is_table = item.field.numbers_things and item.text in sentence.fields[0].table.name.casefold()
-        is_prefix = len(item.fields) > 1 and item.quality <= PARTIAL  # `loan_grade` and `loan_term`
-        is_prefix &= all(
-            field.words[0] == singular(item.text) and not field.is_measure for field in item.fields
-        )
-        if (
-            is_person
-            or is_prefix
-            or (is_table and item.text != singular(item.text))
-            or _counts_things(sentence, item)
-        ):
+        if _means_rows(sentence, item) or _counts_things(sentence, item) or _is_a_sign(sentence, item):
             item.kind, item.fields = "word", []
         # With a column called Total, "total price" still asks for a sum.
         if item.cue and " " not in item.text and sentence.near(item, 1).kind == "column":
@@ -168,6 +169,25 @@ def _is_tie(best: Match, other: Match) -> bool:
     is_same_kind = best.field and other.field and (best.value is None) == (other.value is None)
     margin = _TIE if best.value is None else 0.03
     return bool(is_same_kind) and best.places == other.places and best.score - other.score < margin
+
+
+def _means_rows(sentence: Sentence, item: Item) -> bool:
+    """ "Customers" are not their numbers, nor are "loans" one of `loan_grade` and `loan_term`."""
+    word, fields = singular(item.text), item.fields
+    is_numbered = all(field.is_identifier and field.names_rows for field in fields)
+    is_person = is_numbered and among(word, "rows") and label_field(sentence) is not None
+    is_table = item.field.numbers_things and item.text in sentence.fields[0].table.name.casefold()
+    is_prefix = all(field.words[:1] == (word,) and not field.is_measure for field in fields)
+    return (
+        is_person
+        or (is_table and item.text != word)
+        or (is_prefix and len(fields) > 1 and item.quality <= PARTIAL)
+    )
+
+
+def _is_a_sign(sentence: Sentence, item: Item) -> bool:
+    """Beside `neg`, "a negative total" is still below zero."""
+    return item.text in ("negative", "positive") and item.quality < 1 and sentence.beside(item, 1).is_measure
 
 
 def _counts_things(sentence: Sentence, item: Item) -> bool:

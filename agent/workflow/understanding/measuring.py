@@ -3,6 +3,7 @@
 from agent.workflow.meaning import Condition, Key, Measure, Request
 from agent.workflow.phrasing import STATISTICS
 from agent.workflow.understanding.clause import Clause
+from agent.workflow.understanding.leftovers import is_dimension
 from agent.workflow.understanding.sentence import EDGE
 
 
@@ -54,7 +55,9 @@ def measured(clause: Clause, request: Request, otherwise: str = "mean") -> Reque
             request.measure, request.statistics = Measure(column=counted[0].field.name), ["nunique"]
             return request
         if any(
-            item.is_dated_event and item.field.name not in {key.column for key in request.keys}
+            item.is_dated_event
+            and item.field.column.missing
+            and item.field.name not in {key.column for key in request.keys}
             for item in counted
         ):
             return None
@@ -63,6 +66,11 @@ def measured(clause: Clause, request: Request, otherwise: str = "mean") -> Reque
         )
         request.statistics = []
         return request if is_plain_count and not clause.measures() else None
+    for per in clause.line.cues("per") if not request.statistics and request.kind == "rank" else ():
+        row = clause.line.beside(per, 1)  # "the most cards per match"
+        if per not in clause.used and (row.is_row_word or (row.is_open_word and not is_dimension(row))):
+            clause.use(per, row)
+            request.statistics = ["mean"]
     if not request.statistics:
         request.statistics = swallowed or _implied_statistic(clause, request.measure, otherwise)
         request.implied = True
@@ -78,6 +86,15 @@ def take_rate(clause: Clause) -> Condition | None:
             return Condition(
                 table=field.table.name, column=field.name, operator="==", values=[item.field.flag[0]]
             )
+    for item in clause.free("condition"):  # "the rejection rate", where a status says "Rejected"
+        if (
+            item.text
+            and not item.is_period
+            and clause.line.beside(item, 1).is_cue("rate")
+            and not clause.measures()
+        ):
+            clause.use(item, clause.take("share", "fraction"))
+            return item.condition
     for cue in clause.line.cues("likely"):
         if (outcome := clause.line.near(cue, 1)).condition and outcome not in clause.used:
             clause.use(cue, outcome)

@@ -101,6 +101,12 @@ class Formula:
             case "steps":
                 change = "pct_change() * 100" if request.relation == "percent" else "diff()"
                 return [f"changes = {self._grouped()}.{change}"]
+            case "difference" if len(request.subsets) > 2:
+                outcome = mask(request.subsets[2], self.frame, self.privacy)
+                return [
+                    f"{name} = 100 * ({outcome})[{masks(side, self.frame, self.privacy)}].mean()"
+                    for name, side in sides
+                ]
             case "difference":
                 return [f"{name} = {self._total(self._where(side))}" for name, side in sides]
             case "change":

@@ -186,11 +186,12 @@ def groups_beyond(clause: Clause) -> Request | None:
     tests = [item for item in clause.free("condition") if item.field.is_additive and not item.is_period]
     if len(tests) == 1 and (test := tests[0].condition) and test.operator in COMPARISONS and test.values:
         clause.use(tests[0], clause.take("sum"))
-        request.measure, request.statistics = Measure(column=test.column), ["sum"]
+        request.measure, request.statistics = test.formula or Measure(column=test.column), ["sum"]
         request.limit = f"{test.operator} {test.values[0]}"
+        name = f" {request.measure.operator} ".join(request.measure.columns)
         clause.assume(
-            f"{test.column} is added up for each {subject.field.name} before it is compared.",
-            f"先按 {subject.field.name} 汇总 {test.column}，再进行比较。",
+            f"{name} is added up for each {subject.field.name} before it is compared.",
+            f"先按 {subject.field.name} 汇总 {name}，再进行比较。",
         )
         return request
     sign = clause.take(*COMPARISONS, "or_more", "or_less")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from agent.tables.types import Dataset
 from agent.workflow.meaning import Condition, Ref, Request
+from agent.workflow.understanding.afterthoughts import read_afterthoughts
 from agent.workflow.understanding.clause import CHARTS, Clause
 from agent.workflow.understanding.conditions import read_conditions
 from agent.workflow.understanding.derived import derive_measures
@@ -62,6 +63,7 @@ def read(text: str, dataset: Dataset, fiscal: int) -> Reading:
 
 
 def _parse(sentence: Sentence, concerned: list[Ref], fiscal: int) -> Reading:
+    read_afterthoughts(sentence)
     derive_measures(sentence)
     drop_restatements(sentence)
     recast_cues(sentence)
@@ -108,8 +110,20 @@ def _request(sentence: Sentence, items: list[Item]) -> tuple[Request, list[tuple
         clause = Clause(sentence, items)
         if request := pattern(clause):
             request.conditions = clause.take_conditions()
-            if any(item.derived and item.derived != request.measure for item in items):
-                continue
-            if clause.is_accounted_for() and (request.columns or not loose_terms(clause.line)):
+            if clause.is_accounted_for() and _is_faithful(request, clause):
                 return request, clause.line.assumptions
     return None
+
+
+def _is_faithful(request: Request, clause: Clause) -> bool:
+    """A word that may be let pass elsewhere is a sign of something missed where so little was found."""
+    items = clause.line.items
+    if any(item.derived and item.derived != request.measure for item in items):
+        return False
+    if any(
+        item.is_word("only") and clause.line.beside(item, -1).is_word("counting", "considering")
+        for item in items
+    ):
+        return bool(request.conditions)
+    others = [item for item in clause.free("column") if not item.field.names_rows]
+    return bool(request.columns) or not (loose_terms(clause.line) or others)

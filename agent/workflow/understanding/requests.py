@@ -6,12 +6,11 @@ from datetime import date
 from agent.workflow.meaning import DatePart, Key, Measure, Request
 from agent.workflow.understanding.changes import first_time, first_to_last, most_changed, steps
 from agent.workflow.understanding.clause import Clause, key_of
-from agent.workflow.understanding.columns import PARTIAL
 from agent.workflow.understanding.comparing import difference, share
 from agent.workflow.understanding.conditions import label_field, person_field
+from agent.workflow.understanding.counting import count
 from agent.workflow.understanding.inventory import closest_column, inventory
 from agent.workflow.understanding.leftovers import is_dimension
-from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.measuring import measured
 from agent.workflow.understanding.ranking import (
     across,
@@ -22,8 +21,7 @@ from agent.workflow.understanding.ranking import (
     top_share,
 )
 from agent.workflow.understanding.rows import attribute_of_top_row, lookup, newest_row
-from agent.workflow.understanding.sentence import EDGE, Item
-from agent.workflow.understanding.words import singular
+from agent.workflow.understanding.sentence import EDGE
 
 
 def _correlation(clause: Clause) -> Request | None:
@@ -105,85 +103,6 @@ def _timeline(clause: Clause) -> Key | None:
     return Key(column=field.name, part=part)
 
 
-def _count(clause: Clause) -> Request | None:
-    cue = clause.take("count")
-    is_distinct = clause.take("distinct") is not EDGE
-    if cue is EDGE:
-        return None
-    clause.take("sum")
-    clause.measures()  # sets aside the "sell" of "how many units did we sell"
-    if is_distinct:
-        clause.use(*(item for item in clause.measures() if among(item.text, "dealings")))
-    head = clause.line.near(cue, 1)
-    while head.is_cue("distinct", "sum") or (
-        (head.kind == "condition" and clause.line.beside(head, 1).kind == "column")
-        or (head.is_open_word and head.text == singular(head.text) and clause.line.beside(head, 1).is_measure)
-    ):
-        head = clause.line.near(head, 1)
-    if head.is_measure and head.quality < 0.9 and clause.line.beside(head, 1).part:  # "trading days"
-        clause.use(head)
-        head = clause.line.beside(head, 1)
-    if head.is_open_word and not is_distinct and (done := _counted_by_its_verb(clause, head)):
-        return done
-    if head.kind != "column" or (
-        head.is_measure
-        and head.quality < 0.8
-        and not head.field.holds_counts
-        and head.field.column.type != "integer"
-    ):
-        clause.use(head if head.kind == "column" and head.text == "sales" else EDGE)
-        is_coded = any(
-            among(singular(each.text), "identifiers") for each in (head, clause.line.beside(head, 1))
-        )
-        is_unit = singular(head.text) in ("unit", "kwh") or among(singular(head.text), "units")
-        is_unit &= head.text != "days" or any(item.is_word("does", "did") for item in clause.line.items)
-        if any(item.condition and item.condition.is_extreme for item in clause.free("condition")):
-            is_unit |= any(
-                item.is_word("does", "did") for item in clause.line.items
-            )  # "does the newest have"
-        return (
-            None if is_distinct or (head.kind == "word" and (is_coded or is_unit)) else Request(kind="count")
-        )
-    clause.use(head)
-    is_event = head.is_dated_event or (head.quality <= PARTIAL and "date" in head.field.meanings)
-    is_event |= head.field.column.distinct <= 2 and bool(clause.free("condition"))  # nobody asks if 1 or 2
-    is_event |= clause.line.beside(head, 1).is_row_word and not head.is_measure  # "job records"
-    is_event |= head.field.words == ("day",) and any(f.words == ("month",) for f in clause.line.fields)
-    if (head.is_thing_of_a_type or is_event) and not is_distinct:
-        return Request(kind="count")
-    if not head.is_sure_column:
-        return None
-    column = head.field.column
-    is_numbering = column.minimum == 1 and column.maximum == column.distinct >= 15  # `hen` says which hen
-    is_numbering &= singular(head.text) == head.field.name.casefold() != head.text
-    if head.is_measure and not is_distinct and not is_numbering:
-        return Request(
-            kind="aggregate", measure=Measure(column=head.field.name), statistics=["sum"], implied=True
-        )
-    is_fixed = any(item.field is head.field and item.text for item in clause.free("condition"))
-    if (
-        (clause.line.tells_rows_apart(head.field) or is_fixed)
-        and not is_distinct
-        and head.part in ("", "date")
-        and head.field.column.type != "datetime"
-    ):
-        return Request(kind="count")
-    return Request(kind="distinct", keys=[key_of(head)])
-
-
-def _counted_by_its_verb(clause: Clause, things: Item) -> Request | None:
-    """ "How many homes were sold" adds up `sales`."""
-    verb = clause.line.near(things, 1)
-    if not (verb.is_sure_column and verb.is_measure and verb.field.holds_counts) or " " in verb.text:
-        return None
-    if not clause.line.beside(verb, -1).is_word("were", "was", "are", "been", "we"):
-        return None
-    clause.use(things, verb)
-    return Request(
-        kind="aggregate", measure=Measure(column=verb.field.name), statistics=["sum"], implied=True
-    )
-
-
 def _aggregate(clause: Clause) -> Request | None:
     extremes = [clause.take("highest", "lowest") for _ in clause.line.cues("highest", "lowest")]
     for noun in (clause.line.beside(item, 1) for item in extremes if item.text in ("top", "bottom")):
@@ -231,11 +150,17 @@ def _aggregate(clause: Clause) -> Request | None:
 
 def _ratio(clause: Clause) -> Request | None:
     items = clause.measures()
-    if clause.take("ratio") is EDGE or len(items) != 2 or not all(item.is_sure_column for item in items):
+    joint = clause.take("ratio", "per")
+    if joint is EDGE or len(items) != 2 or not all(item.is_sure_column for item in items):
         return None
-    if clause.take("sum") is EDGE:
+    if joint.cue == "per" and (clause.line.near(items[0], 1), clause.line.near(items[1], -1)) != (
+        joint,
+        joint,
+    ):
+        return None
+    if clause.take("sum") is EDGE and not any(item.is_word("overall") for item in clause.line.items):
         return None  # of the totals, or row by row?
-    clause.use(*items, clause.take("sum"))
+    clause.use(*items, clause.take("sum"), clause.take("count"))
     measure = Measure(column=items[0].field.name, operator="/", second=items[1].field.name)
     return Request(kind="share", measure=measure, percent=False)
 
@@ -277,8 +202,8 @@ PATTERNS: tuple[Callable[[Clause], Request | None], ...] = (
     across,
     _breakdown,
     groups_beyond,
-    _count,
     _ratio,
+    count,
     _aggregate,
     first_time,
     _values,

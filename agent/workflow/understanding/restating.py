@@ -8,8 +8,6 @@ from agent.workflow.understanding.words import root, singular
 
 
 def drop_restatements(sentence: Sentence) -> None:
-    _drop_order(sentence)
-    _read_afterthought(sentence)
     for item in list(sentence.items):
         if (named := _spelt_out_as(sentence, item)) is not EDGE:
             end = sentence.beside(item, -1)
@@ -28,22 +26,6 @@ def drop_restatements(sentence: Sentence) -> None:
             sentence.remove(item)
         elif _is_verb(sentence, item):
             item.kind, item.fields, item.text = "word", [], "got"
-
-
-def _read_afterthought(sentence: Sentence) -> None:
-    """In "the commonest species, by scientific name", the last words say which column the noun is."""
-    for by in (item for item in sentence.cues("by") if item.text == "by"):
-        column, comma = sentence.near(by, 1), sentence.near(by, -1)
-        is_last = sentence.beside(column, 1).text in ("?", ".", "")
-        if not (comma.is_word(",") and is_last and column.is_sure_column and not column.is_measure):
-            continue
-        for cue in sentence.cues("where", "distinct", "commonest")[:1]:
-            noun = sentence.beside(cue, 1)
-            is_same = noun.is_sure_column and bool(noun.field.meanings & column.field.meanings)
-            if cue.cue == "where" or noun.is_open_word or is_same:
-                sentence.remove(comma, by, column, EDGE if cue.cue == "where" else noun)
-                sentence.items.insert(sentence.items.index(cue) + 1, column)
-                cue.cue = "which" if cue.cue == "where" else cue.cue
 
 
 def _is_each_row(sentence: Sentence, item: Item) -> bool:
@@ -81,23 +63,17 @@ def _modifies_a_measure(sentence: Sentence, item: Item) -> bool:
     is_pair = item.is_measure and head.is_measure and sentence.text[item.end : head.start] == " "
     is_pair &= all(each.quality == 1 and " " not in each.text and not each.implied for each in (item, head))
     is_pair &= not (head.is_measure and (head.field.is_about("generic") or head.field.is_about("intensive")))
-    return is_pair and item.text == singular(item.text) and not sentence.cues("correlation")
-
-
-def _drop_order(sentence: Sentence) -> None:
-    """A ranking comes "highest first" anyway."""
-    ends = sentence.cues("highest", "most", "lowest", "least")
-    if len(ends) != 2 or not sentence.beside(ends[1], -1).is_word(","):
-        return
-    tail = [item for item in sentence.items[sentence.items.index(ends[1]) :] if not item.is_word(".", "?")]
-    is_same_way = ends[0].is_cue("highest", "most") == ends[1].is_cue("highest", "most")
-    if is_same_way and len(tail) <= 3 and tail[-1].text == "first":
-        sentence.remove(*tail)
+    return (
+        is_pair
+        and all(each.text == singular(each.text) for each in (item, head))
+        and not sentence.cues("correlation")
+    )
 
 
 def _introduces_a_column(sentence: Sentence, item: Item) -> bool:
     """ "Years of experience", "which type of boat", "how many grams heavier"."""
-    if item.kind != "word" or sentence.beside(item, -1).kind == "number":
+    is_years = item.text == "years" and sentence.beside(item, 1).is_word("of")
+    if not (item.kind == "word" or is_years) or sentence.beside(item, -1).kind == "number":
         return False
     if sentence.beside(item, -1).is_word("in") and item.text in ("seconds", "minutes", "hours"):
         seconds = lexicon().seconds[singular(item.text)]
@@ -139,8 +115,14 @@ def _is_idle(sentence: Sentence, item: Item) -> bool:
     if item.is_cue("mean") and after.is_cue(*COMPARISONS):  # "areas that average over 6 rooms"
         column = sentence.beside(sentence.beside(after, 1), 1)
         return column.is_sure_column and "average" in column.field.meanings
-    if item.text == "count" and before.is_measure and after.is_word("of"):
-        return sentence.beside(after, 1).kind == "number"  # "an illness count of three"
+    if item.kind == "cue" and item.text in ("count", "counts") and before.is_measure:  # "an illness count"
+        return sentence.cues("count")[0] is not item or sentence.near(item, 1).kind == "number"
+    if item.text == "size" and item.implied and sentence.near(item, 1).is_cue("difference", "rise", "drop"):
+        return True  # "how big is the gap"
+    if item.text in ("score", "scores") and item.quality <= PARTIAL and after.is_cue("highest", "lowest"):
+        return True
+    if before.kind == "column" and sentence.near(before, -1).is_word("no"):
+        return False  # "no test score" is a missing one
     if item.is_cue("share") and before.is_measure and item.text == "share":
         return before.field.is_percentage or before.field.lies_within(0, 1)
     if item.is_open_word and before.kind == "condition" and sentence.text[before.end : item.start] == "-":
@@ -203,6 +185,11 @@ def _is_echo(sentence: Sentence, item: Item) -> bool:
     if item.is_measure and item.implied and sentence.beside(item, -1).is_cue("what"):
         twins = [each for each in sentence.items if each is not item and each.fields == item.fields]
         return any(each.implied for each in twins)  # "how old is the youngest"
+    if item.is_measure and item.quality < LITERAL and sentence.beside(item, 1).text in ("?", ""):
+        earlier = sentence.items[: sentence.items.index(item)]  # "what does the cheapest one cost"
+        return any(each.is_measure and each.fields == item.fields for each in earlier) and bool(
+            sentence.cues("what")
+        )
     if not (item.is_measure and item.text == "price" and item.quality < 0.8):
         return False
     if not item.implied and sentence.beside(item, -1).is_measure:

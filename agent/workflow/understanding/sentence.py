@@ -153,6 +153,11 @@ class Sentence:
         )
         start, end = min(item.start for item in used), max(item.end for item in used)
         settled = Item("condition", "", start, end, fields=[column], condition=condition)
+        for item in (item for item in used if item.derived):
+            if item.field is column and condition.formula is None:
+                condition.formula = item.derived
+            else:
+                settled.fields = [column, item.field]  # no longer sure
         self.items[min(map(self.items.index, used))] = settled
         self.remove(*used)
         return settled

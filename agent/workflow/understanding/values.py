@@ -12,7 +12,7 @@ from agent.tables.query import distinct_values
 from agent.workflow.understanding.fields import Field, unnumbered
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import Match
-from agent.workflow.understanding.words import Token, root, singular, squashed
+from agent.workflow.understanding.words import Token, root, singular, squashed, stem
 
 _MOST_LOOKUPS = 12  # columns whose values are fetched from the file for one question
 _MOST_ROWS = 5_000_000  # above this, fetching them would be felt
@@ -59,8 +59,10 @@ def _vocabulary(values: tuple[str, ...]) -> Vocabulary:
         words = re.split(r"[\s(]+", label.strip()) if len(values) <= 300 else []
         if " " in (head := label.partition("/")[0]) and head != label and len(values) <= 30:
             exact.setdefault(squashed(head), []).append(value)  # "Entire home/apt"
-        if len(words) == 1 and len(values) <= 30 and len(start := root(squashed(label))) > 3:
-            openings.setdefault(start, []).append(value)  # "senators", for "senate"
+        if len(words) == 1 and len(values) <= 30:  # "senators", for "senate"
+            for start in {root(squashed(label)), stem(squashed(label))}:
+                if len(start) > 3:
+                    openings.setdefault(start, []).append(value)
         for count in range(1, len(words)):
             for part in {squashed("".join(words[:count])), squashed("".join(words[count:]))}:
                 openings.setdefault(part, []).append(value)
@@ -129,7 +131,7 @@ def _look_up(
         return
     is_unusual = any(singular(word) not in lexicon().known for word in words)
     is_name = len(span) > 1 or (written[0].isupper() and span[0].start > 0)
-    forms = (spellings[0], singular(spellings[0]), root(spellings[0]))
+    forms = (spellings[0], singular(spellings[0]), root(spellings[0]), stem(spellings[0]))
     owners = next((vocabulary.openings[form] for form in forms if form in vocabulary.openings), [])
     word = re.escape(words[0])
     if (
@@ -200,9 +202,12 @@ def _is_meant(text: str, span: list[Token], field: Field, value: str) -> bool:
         )
         is_before_noun = re.search(r"\b(many|of|for) $", before) and re.match(r" [a-z]+s\b", after)
         stands_out |= (
-            bool(is_before_noun) and written.endswith("ed") and field.column.distinct <= 6
+            bool(is_before_noun) and written.endswith(("ed", "ly", "annual")) and field.column.distinct <= 6
         )  # "used cars"
+        stands_out |= bool(neighbours) and written == value and written.isupper()
         return stands_out or (bool(neighbours) and (written == "yes" or not is_filler))
+    if field.column.distinct > 50 and among(span[0].text, "weekdays") and len(span) == 1:
+        return bool(neighbours)
     if field.column.distinct > 50 and len(span) > 1 and singular(span[-1].text) in field.meanings:
         return squashed(written) == squashed(value)  # "Texas counties" are not Texas County
     if field.column.distinct > 50 and written.islower() and written != value:

@@ -1,0 +1,63 @@
+"""Words that come later in a question, and explain earlier ones."""
+
+from agent.workflow.understanding.columns import LITERAL
+from agent.workflow.understanding.sentence import EDGE, Sentence
+
+
+def read_afterthoughts(sentence: Sentence) -> None:
+    _drop_order(sentence)
+    _name_the_noun(sentence)
+    _name_the_measure(sentence)
+    _define_the_term(sentence)
+
+
+def _drop_order(sentence: Sentence) -> None:
+    """A ranking comes "highest first" anyway."""
+    ends = sentence.cues("highest", "most", "lowest", "least")
+    if len(ends) != 2 or not sentence.beside(ends[1], -1).is_word(","):
+        return
+    tail = [item for item in sentence.items[sentence.items.index(ends[1]) :] if not item.is_word(".", "?")]
+    is_same_way = ends[0].is_cue("highest", "most") == ends[1].is_cue("highest", "most")
+    if is_same_way and len(tail) <= 3 and tail[-1].text == "first":
+        sentence.remove(*tail)
+
+
+def _name_the_noun(sentence: Sentence) -> None:
+    """In "the commonest species, by scientific name", the last words say which column the noun is."""
+    for by in (item for item in sentence.cues("by") if item.text == "by"):
+        column, comma = sentence.near(by, 1), sentence.near(by, -1)
+        is_last = sentence.beside(column, 1).text in ("?", ".", "")
+        if not (comma.is_word(",") and is_last and column.is_sure_column and not column.is_measure):
+            continue
+        for cue in sentence.cues("where", "distinct", "commonest")[:1]:
+            noun = sentence.beside(cue, 1)
+            is_same = noun.is_sure_column and bool(noun.field.meanings & column.field.meanings)
+            if cue.cue == "where" or noun.is_open_word or is_same:
+                sentence.remove(comma, by, column, EDGE if cue.cue == "where" else noun)
+                sentence.items.insert(sentence.items.index(cue) + 1, column)
+                cue.cue = "which" if cue.cue == "where" else cue.cue
+
+
+def _name_the_measure(sentence: Sentence) -> None:
+    """ "The best-selling game by export sales"."""
+    for cue in sentence.cues("highest", "lowest", "most", "least")[:1]:
+        loose = sentence.beside(cue, 1)
+        for by in sentence.cues("by") if loose.is_measure and loose.quality < LITERAL else ():
+            named = sentence.beside(by, 1)
+            if named.is_measure and named.is_sure_column and named.field.meanings & loose.field.meanings:
+                loose.fields, loose.quality = named.fields, named.quality
+                sentence.remove(by, named)
+
+
+def _define_the_term(sentence: Sentence) -> None:
+    """In "the total revenue, i.e. quantity times price", the arithmetic is all that counts."""
+    for joint in (item for item in sentence.each("word") if item.text == "meaning"):
+        term, first = sentence.near(joint, -1), sentence.near(joint, 1)
+        comma = term if term.is_word(",") else EDGE
+        term = sentence.near(comma, -1) if comma is term else term
+        first = sentence.near(first, 1) if first.is_word(".", ",") else first
+        is_arithmetic = sentence.beside(first, 1).text in ("times", "multiplied", "minus", "plus", "divided")
+        if first.is_measure and is_arithmetic and (term.is_open_word or term.is_measure):
+            sentence.remove(*sentence.items[sentence.items.index(term) : sentence.items.index(first)])
+        else:
+            sentence.remove(joint if joint.implied else EDGE)

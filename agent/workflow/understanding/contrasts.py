@@ -1,0 +1,51 @@
+"""Conditions that compare a column with something in the data, and not with a number."""
+
+from typing import cast
+
+from agent.workflow.meaning import Operator
+from agent.workflow.understanding.sentence import EDGE, STATISTICS, Item, Sentence
+
+
+def _names_one_row(item: Item) -> bool:
+    condition, column = item.condition, item.fields[0].column if item.fields else None
+    if not condition or not column or len(condition.values) != 1 or condition.operator != "==":
+        return False
+    return not condition.part and column.distinct == item.field.table.rows
+
+
+def read_comparison(sentence: Sentence, cue: Item) -> None:
+    """One column against another, against its own average, or against its value in a named row."""
+    left, right, used = sentence.near(cue, -1), sentence.near(cue, 1), [cue]
+    operator = cast(Operator, {"higher": ">", "lower": "<"}.get(cue.cue, cue.cue))
+    if cue.is_cue("higher", "lower"):  # "more wins than losses"
+        left, than = (left, right) if right.is_word("than") else (right, sentence.near(right, 1))
+        counter = sentence.beside(cue, -1)
+        if not than.is_word("than") or counter.is_cue("count", "how_much"):
+            return
+        right, used = sentence.near(than, 1), [cue, than]
+    if cue.text == "over" and sentence.beside(cue, 1).is_word("all"):
+        return  # "all clicks over all views" divides
+    used.append(right)
+    if right.is_cue("mean", "median"):
+        after = sentence.near(right, 1)
+        named = [each for each in (left, after) if each.is_sure_column and each.is_measure]
+        if named and all(each.field is named[0].field for each in named):
+            settled = sentence.settle([*used, *named], named[0].field, operator, [])
+            if settled.condition:
+                settled.condition.statistic = right.cue
+    elif (
+        _names_one_row(right)
+        and not left.derived
+        and left.is_sure_column
+        and left.is_measure
+        and sentence.cues("count", "which")
+    ):
+        settled = sentence.settle([left, *used], left.field, operator, [])
+        if settled.condition:
+            settled.condition.anchor = right.condition
+    elif all(each.is_sure_column and each.is_measure for each in (left, right)):
+        is_of_rows = left.field is not right.field and not sentence.near(left, -1).is_cue(*STATISTICS)
+        is_of_rows &= not (left.implied and left.quality < 0.8)  # "longer than promised"
+        settled = sentence.settle([left, *used], left.field, operator, []) if is_of_rows else EDGE
+        if settled.condition:
+            settled.condition.other = right.field.name
