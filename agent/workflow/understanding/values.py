@@ -131,7 +131,8 @@ def _look_up(
         return
     is_unusual = any(singular(word) not in lexicon().known for word in words)
     is_name = len(span) > 1 or (written[0].isupper() and span[0].start > 0)
-    forms = (spellings[0], singular(spellings[0]), root(spellings[0]), stem(spellings[0]))
+    forms = [spellings[0], singular(spellings[0]), root(spellings[0])]
+    forms += [stem(words[0])] if len(words) == 1 else []
     owners = next((vocabulary.openings[form] for form in forms if form in vocabulary.openings), [])
     word = re.escape(words[0])
     if (
