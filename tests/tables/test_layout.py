@@ -2,6 +2,8 @@ from itertools import zip_longest
 
 import pytest
 
+from agent.errors import InputError
+
 HEADER = "Region,Product,Units,Sales\n"
 NORTH = "North,Mug,4,100.50\nNorth,Jug,6,200.25\n"
 SOUTH = "South,Mug,3,50.00\nSouth,Tray,8,75.75\n"
@@ -235,6 +237,13 @@ def test_the_user_sets_the_layout(read):
     assert read("a;b|c\nx;y|z\n1;2|3\n", separator="|", header_row=2).names == ["x;y", "z"]
     assert read("a\tb\nx\ty\n", separator="tab", header_row=0).table.rows == 2
     assert read("name\nŽižek\n".encode("cp852"), encoding="cp852")["name"] == ["Žižek"]
+
+
+def test_text_full_of_control_characters_is_read_once_its_encoding_is_set(read):
+    content = b"note,n\n" + b"a\x1a\x1ab,1\n" * 20
+    with pytest.raises(InputError, match="set its encoding"):
+        read(content)
+    assert read(content, encoding="utf-8").table.rows == 20
 
 
 @pytest.mark.parametrize(

@@ -83,5 +83,8 @@ def _explained(encoding: str = "") -> Iterator[None]:
 def _detect(start: bytes) -> str:
     found = chardet.detect(start, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=_DETECTION_BYTES)
     if found["encoding"] is None:
-        raise Unreadable("holds binary data, not a table in a format that can be read")
+        raise Unreadable(
+            "holds binary data, not a table in a format that can be read; "
+            "if it is text with many control characters, set its encoding"
+        )
     return found["encoding"].lower().replace("ascii", "utf-8")
