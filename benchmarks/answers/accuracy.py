@@ -17,6 +17,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from agent.analyst import sources_at
+from agent.errors import InputError
 from agent.models.connect import connect
 from agent.records import Usage
 from agent.settings import Settings
@@ -59,7 +60,11 @@ def ours(
     with closing(Workbench(settings, model=model)) as workbench:
         desk = workbench.desk()
         for question in questions:
-            conversation = desk.conversations.create(sources_at([tables / question.table], None)).id
+            try:
+                conversation = desk.conversations.create(sources_at([tables / question.table], None)).id
+            except InputError as error:
+                yield _outcome(question, None, [str(error)], [], model)
+                continue
             answer = desk.runs.wait(desk.runs.ask(conversation, question.text, report=False))
             desk.conversations.delete(conversation)
             text = None if answer.status == "failed" else json.dumps(answer.result, ensure_ascii=False)
@@ -93,7 +98,7 @@ def summary(outcomes: list[Outcome]) -> dict[str, str]:
     right = [outcome for outcome in outcomes if outcome.right]
     warned = sum(bool(outcome.warnings) for outcome in outcomes if not outcome.right)
     usage = sum((call for outcome in outcomes for call in outcome.calls), Usage())
-    seconds = [now.calls[0] for then, now in pairwise(outcomes) if then.table == now.table]
+    seconds = [now.calls[0] for then, now in pairwise(outcomes) if then.table == now.table and now.calls]
     uncached = [call.prompt_tokens - call.cached_tokens for call in seconds]
     return {
         "right": share(len(right)),
