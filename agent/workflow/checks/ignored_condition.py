@@ -13,6 +13,7 @@ from agent.workflow.understanding.hints import meaning
 
 _SPLITS = {"groupby", "value_counts", "crosstab", "pivot_table", "pivot", "get_dummies", "group", "cut"}
 _COMPUTES_DATES = {"max", "DateOffset", "Timedelta", "timedelta", "iloc", "tail"}
+_BY_POSITION = {"iloc", "iat", "columns", "values", "to_numpy", "itertuples", "filter", "isna", "dropna"}
 _COMPLEMENTS = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "==": "!=", "!=": "=="}
 
 
@@ -72,7 +73,8 @@ def _is_applied(case: Case, condition: Condition) -> bool:
     if texts and all(text in inside for text in texts) and len(texts[0]) > 3:
         return True
     if condition.column not in program.columns:
-        return any(condition.column in text for text in program.strings) or not program.columns
+        is_by_position = not program.columns and bool(program.words & _BY_POSITION)
+        return is_by_position or any(condition.column in text for text in program.strings)
     if condition.other:
         return condition.other in program.columns and not program.words & {"shift", "diff"}
     column = case.homes(condition.column)[0][1]
