@@ -19,6 +19,7 @@ Kind = Literal[
     "share",  # of the rows or the measure, that the subset holds
     "rank",  # the keys with the highest or lowest statistic
     "top_rows",  # the keys of the rows with the highest or lowest measure
+    "nth",  # the measure's value in place `top`
     "lookup",  # one value from the row with the highest or lowest measure
     "values",  # the key's values
     "breakdown",  # a statistic for each key

@@ -19,6 +19,12 @@ _WORDS = {
     "test": ("Tested whether {test}", "判断是否 {test}"),
     "other_test": ("a condition on {names} holds", "满足关于 {names} 的条件"),
     "any_test": ("a computed condition holds", "满足计算出的条件"),
+    "comparison": ("{subject} {sign} {limit}", "{subject} {sign} {limit}"),
+    "group_rows": ("the group's number of rows", "该组的行数"),
+    "days": ("the days from {start} to {end}", "从 {start} 到 {end} 的天数"),
+    "figure": ("figure {number}", "第 {number} 个数"),
+    "named": ("Called that figure {number}", "记为第 {number} 个数"),
+    "arithmetic": ("Worked out {formula}", "计算 {formula}"),
     "not": ("not ({test})", "并非（{test}）"),
     "dropna": (
         "Left out rows with missing values: {out:,} of {into:,} remain",
@@ -52,6 +58,14 @@ _WORDS = {
 }
 _PICKS = {"idxmax": "nlargest", "idxmin": "nsmallest", "nlargest": "nlargest", "nsmallest": "nsmallest"}
 _SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "−", ast.Mult: "×", ast.Div: "÷"}
+_COMPARED: dict[type, str] = {
+    ast.Gt: ">",
+    ast.GtE: "≥",
+    ast.Lt: "<",
+    ast.LtE: "≤",
+    ast.Eq: "=",
+    ast.NotEq: "≠",
+}
 
 
 def describe(task: Task, trial: Trial) -> list[MethodLine]:
@@ -72,7 +86,8 @@ class _Account:
 
     def lines(self) -> list[MethodLine]:
         placed = [(step.line, self._step(index, step)) for index, step in enumerate(self.steps)]
-        placed += [(line, MethodLine(text=text)) for line, text in [*self._tests(), *self._calculations()]]
+        told = [*self._tests(), *self._calculations(), *self._last_arithmetic()]
+        placed += [(line, MethodLine(text=text)) for line, text in told]
         unique: dict[tuple[int, str], MethodLine] = {}
         for number, line in sorted(placed, key=lambda each: each[0]):
             unique.setdefault((number, line.text), line)
@@ -147,6 +162,13 @@ class _Account:
             joint = ((" or ", " 或 "), (" and ", " 且 "))[both][self.chinese]
             text = joint.join(self._mask(side, nested=both) for side in sides)
             return f"({text})" if nested and not both else text
+        if isinstance(node, ast.Compare) and len(node.ops) == 1 and type(node.ops[0]) in _COMPARED:
+            is_size = called(self.program.resolve(node.left)) == "size"
+            subject = self._say("group_rows") if is_size else self._formula(node.left)
+            if subject and (limit := self._formula(node.comparators[0])):
+                return self._say(
+                    "comparison", subject=subject, sign=_COMPARED[type(node.ops[0])], limit=limit
+                )
         names = self.program.columns_in(node)
         return self._say("other_test", names=self._list(names)) if names else self._say("any_test")
 
@@ -156,6 +178,7 @@ class _Account:
             base = receiver(call)
             while base and called(base) in ("mul", "groupby", "astype"):
                 base = receiver(base)
+            base = base.value if isinstance(base, ast.Subscript) and self._is_mask(base.value) else base
             if called(call) in ("sum", "mean", "any", "all") and base and self._is_mask(base):
                 yield call.lineno, self._say("test", test=self._mask(base))
             if called(call) == "sql" and call.args:
@@ -172,6 +195,24 @@ class _Account:
         for call in self.program.calls:
             if text := self._calculation(call):
                 yield call.end_lineno or call.lineno, text
+
+    def _last_arithmetic(self) -> Iterator[tuple[int, str]]:
+        """`result = 100 * (a - b) / b`, with each figure named after the lines that made it."""
+        assigned = {
+            node.targets[0].id: node
+            for node in self.program.nodes
+            if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)
+        }
+        last = assigned.get("result")
+        if last is None or not isinstance(last.value, ast.BinOp):
+            return
+        used = {node.id for node in ast.walk(last.value) if isinstance(node, ast.Name)}
+        names = sorted(used & assigned.keys() - {"result"}, key=lambda name: assigned[name].lineno)
+        figures = {name: self._say("figure", number=number) for number, name in enumerate(names, 1)}
+        if names and (formula := _arithmetic(last.value, figures)):
+            for number, name in enumerate(names, 1):
+                yield assigned[name].end_lineno or 0, self._say("named", number=number)
+            yield last.lineno, self._say("arithmetic", formula=formula[1:-1])
 
     def _calculation(self, call: ast.Call) -> str:
         name, base = called(call), receiver(call)
@@ -209,10 +250,28 @@ class _Account:
             return (
                 self._formula(made) if name not in map(self.program.literal, _slices(made)) else ""
             ) or name
+        if called(node) == "groupby" and (grouped := receiver(node)):
+            return self._formula(grouped)
+        match node:
+            case ast.Attribute(attr="days", value=ast.Attribute(attr="dt", value=span)):
+                span = self.program.resolve(span)
+                if isinstance(span, ast.BinOp) and isinstance(span.op, ast.Sub):
+                    start, end = self._formula(span.right), self._formula(span.left)
+                    return self._say("days", start=start, end=end) if start and end else ""
         if isinstance(node, ast.BinOp) and type(node.op) in _SIGNS:
             left, right = self._formula(node.left), self._formula(node.right)
             return f"({left} {_SIGNS[type(node.op)]} {right})" if left and right else ""
         return str(node.value) if isinstance(node, ast.Constant) else ""
+
+
+def _arithmetic(node: ast.expr, figures: dict[str, str]) -> str:
+    """Empty unless it is made of these figures and of numbers alone."""
+    if isinstance(node, ast.BinOp) and type(node.op) in _SIGNS:
+        left, right = _arithmetic(node.left, figures), _arithmetic(node.right, figures)
+        return f"({left} {_SIGNS[type(node.op)]} {right})" if left and right else ""
+    if isinstance(node, ast.Name):
+        return figures.get(node.id, "")
+    return str(node.value) if isinstance(node, ast.Constant) else ""
 
 
 def _slices(node: ast.expr) -> list[ast.expr]:

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from agent.workflow.checks import validate
+from agent.workflow.method import describe
 from agent.workflow.task import Task
 from agent.workflow.understanding import understand
 from tests.answers.test_understanding import hinted_code, top, value_of
@@ -81,7 +82,7 @@ ANSWERS = {
             (d.unit_price * d.quantity).groupby(d.courier).sum()
         ),
         "What is the average scan in minutes?": lambda d: d.scan_ms.mean() / 60_000,
-        "Among couriers with at least 20 parcels, who has the highest average rating?": lambda d: top(
+        "Among couriers with at least 20 orders, who has the highest average rating?": lambda d: top(
             d[d.courier != "Dunn"].groupby("courier").rating.mean()
         ),
         "What is the second highest unit price?": lambda d: d.unit_price.nlargest(2).iloc[1],
@@ -106,6 +107,15 @@ ANSWERS = {
             d.unit_price * d.quantity
         ).sum(),
         "How many hours of scan were there?": lambda d: d.scan_ms.sum() / 3_600_000,
+        "What is the second highest rating?": lambda d: 4,
+        "What is the second highest revenue?": lambda d: (d.unit_price * d.quantity).nlargest(2).iloc[1],
+        "What is the total revenue of the 5 biggest orders?": lambda d: (
+            (d.unit_price * d.quantity).nlargest(5).sum()
+        ),
+        "Which courier has the most revenue per order?": lambda d: top(
+            (d.unit_price * d.quantity).groupby(d.courier).mean()
+        ),
+        "How many envelopes were ordered?": lambda d: d[d.packing == "Envelope"].quantity.sum(),
         "How many customers stayed?": lambda d: (d.churn == "no").sum(),
     },
     diners: {
@@ -199,3 +209,60 @@ def test_a_group_with_no_values_is_not_the_lowest(read, run):
     )
     task = Task(question="Which shop has the lowest total sales?", dataset=read(shops=shops))
     assert value_of(run(hinted_code(task), task.dataset)) == [["Oak", 3]]
+
+
+@pytest.mark.parametrize(
+    ("row", "question"),
+    [
+        (deliveries, "What is the average length of stay?"),
+        (deliveries, "How long does shipping take in weeks, on average?"),
+        (deliveries, "What is the difference in promotion rate between Ames and Cole?"),
+        (deliveries, "Which courier with at least 3 complaints has the highest average rating?"),
+        (deliveries, "Which courier has the highest revenue per employee?"),
+        (diners, "How many people earn over 20 a week?"),
+        (matches, "How many away goals did Birch concede?"),
+        (matches, "How many friendly matches are there?"),
+    ],
+)
+def test_no_calculation_is_spelt_out_where_a_near_one_would_be_wrong(row, question, tables):
+    assert understand(Task(question=question, dataset=tables[row][1])).requests == []
+
+
+def test_a_range_of_hours_ends_as_its_last_hour_begins(read, run):
+    calls = pd.DataFrame({"time": pd.date_range("2024-03-01 00:30", periods=48, freq="h"), "desk": "Front"})
+    task = Task(question="How many calls were there from 9 am to 5 pm?", dataset=read(calls=calls))
+    assert value_of(run(hinted_code(task), task.dataset)) == 16
+
+
+@pytest.mark.parametrize(
+    ("question", "lines"),
+    [
+        (
+            "On average, how many days pass between ordering and shipping?",
+            ["Took the average of the days from order_date to ship_date"],
+        ),
+        ("How many orders took more than 5 days to ship?", ["the days from order_date to ship_date > 5"]),
+        ("Which courier has the most revenue?", ["Took the total of (unit_price × quantity)"]),
+        (
+            "Which courier with at least 20 orders has the highest average rating?",
+            ["the group's number of rows ≥ 20: 3 of 4", "Kept the highest"],
+        ),
+        (
+            "How many percentage points higher is the churn rate for Ames than for Cole?",
+            ["Tested whether churn is 'yes'", "Called that figure 2", "Worked out figure 1 − figure 2"],
+        ),
+    ],
+)
+def test_how_it_was_computed_tells_what_was_worked_out(question, lines, tables, run):
+    task = Task(question=question, dataset=tables[deliveries][1])
+    told = "\n".join(line.text for line in describe(task, run(hinted_code(task), task.dataset)))
+    assert [line for line in lines if line not in told] == [], told
+
+
+@pytest.mark.parametrize(
+    "question", ["How many orders went by Ames?", "How many orders have quantity above 3?"]
+)
+def test_counting_every_row_ignores_the_condition(question, tables, run):
+    task = Task(question=question, dataset=tables[deliveries][1])
+    found = validate(task, understand(task), run("result = len(df)", task.dataset))
+    assert [finding.check for finding in found] == ["ignored_condition"]

@@ -35,6 +35,7 @@ def _links_worth_telling(sentence: Sentence) -> Iterator[tuple[str, str]]:
         elif item.is_sure_column and not item.part and squashed(words).isascii() != item.field.name.isascii():
             yield f"“{words}” is the column {item.field.name}.", f"“{words}”对应 {item.field.name} 列。"
         elif (condition := item.condition) and len(item.fields) == 1 and not item.is_period:
+            words = condition.words if item.joins_two else words
             is_spelt = all(squashed(str(value))[:4] in squashed(words) for value in condition.values)
             is_named = squashed(condition.column)[:3] in squashed(words) or bool(item.text)
             if not is_named or item.quality < 0.8 or (item.text and not is_spelt):

@@ -68,7 +68,7 @@ class ColumnFinder:
             yield from (Match((first, first + 1), 1.5, field, 0.75) for first in self._initials(field.name))
         has_unit = len(words) > 1 and len(words[-1]) == 1 and _dropping_cost(words[-1]) is not None
         for first in range(len(self.words)) if len(words) > 1 and not exact and not has_unit else ():
-            if stop := self._spells("".join(words), first):  # "SibSp"
+            if stop := self._spells("".join(words), first):  # "NetWt"
                 yield Match(tuple(range(first, stop)), 0.75 * (stop - first), field, 0.8)
         hits = [self._hits_for(word, len(words) > 1) for word in words]
         for anchor in {hit for each in hits for hit in each}:
@@ -196,7 +196,7 @@ class ColumnFinder:
         return self._hits[name, is_one_of_several]
 
     def _spells(self, name: str, place: int) -> int | None:
-        """Where the words end whose beginnings, run together, make the name: "lifeexp", "bmi"."""
+        """Where the words end whose beginnings, run together, make the name: "battcap", "roi"."""
         if self.words[place][0] != name[0] or self.words[place] in _JOINTS:
             return None
         initials = "".join(word[0] for word in self.words[place : place + len(name)])

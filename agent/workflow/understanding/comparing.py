@@ -32,6 +32,8 @@ def difference(clause: Clause) -> Request | None:
     pairs = pairs or rest[:1]
     if len(pairs) != 1 or not is_asked or (cue is EDGE and gap is EDGE):
         return None
+    if cue.text == "growth" and not (pairs[0].is_period or pairs[0].field.is_numeric):
+        return None  # each side has a growth of its own
     counted = clause.line.near(next(iter(clause.line.cues("count")), EDGE), 1)
     if counted.kind == "column" and not counted.is_measure and not counted.part:
         return None  # "how many shops sold more in May than in June"

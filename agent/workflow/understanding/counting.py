@@ -21,6 +21,11 @@ def count(clause: Clause) -> Request | None:
     if head.is_open_word and not is_distinct and (verb := _counting_verb(clause, head)):
         clause.use(head, verb)
         return _total_of(verb)
+    if quantity := _quantity_ordered(clause, head):
+        clause.assume(
+            f"{quantity} is added up, and rows are not counted.", f"统计的是 {quantity} 的总和，而不是行数。"
+        )
+        return Request(kind="aggregate", measure=Measure(column=quantity), statistics=["sum"], implied=True)
     is_stray = head.is_measure and head.quality < 0.8
     if head.kind != "column" or (
         is_stray and not head.field.holds_counts and head.field.column.type != "integer"
@@ -71,6 +76,14 @@ def _counting_verb(clause: Clause, things: Item) -> Item | None:
     )
 
 
+def _quantity_ordered(clause: Clause, head: Item) -> str:
+    """ "How many mugs were ordered" counts mugs, of which an order may have several."""
+    fields = [field for field in clause.line.fields if field.is_measure and "quantity" in field.meanings]
+    verb = clause.line.beside(clause.line.beside(head, 1), 1)
+    is_bought = clause.line.written(verb) in ("ordered", "bought", "purchased")
+    return fields[0].name if head.kind == "condition" and is_bought and len(fields) == 1 else ""
+
+
 def _total_of(item: Item) -> Request:
     measure = item.derived or Measure(column=item.field.name)
     return Request(kind="aggregate", measure=measure, statistics=["sum"], implied=True)
@@ -83,6 +96,13 @@ def _cannot_be_rows(clause: Clause, head: Item) -> bool:
     is_coded = among(word, "identifiers") or among(singular(clause.line.beside(head, 1).text), "identifiers")
     is_unit = (word in ("unit", "kwh") or among(word, "units")) and (head.text != "days" or is_owned)
     is_one_row = any(item.condition and item.condition.is_extreme for item in clause.free("condition"))
+    noun = clause.line.beside(head, 1)  # "how many adventure films" are not all of them
+    is_narrowed = head.is_open_word and word == head.text and noun.text != singular(noun.text)
+    is_unit |= (
+        is_narrowed
+        and not clause.free("condition")
+        and word not in clause.line.fields[0].table.name.casefold()
+    )
     return head.kind == "word" and (is_coded or is_unit or (is_one_row and is_owned))
 
 

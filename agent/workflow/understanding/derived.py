@@ -7,6 +7,7 @@ from agent.workflow.understanding.sentence import STATISTICS, Item, Sentence
 from agent.workflow.understanding.words import singular, stem
 
 _SPANNING = ("pass", "passed", "elapse", "elapsed", "take", "takes", "took", "long", "time", "length", "stay")
+_OTHER_UNITS = ("minutes", "hours", "weeks", "months", "years")
 
 
 def derive_measures(sentence: Sentence) -> None:
@@ -30,8 +31,12 @@ def _days_between(sentence: Sentence) -> None:
     is_told = bool(words) or (bool(days) and any(sentence.near(item, -1).is_cue("between") for item in named))
     is_told |= bool(days) and sentence.beside(days[0], 1).is_word("to", "from") and bool(named)
     is_asked = bool(days) or any(item.text in ("long", "stay") for item in words)
-    ends = ends if len(ends) == 2 else dates
-    if not (is_told and is_asked) or len(ends) != 2:
+    if len(ends) == 1 and len(dates) == 2 and ends[0] is max(dates, key=_middle):
+        ends = dates  # "days to ship"
+    elif not ends and any(item.text == "stay" for item in words):
+        ends = [field for field in dates if field.is_about("stays")]
+    is_in_days = not any(item.text in _OTHER_UNITS for item in sentence.items)
+    if not (is_told and is_asked and is_in_days) or len(ends) != 2:
         return
     earlier, later = sorted(ends, key=_middle)
     span, *spent = *days, *words, *named
@@ -90,6 +95,8 @@ def _revenue(sentence: Sentence) -> None:
         or any(f.is_about("money") or f.is_about("deductions") for f in others)
     ):
         return
+    if (prices[0].meanings | units[0].meanings) & {"purchase", "cost", "stock", "hand", "available"}:
+        return  # what is held, and not what was sold
     for item in sentence.each("word"):
         if item.text in ("revenue", "turnover"):
             price, quantity = prices[0].name, units[0].name

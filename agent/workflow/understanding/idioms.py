@@ -1,8 +1,9 @@
 """Turns of phrase whose meaning is not that of their words."""
 
-from agent.workflow.meaning import Operator
+from agent.workflow.meaning import DatePart, Operator
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence, whole
+from agent.workflow.understanding.words import singular
 
 _BOUNDS: dict[str, Operator] = {"before": "<", "after": ">="}  # of hours: 17:20 is after 5 pm
 _ARRANGING = ("grouped", "sorted", "ranked", "ordered", "divided", "multiplied", "weighted", "measured")
@@ -92,8 +93,35 @@ def _read_merit(sentence: Sentence, cue: Item) -> None:
         )
 
 
+def _read_hour(sentence: Sentence, number: Item, field: Field) -> None:
+    def hour_of(item: Item) -> int:
+        return int(item.number) % 12 + 12 * (sentence.beside(item, 1).text == "pm")
+
+    before, after = sentence.near(number, -1), sentence.beside(number, 1)
+    joint = sentence.beside(after, 1)
+    end = sentence.beside(joint, 1)
+    part: DatePart = "hour" if field.is_date else ""
+    is_range = joint.is_word("to", "until") or (joint.is_word("and") and before.is_cue("between"))
+    if is_range and end.kind == "number" and sentence.beside(end, 1).is_word("am", "pm"):
+        if hour_of(number) < hour_of(end):  # the last hour ends as the range does
+            used = [
+                before if before.is_cue("between") else EDGE,
+                number,
+                after,
+                joint,
+                end,
+                sentence.beside(end, 1),
+            ]
+            sentence.settle(used, field, "between", [hour_of(number), hour_of(end) - 1], part)
+    elif not before.is_word("and", "since", "until", "am", "pm") and before.kind != "cue":
+        sign = _BOUNDS.get(before.text)
+        sentence.settle(
+            [number, after, before if sign else EDGE], field, sign or "==", [hour_of(number)], part
+        )
+
+
 def _numbered_by(sentence: Sentence, thing: Item, number: Item) -> Field | None:
-    """The column of ids behind "passenger 712"."""
+    """The column of ids behind "member 712"."""
     keys = [f for f in sentence.fields if f.is_identifier and f.is_numeric and f.words == (thing.text, "id")]
     is_bare = not number.ordinal and number.text.isdigit() and not sentence.beside(number, 1).is_measure
     return keys[0] if keys and is_bare and sentence.beside(number, 1).kind != "cue" else None
@@ -105,10 +133,7 @@ def read_idiom(sentence: Sentence, item: Item) -> None:
     if item.kind == "number" and after.is_word("am", "pm") and item.number in range(1, 13):
         hours = [f for f in sentence.fields if "hour" in f.meanings and f.lies_within(0, 24)]
         for field in (hours or [f for f in sentence.fields if f.column.type == "datetime"])[:1]:
-            if not before.is_word("and", "since", "until") and before.kind != "cue":
-                hour, sign = int(item.number) % 12 + 12 * (after.text == "pm"), _BOUNDS.get(before.text)
-                used = [item, after, before if sign else EDGE]
-                sentence.settle(used, field, sign or "==", [hour], "hour" if field.is_date else "")
+            _read_hour(sentence, item, field)
     elif item.kind == "number" and after.is_word("s") and sentence.beside(item, -1).is_word("their"):
         for field in sentence.ages[:1]:
             sentence.settle([item, after], field, "between", [whole(item.number), whole(item.number + 9)])
@@ -127,7 +152,9 @@ def read_idiom(sentence: Sentence, item: Item) -> None:
         measures = [each for each in sentence.items if each.is_sure_column and each.is_measure]
         if len(measures) == 1:
             sentence.settle([before, item], measures[0].field, "!=", [0])
-    elif item.is_word("free"):
+    elif item.is_word("free") and not (
+        before.is_open_word and before.text == singular(before.text)
+    ):  # "sugar free"
         prices = [field for field in sentence.fields if field.is_measure and field.meanings == {"price"}]
         fields = after.fields if after.is_measure else prices
         if len(fields) == 1 and fields[0].column.minimum == 0:

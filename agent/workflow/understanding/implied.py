@@ -51,7 +51,9 @@ def _duration(sentence: Sentence) -> None:
             sentence.items[place] = span
         elif item.is_word("long") and (asker := sentence.beside(item, -1)).is_word("how"):
             sentence.items[place], asker.kind, asker.cue = span, "cue", "how_much"
-        elif item.text in ("longest", "shortest") and not (after.is_measure or after.kind == "cue"):
+        elif item.text in ("longest", "shortest") and not (
+            after.is_measure or after.kind == "cue" or after.text in ("title", "name")
+        ):
             sentence.items.insert(place + 1, span)
         else:
             continue
@@ -66,7 +68,11 @@ def _extent(sentence: Sentence) -> None:
             names = lexicon().extents.get(item.text, [])
             fields = _named_one_of(sentence, names)
             is_named = any(each.fields == fields or each.text == "duration" for each in sentence.items)
-            if fields and not is_named and not sentence.cues("by"):
+            asked = [sentence.beside(cue, 1) for cue in sentence.cues("which")]
+            is_of_groups = any(
+                each.is_sure_column and not sentence.tells_rows_apart(each.field) for each in asked
+            )
+            if fields and not (is_named or is_of_groups or sentence.cues("by")):
                 extent = Item("column", fields[0].words[0], item.start, item.end, fields=fields, quality=0.8)
                 extent.implied = True
                 sentence.items.insert(sentence.items.index(item) + 1, extent)
@@ -108,7 +114,7 @@ def _amount(sentence: Sentence) -> None:
         return
     is_worth = sentence.beside(cues[-1], 1).is_word("value")  # "the total value of the deals"
     words = [item for item in sentence.items if item.is_open_word]
-    is_other = not is_worth and not all(sentence.beside(word, -1).is_word("we", "been") for word in words)
+    is_other = not is_worth and not all(among(word.text, "bookings") for word in words)
     if (
         is_other
         or sentence.cues("count", "rate")

@@ -34,6 +34,14 @@ def is_dimension(item: Item) -> bool:
     return item.kind == "word" and word in lexicon().known - lexicon().structural and not item.is_row_word
 
 
+def means_a_row(sentence: Sentence, item: Item) -> bool:
+    """Surely so: "customers" may have many rows each, and "returns" may be only some."""
+    if item.is_sure_column:
+        return not item.is_measure and item.field.names_rows
+    is_plain = item.is_row_word and not among(singular(item.text), "people")
+    return is_plain or (item.is_open_word and _is_table_name(sentence, item))
+
+
 def unknown_terms(sentence: Sentence, dataset: Dataset) -> dict[str, list[Ref]]:
     """What the question asks about and no table names, with the columns that it could be worked out from."""
     fields = [field for table in dataset.tables for field in fields_of(table)]

@@ -7,7 +7,19 @@ from typing import Any
 
 Phrase = tuple[str, ...]
 # Lists whose words play their part only in one place, and are like any unknown word elsewhere.
-_OPEN = ("neutral", "numbered", "variants", "indicators", "readings", "tails", "named", "tallies", "outcomes")
+_OPEN = (
+    "neutral",
+    "numbered",
+    "variants",
+    "indicators",
+    "readings",
+    "tails",
+    "named",
+    "tallies",
+    "outcomes",
+    "stays",
+    "bookings",
+)
 
 
 def _load(name: str) -> dict[str, Any]:

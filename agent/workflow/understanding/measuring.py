@@ -3,7 +3,6 @@
 from agent.workflow.meaning import Condition, Key, Measure, Request
 from agent.workflow.phrasing import STATISTICS
 from agent.workflow.understanding.clause import Clause
-from agent.workflow.understanding.leftovers import is_dimension
 from agent.workflow.understanding.sentence import EDGE
 
 
@@ -66,11 +65,6 @@ def measured(clause: Clause, request: Request, otherwise: str = "mean") -> Reque
         )
         request.statistics = []
         return request if is_plain_count and not clause.measures() else None
-    for per in clause.line.cues("per") if not request.statistics and request.kind == "rank" else ():
-        row = clause.line.beside(per, 1)  # "the most cards per match"
-        if per not in clause.used and (row.is_row_word or (row.is_open_word and not is_dimension(row))):
-            clause.use(per, row)
-            request.statistics = ["mean"]
     if not request.statistics:
         request.statistics = swallowed or _implied_statistic(clause, request.measure, otherwise)
         request.implied = True

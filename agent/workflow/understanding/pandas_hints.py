@@ -98,6 +98,8 @@ class Formula:
         match request.kind:
             case "groups_beyond" | "top_share":
                 return [f"totals = {self._grouped()}"]
+            case "rank" if request.limit:
+                return [f"sizes = {self.frame}.groupby({self._key(request.keys[0])}).size()"]
             case "steps":
                 change = "pct_change() * 100" if request.relation == "percent" else "diff()"
                 return [f"changes = {self._grouped()}.{change}"]
@@ -119,16 +121,21 @@ class Formula:
                 ]
         if request.picked_by:
             pick = "nlargest" if request.highest else "nsmallest"
+            if not request.picked_by.is_column:
+                ranked = f"{_values(request.picked_by, self.frame)}.{pick}({request.top})"
+                return [f"top = {self.frame}.loc[{ranked}.index]"]
             return [f"top = {self.frame}.{pick}({request.top}, {request.picked_by.column!r})"]
         return []
 
     def expression(self) -> str:
         request, frame = self.request, self.frame
-        pick = "nlargest" if request.highest else "nsmallest"
-        pick += f"({request.top}).tail(1)" if request.only_last else f"({request.top}, keep='all')"
+        end = "nlargest" if request.highest else "nsmallest"
+        pick = f"{end}({request.top}).tail(1)" if request.only_last else f"{end}({request.top}, keep='all')"
         match request.kind:
             case "aggregate" | "count":
                 return self._total("top" if request.picked_by else frame)
+            case "nth":
+                return f"{self._series(frame)}.drop_duplicates().{end}({request.top}).iloc[-1]"
             case "inventory":
                 return _FACTS[request.outer].format(frame)
             case "closest":
@@ -179,9 +186,7 @@ class Formula:
                 totals = self._grouped()
                 if not request.highest and totals.endswith(".sum()"):  # or a group with no values wins
                     totals = totals.removesuffix(")") + "min_count=1)"
-                if request.limit:
-                    totals += f"[{frame}.groupby({self._key(request.keys[0])}).size() {request.limit}]"
-                return f"{totals}.{pick}"
+                return f"{totals}[sizes {request.limit}].{pick}" if request.limit else f"{totals}.{pick}"
         return self._grouped()
 
     def _where(self, conditions: list[Condition]) -> str:

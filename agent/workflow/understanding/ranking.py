@@ -2,6 +2,7 @@
 
 from agent.workflow.meaning import Measure, Request
 from agent.workflow.understanding.clause import SUPERLATIVES, Clause, key_of
+from agent.workflow.understanding.leftovers import means_a_row
 from agent.workflow.understanding.measuring import measured
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, whole
 
@@ -15,6 +16,7 @@ def rank(clause: Clause) -> Request | None:
     highest = superlative.cue in ("highest", "most", "commonest")
     if superlative.text == "top" and (second := clause.take(*SUPERLATIVES)) is not EDGE:
         superlative, highest = second, second.cue in ("highest", "most", "commonest")
+    each = _take_per_row(clause)
     groups = clause.take_groups()
     subject = clause.take_subject(superlative)
     is_amount_asked = clause.line.items[0].text in ("how many", "how much") and clause.line.cues("sum")
@@ -25,23 +27,32 @@ def rank(clause: Clause) -> Request | None:
         asked.field.column.distinct > _MANY_GROUPS if asked is subject else asked.implied
     ):
         return None  # "what price", "how old": a value of the top row is wanted
+    limit = "" if groups else _take_least_rows(clause, subject)
     top = clause.take_count()
+    statistics = [cue for cue in clause.line.cues(*STATISTICS) if clause.precedes(cue, superlative)]
+    is_summary = bool(statistics) and subject.field.names_rows and not clause.line.cues("which", "who")
+    if top > 1 and (is_summary or clause.line.items[0].text == "how many"):
+        return None  # one figure about the top few is wanted
     is_plural = subject.text.endswith("s") and not subject.field.name.casefold().endswith("s")
     if not top and is_plural and not clause.line.near(subject, -1).is_cue("among"):
         top = 5
     keys = [key_of(item) for item in (*groups, subject)]
-    request = Request(kind="rank", keys=keys, highest=highest, top=top or 1)
+    request = Request(kind="rank", keys=keys, highest=highest, top=top or 1, limit=limit)
     place = clause.line.near(superlative, -1)
     if place.kind == "number" and place.ordinal and not top and not groups and 1 < place.number < 100:
         clause.use(place)
         request.top, request.only_last = int(place.number), True
-    request.limit = "" if groups else _take_least_rows(clause, subject)
     is_one_row = any(item.is_word("single", "reached", "ever") for item in clause.line.items)
     extreme = "max" if highest else "min"
     is_amount = superlative.cue in ("most", "least")
     assumed = len(clause.line.assumptions)
     if measured(clause, request, "sum" if is_amount else extreme) is None or len(request.statistics) > 1:
         return None
+    if each and (request.measure is None or not (request.implied or request.statistics == ["mean"])):
+        return None
+    if each:
+        request.statistics, request.implied = ["mean"], False
+        del clause.line.assumptions[assumed:]
     if request.measure and superlative.cue in ("commonest", "rarest"):
         return None
     if request.measure is None and not request.subsets and _has_one_row_each(subject):
@@ -63,12 +74,22 @@ def rank(clause: Clause) -> Request | None:
     return request
 
 
+def _take_per_row(clause: Clause) -> bool:
+    """ "The most revenue per order" is an average, where each row is an order."""
+    for per in clause.line.cues("per"):
+        row = clause.line.beside(per, 1)
+        if clause.line.near(per, -1).is_measure and not row.part and means_a_row(clause.line, row):
+            clause.use(per, row)
+            return True
+    return False
+
+
 def _take_least_rows(clause: Clause, subject: Item) -> str:
     """ "Directors with at least 10 films"."""
     for sign in clause.line.cues(">", ">="):
         number = clause.line.beside(sign, 1)
         rows = clause.line.beside(number, 1)
-        is_rows = rows.is_open_word or (rows.is_sure_column and not rows.is_measure and rows.field.names_rows)
+        is_rows = rows.is_row_word or means_a_row(clause.line, rows)
         is_led = clause.line.beside(sign, -1).is_word("with", "have", "having", "has")
         if number.kind == "number" and is_led and is_rows and not clause.line.tells_rows_apart(subject.field):
             clause.use(sign, number, rows)
@@ -99,16 +120,16 @@ def among_the_top(clause: Clause) -> Request | None:
     clause.use(*items)
     return Request(
         kind="aggregate",
-        measure=Measure(column=items[0].field.name),
+        measure=items[0].derived or Measure(column=items[0].field.name),
         statistics=statistics,
-        picked_by=Measure(column=items[-1].field.name),
+        picked_by=items[-1].derived or Measure(column=items[-1].field.name),
         top=top,
         highest=superlative.cue in ("highest", "most"),
     )
 
 
 def nth_value(clause: Clause) -> Request | None:
-    """ "The second highest price" is the lowest of the top two."""
+    """ "The second highest price"."""
     superlative, items = clause.take("highest", "lowest"), clause.measures()
     place = clause.line.beside(superlative, -1)
     if not place.ordinal or not 1 < place.number < 100 or len(items) != 1 or clause.free("column") != items:
@@ -116,16 +137,8 @@ def nth_value(clause: Clause) -> Request | None:
     if not clause.line.near(place, -1).is_cue("what") or not (measure := clause.take_measure()):
         return None
     clause.use(place)
-    highest = superlative.cue == "highest"
-    return Request(
-        kind="aggregate",
-        measure=measure,
-        statistics=["min" if highest else "max"],
-        implied=True,
-        picked_by=measure,
-        top=int(place.number),
-        highest=highest,
-    )
+    clause.assume("Equal values share one place.", "相同的值占同一名次。")
+    return Request(kind="nth", measure=measure, top=int(place.number), highest=superlative.cue == "highest")
 
 
 def top_share(clause: Clause) -> Request | None:

@@ -20,6 +20,7 @@ from agent.workflow.understanding.restating import drop_idle_words, drop_restate
 from agent.workflow.understanding.sentence import Item, Sentence
 from agent.workflow.understanding.siblings import link_siblings
 from agent.workflow.understanding.ties import break_ties
+from agent.workflow.understanding.vetoes import is_vetoed
 
 _NUMBERING = re.compile(r"\A\s*(?:question\s*)?\d{1,2}[.:)]\s", re.IGNORECASE)
 SHORT = 220  # characters; a longer question sets its own rules, and only its opening is parsed
@@ -110,20 +111,6 @@ def _request(sentence: Sentence, items: list[Item]) -> tuple[Request, list[tuple
         clause = Clause(sentence, items)
         if request := pattern(clause):
             request.conditions = clause.take_conditions()
-            if clause.is_accounted_for() and _is_faithful(request, clause):
+            if clause.is_accounted_for() and not is_vetoed(request, clause):
                 return request, clause.line.assumptions
     return None
-
-
-def _is_faithful(request: Request, clause: Clause) -> bool:
-    """A word that may be let pass elsewhere is a sign of something missed where so little was found."""
-    items = clause.line.items
-    if any(item.derived and item.derived != request.measure for item in items):
-        return False
-    if any(
-        item.is_word("only") and clause.line.beside(item, -1).is_word("counting", "considering")
-        for item in items
-    ):
-        return bool(request.conditions)
-    others = [item for item in clause.free("column") if not item.field.names_rows]
-    return bool(request.columns) or not (loose_terms(clause.line) or others)

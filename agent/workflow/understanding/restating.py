@@ -6,6 +6,8 @@ from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, Sentence
 from agent.workflow.understanding.words import root, singular
 
+_SPANS = ("year", "month", "week", "day", "night", "hour")
+
 
 def drop_restatements(sentence: Sentence) -> None:
     for item in list(sentence.items):
@@ -145,21 +147,28 @@ def drop_idle_words(sentence: Sentence) -> None:
     """Once all is linked: words that repeat a linked column's name, or only say that a row exists."""
     linked = {root(word) for item in sentence.items for field in item.fields for word in field.meanings}
     for item in sentence.each("condition"):
-        joint = sentence.beside(item, 1)
-        span = sentence.beside(joint, 1)  # "earn over 50,000 a year"
-        is_span = span.text in ("year", "month", "week", "day", "night", "hour") and joint.text in (
-            "a",
-            "an",
-            "per",
-        )
-        if is_span and item.field.is_measure and not sentence.timeline:
-            sentence.remove(joint, span)
+        _read_span(sentence, item)
     for item in sentence.each("word"):
         is_echo = root(item.text) in linked and not item.is_row_word and not among(item.text, "complex")
         is_asked = sentence.near(item, -1).is_cue("which", "by", "per", "distinct", *STATISTICS)
         is_asked |= sentence.near(item, -1).kind == "number"
         if item.is_open_word and not item.implied and (is_echo or among(item.text, "neutral")):
             item.text = "item" if is_asked else "got"
+
+
+def _read_span(sentence: Sentence, test: Item) -> None:
+    """ "Over 50,000 a year". Pay is by the year, unless the column's name says otherwise."""
+    joint = sentence.beside(test, 1)
+    span = sentence.beside(joint, 1)
+    if joint.text not in ("a", "an", "per") or span.text not in _SPANS or not test.field.is_measure:
+        return
+    name = test.field.name.casefold().replace("annual", "year").replace("daily", "day")
+    is_pay = bool(test.field.meanings & {"salary", "wage", "income", "pay"})
+    named = [each for each in _SPANS if each in name] or (["year"] if is_pay else [])
+    if named and span.text not in named:
+        span.kind, span.fields, span.part = "word", [], ""  # left open, so no calculation is spelt out
+    elif is_pay or not sentence.timeline:
+        sentence.remove(joint, span)
 
 
 def _describes_a_percentage(sentence: Sentence, item: Item) -> bool:
