@@ -91,7 +91,7 @@ class AnswerPrinter:
         elif answer.pending:
             out(answer.pending.text, BOLD)
         if run.settled or not run.resumable:
-            print_list(language.notes, answer.notes)
+            print_list(language.notes, dict.fromkeys(answer.notes))
 
 
 def print_ending(run: "Run") -> None:

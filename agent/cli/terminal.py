@@ -33,9 +33,9 @@ def print_json(document: object) -> None:
 
 
 def print_list(heading: str, lines: Iterable[str], style: str = BOLD) -> None:
-    if unique := list(dict.fromkeys(lines)):
+    if listed := list(lines):
         out(f"\n{heading}", style)
-        for line in unique:
+        for line in listed:
             out("  - " + line.replace("\n", "\n    "))
 
 

@@ -53,12 +53,12 @@ def compose(
     return "\n\n".join(filter(None, blocks))
 
 
-def headed_list(heading: str, lines: Sequence[str]) -> str:
-    return "\n".join([f"### {heading}", "", *_items(lines)]) if lines else ""
+def headed_list(heading: str, lines: Sequence[str], repeats: bool = False) -> str:
+    return "\n".join([f"### {heading}", "", *_items(lines, repeats)]) if lines else ""
 
 
-def _items(lines: Sequence[str]) -> list[str]:
-    return [f"- {escape(line)}" for line in dict.fromkeys(lines)]
+def _items(lines: Sequence[str], repeats: bool = False) -> list[str]:
+    return [f"- {escape(line)}" for line in (lines if repeats else dict.fromkeys(lines))]
 
 
 def _clipped(text: str) -> str:

@@ -149,3 +149,11 @@ def test_ctrl_c_cancels_the_run(abacist, model):
         answer = json.loads(process.communicate(timeout=60)[0])
     assert (process.returncode, answer["status"]) == (1, "cancelled")
     assert abacist("list", "--json").json[0]["status"] == "cancelled"
+
+
+def test_a_step_that_is_taken_twice_is_told_twice(abacist):
+    code = "a = df['amount'].sum()\nb = df.head(1)['amount'].sum()\nresult = a - b"
+    run = abacist("exec", script(code), "orders.csv", "--json").json["id"]
+    abacist("export", run, "report.md")
+    for told in (abacist("show", run).out, Path("report.md").read_text(encoding="utf-8")):
+        assert told.count("Took the total of amount") == 2

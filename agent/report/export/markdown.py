@@ -36,7 +36,7 @@ def opening(contents: Contents) -> str:
 def details(contents: Contents) -> str:
     answer, words = contents.answer, contents.language
     blocks = [
-        headed_list(words.method, [line.text for line in answer.method]),
+        headed_list(words.method, [line.text for line in answer.method], repeats=True),
         headed_list(words.notes, answer.notes),
     ]
     return "\n\n".join(filter(None, blocks))
