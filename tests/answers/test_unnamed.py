@@ -266,3 +266,11 @@ def test_counting_every_row_ignores_the_condition(question, tables, run):
     task = Task(question=question, dataset=tables[deliveries][1])
     found = validate(task, understand(task), run("result = len(df)", task.dataset))
     assert [finding.check for finding in found] == ["ignored_condition"]
+
+
+def test_a_total_that_was_not_asked_for_may_not_steer_the_answer(tables, run):
+    question = "Which courier with at least 20 orders has the highest average rating?"
+    task = Task(question=question, dataset=tables[deliveries][1])
+    code = hinted_code(task).replace(".size()", "['quantity'].sum()")
+    (finding,) = validate(task, understand(task), run(code, task.dataset))
+    assert finding.message == "The code works with quantity, which the question does not speak of."

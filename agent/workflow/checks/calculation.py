@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from agent.workflow.checks.case import Case
 from agent.workflow.meaning import Request
 from agent.workflow.phrasing import STATISTICS
+from agent.workflow.syntax import called, receiver
 from agent.workflow.task import CurableFinding
+from agent.workflow.wording import listed
 
 _ORDERING = {"sort_values", "sorted", "sort", "argsort", "rank", "order", "sort_index", "value_counts"}
 _HIGH = {"max", "idxmax", "nlargest", "argmax", "nanmax", "arg_max", "max_by", "mode", "most_common", "top"}
@@ -29,6 +31,27 @@ def check(case: Case) -> Iterator[CurableFinding]:
         yield from _statistics(case, request)
         if request.kind in ("rank", "top_rows", "lookup"):
             yield from _direction(case, request)
+    yield from _unasked_figures(case)
+
+
+def _unasked_figures(case: Case) -> Iterator[CurableFinding]:
+    """A total or an average that steers the answer, of a column that the question never speaks of."""
+    understanding = case.understanding
+    if not (understanding.requests and understanding.plain) or understanding.loose:
+        return
+    asked = {name for request in understanding.requests for name in request.columns}
+    if not asked or asked - set(case.program.columns):
+        return  # a column that is left out has a doubt of its own
+    linked = asked | {ref.column for ref in understanding.concerned}
+    summed = [receiver(call) for call in case.program.calls if called(call) in ("sum", "mean")]
+    uses = [case.program.column_of(node) for node in summed if node]
+    for name in dict.fromkeys(use.name for use in uses if use):
+        if name not in linked and f"'{name}'" not in str(case.value):
+            message = (
+                f"The code works with {name}, which the question does not speak of.",
+                f"代码用到了 {name} 列，但问题没有提到它。",
+            )
+            yield case.doubt("calculation", message, f"Use only the columns {listed(sorted(asked))}.")
 
 
 def _columns(case: Case, request: Request) -> Iterator[CurableFinding]:

@@ -99,7 +99,9 @@ class Formula:
             case "groups_beyond" | "top_share":
                 return [f"totals = {self._grouped()}"]
             case "rank" if request.limit:
-                return [f"sizes = {self.frame}.groupby({self._key(request.keys[0])}).size()"]
+                key = request.keys[0]
+                by = self._key(key) if key.part else repr(key.column)
+                return [f"sizes = {self.frame}.groupby({by}).size()"]
             case "steps":
                 change = "pct_change() * 100" if request.relation == "percent" else "diff()"
                 return [f"changes = {self._grouped()}.{change}"]
