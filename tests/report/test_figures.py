@@ -230,3 +230,12 @@ def test_a_number_copied_as_the_model_sees_it_always_traces():
     for _ in range(300):
         value = round(chance.uniform(-1, 1) * 10 ** chance.randint(-9, 20), chance.randint(0, 14))
         assert verdict(value, f"It is {format_value(value)}.").states_result, value
+
+
+@pytest.mark.parametrize(
+    ("orders", "holds"), [("300 orders", False), ("at least 300 orders", True), ("300 or more orders", True)]
+)
+def test_a_limit_of_the_question_is_not_told_as_a_count(orders, holds):
+    question = "Which product with at least 300 orders has the highest average revenue?"
+    sentence = f"Widget has the highest average revenue, with {orders}."
+    assert (verdict([{"product": "Widget", "revenue": 69.83}], sentence, question).cure is None) == holds
