@@ -8,6 +8,7 @@ import os
 import platform
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -81,9 +82,12 @@ class Bubble:
         return self._stderr.read_text(errors="replace")[-2000:] if self._stderr.exists() else ""
 
     def kill(self) -> None:
-        # Its child first, which early in its life does not yet die with its parent.
-        with contextlib.suppress(psutil.Error):
+        # A young child does not yet die with its parent, so kill it first. The parent must have stopped
+        # by then, or it could make the child just after we have looked.
+        with contextlib.suppress(psutil.Error, ChildProcessError):
             if self._process.poll() is None:
+                self._process.send_signal(signal.SIGSTOP)
+                os.waitid(os.P_PID, self._process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
                 for child in psutil.Process(self._process.pid).children():
                     child.kill()
         self._process.kill()

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import socket
 import subprocess
 import sys
@@ -16,8 +17,10 @@ import docker
 import psutil
 import pytest
 
+from sandbox.bubblewrap import BubblewrapLauncher
 from sandbox.contract import SandboxError, TableFile
 from sandbox.docker import LABEL
+from sandbox.guest.limits import Limits
 from sandbox.pool import SandboxPool
 from sandbox.session import Session
 
@@ -109,6 +112,20 @@ def test_a_sandbox_released_as_it_starts_cancels_its_attempt(single):
     pool.release("new")
     assert attempt.result(60).execution.outcome == "cancelled"
     assert not started()
+
+
+def test_bubblewrap_killed_in_its_first_moments_leaves_no_child(bubblewrap_config):
+    launcher, limits = BubblewrapLauncher(bubblewrap_config), Limits(512, 1, 30)
+    for step in range(40):
+        box = launcher.launch([], limits, copy_tables=False)
+        time.sleep(step / 10_000)
+        box.kill()
+        try:
+            # A child that lives on holds the stream open.
+            assert select.select([box._stdout], [], [], 60)[0]
+            assert box.read(1) == b""
+        finally:
+            box.remove()
 
 
 def test_attempts_at_once_keep_their_own_results(run):
