@@ -67,6 +67,7 @@ def test_the_tools_through_the_sdks_client(model, data, tmp_path):
             ] == 820
 
             for tool, arguments, cause in [
+                ("inspect", {"files": []}, "at least one file"),
                 ("inspect", {"files": ["../private.csv"]}, "is not a file in"),
                 ("run_code", {"code": "1", "files": [str(tmp_path / "private.csv")]}, "is not a file in"),
                 ("ask", {"question": QUESTION, "follows": outside}, "There is no run"),
