@@ -82,7 +82,7 @@ class AnswerPrinter:
             self.print_result(run)
             print_list(language.chart, answer.charts)
             print_list(language.assumptions, answer.assumptions)
-            print_list(language.method, (line.text for line in answer.method))
+            print_list(language.method, (line.text for line in answer.method), repeats=True)
             if run.kind != "exec":
                 print_block(language.code_heading, answer.code)
         elif answer.pending and answer.pending.kind == "review":
@@ -91,7 +91,7 @@ class AnswerPrinter:
         elif answer.pending:
             out(answer.pending.text, BOLD)
         if run.settled or not run.resumable:
-            print_list(language.notes, dict.fromkeys(answer.notes))
+            print_list(language.notes, answer.notes)
 
 
 def print_ending(run: "Run") -> None:

@@ -99,4 +99,4 @@ def _print_profile(table: "Table") -> None:
         kind = f"{column.type} ({column.unit})" if column.unit else column.type
         rows.append([column.name, kind, f"{column.missing:,}", f"{column.distinct:,}", values])
     print_table(["column", "type", "missing", "distinct", "values"], rows, {2, 3})
-    print_list("How it was read", dict.fromkeys(note.text for note in table.notes))
+    print_list("How it was read", (note.text for note in table.notes))

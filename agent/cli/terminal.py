@@ -32,8 +32,8 @@ def print_json(document: object) -> None:
     sys.stdout.flush()
 
 
-def print_list(heading: str, lines: Iterable[str], style: str = BOLD) -> None:
-    if listed := list(lines):
+def print_list(heading: str, lines: Iterable[str], style: str = BOLD, repeats: bool = False) -> None:
+    if listed := list(lines if repeats else dict.fromkeys(lines)):
         out(f"\n{heading}", style)
         for line in listed:
             out("  - " + line.replace("\n", "\n    "))
