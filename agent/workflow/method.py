@@ -1,7 +1,7 @@
 """ "How it was computed", for someone who reads no Python. It comes from the code and its run alone."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from agent.records import MethodLine
 from agent.workflow.filters import filter_of, query_of, sql_filters
@@ -19,7 +19,6 @@ _WORDS = {
     "test": ("Tested whether {test}", "判断是否 {test}"),
     "other_test": ("a condition on {names} holds", "满足关于 {names} 的条件"),
     "any_test": ("a computed condition holds", "满足计算出的条件"),
-    "comparison": ("{subject} {sign} {limit}", "{subject} {sign} {limit}"),
     "group_rows": ("the group's number of rows", "该组的行数"),
     "days": ("the days from {start} to {end}", "从 {start} 到 {end} 的天数"),
     "figure": ("figure {number}", "第 {number} 个数"),
@@ -166,9 +165,7 @@ class _Account:
             is_size = called(self.program.resolve(node.left)) == "size"
             subject = self._say("group_rows") if is_size else self._formula(node.left)
             if subject and (limit := self._formula(node.comparators[0])):
-                return self._say(
-                    "comparison", subject=subject, sign=_COMPARED[type(node.ops[0])], limit=limit
-                )
+                return f"{subject} {_COMPARED[type(node.ops[0])]} {limit}"
         names = self.program.columns_in(node)
         return self._say("other_test", names=self._list(names)) if names else self._say("any_test")
 
@@ -209,7 +206,11 @@ class _Account:
         used = {node.id for node in ast.walk(last.value) if isinstance(node, ast.Name)}
         names = sorted(used & assigned.keys() - {"result"}, key=lambda name: assigned[name].lineno)
         figures = {name: self._say("figure", number=number) for number, name in enumerate(names, 1)}
-        if names and (formula := _arithmetic(last.value, figures)):
+
+        def in_figures(node: ast.expr) -> str:
+            return figures.get(node.id, "") if isinstance(node, ast.Name) else _arithmetic(node, in_figures)
+
+        if names and (formula := in_figures(last.value)):
             for number, name in enumerate(names, 1):
                 yield assigned[name].end_lineno or 0, self._say("named", number=number)
             yield last.lineno, self._say("arithmetic", formula=formula[1:-1])
@@ -258,19 +259,14 @@ class _Account:
                 if isinstance(span, ast.BinOp) and isinstance(span.op, ast.Sub):
                     start, end = self._formula(span.right), self._formula(span.left)
                     return self._say("days", start=start, end=end) if start and end else ""
-        if isinstance(node, ast.BinOp) and type(node.op) in _SIGNS:
-            left, right = self._formula(node.left), self._formula(node.right)
-            return f"({left} {_SIGNS[type(node.op)]} {right})" if left and right else ""
-        return str(node.value) if isinstance(node, ast.Constant) else ""
+        return _arithmetic(node, self._formula)
 
 
-def _arithmetic(node: ast.expr, figures: dict[str, str]) -> str:
-    """Empty unless it is made of these figures and of numbers alone."""
+def _arithmetic(node: ast.expr, operand: Callable[[ast.expr], str]) -> str:
+    """A constant, or an operation whose two sides `operand` can tell; empty for anything else."""
     if isinstance(node, ast.BinOp) and type(node.op) in _SIGNS:
-        left, right = _arithmetic(node.left, figures), _arithmetic(node.right, figures)
+        left, right = operand(node.left), operand(node.right)
         return f"({left} {_SIGNS[type(node.op)]} {right})" if left and right else ""
-    if isinstance(node, ast.Name):
-        return figures.get(node.id, "")
     return str(node.value) if isinstance(node, ast.Constant) else ""
 
 
