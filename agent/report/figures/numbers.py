@@ -72,6 +72,7 @@ _HEDGES: dict[Hedge, str] = {
     "about": r"about|around|roughly|approx[\w.]*|some|close to|etwa|rund|ca\.|environ|unos|cerca de"
     r"|约[为有是]?|~|≈",
 }
+_BOUNDED = re.compile(r"(?i)\+|\b(or|and) (more|less|fewer|over|under|above|below|up|higher|lower)\b")
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,11 @@ class Figure:
     hedge: Hedge = ""
     before: str = ""  # the text up to it, without its hedge
     after: str = ""
+
+    @property
+    def is_bare(self) -> bool:
+        """Told as exact: with no hedge, and no "or more" near it."""
+        return not self.hedge and not _BOUNDED.search(f"{self.before[-30:]} {self.after[:30]}")
 
     def fits(self, size: float) -> bool:
         """Whether `size`, which has no sign, rounds to what was written."""

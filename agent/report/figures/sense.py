@@ -17,7 +17,6 @@ _SAYS_SHARE = _stems(
     r"%|per ?cent|pct|share|\brat(?:e|io)|proportion|fraction|margin|discount|probab|chance|likel|accura"
     r"|yield|\broi\b|inflation|unemploy|humid|anteil|prozent|quote|taux|pourcent|porcent|ta[sx]a|率|比|折扣|割合"
 )
-_BOUNDED = re.compile(r"(?i)\+|\b(or|and) (more|less|fewer|over|under|above|below|up|higher|lower)\b")
 _SAYS_SIGNED = _stems(
     r"gr[eo]w|chang|delta|\b(?:yoy|mom|qoq|cagr)\b|wachs|cre[cs]c?i|croiss|增长|变化|环比|同比"
 )
@@ -138,10 +137,9 @@ def _is_quoted(figure: Figure, source: Figure) -> bool:
         return False
     if {figure.hedge, source.hedge} == {"over", "under"} or is_multiple(figure) > is_multiple(source):
         return False
-    is_bare = not figure.hedge and not _BOUNDED.search(f"{figure.before[-30:]} {figure.after[:30]}")
     if (
         source.hedge in ("over", "under")
-        and is_bare
+        and figure.is_bare
         and re.search(r"(?i)\b(with|has|had|have) $", figure.before)
     ):
         return False  # "with 300 orders", when asked for at least 300
