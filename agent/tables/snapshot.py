@@ -61,6 +61,8 @@ def take_snapshot(
                     writer.write_batch(batch)
                     rows += batch.num_rows
                     advance(rows, out.stat().st_size)
+            if not rows:
+                raise InputError("PostgreSQL gave no rows. The table is empty, or the query matches nothing.")
     except psycopg.Error as error:
         reason = error.diag.message_primary or "the connection broke"
         raise InputError(f"PostgreSQL did not give the rows: {reason}. One SELECT can be read.") from None

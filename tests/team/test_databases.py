@@ -69,6 +69,14 @@ def test_nothing_can_be_written(shop, workbench):
     assert run_sql(shop, "SELECT count(*) FROM orders") == [(4,)]
 
 
+def test_a_query_that_matches_nothing_says_so(shop, workbench):
+    with (
+        pytest.raises(InputError, match="gave no rows"),
+        workbench.desk().databases.snapshots("shop", query="SELECT * FROM orders WHERE id < 0"),
+    ):
+        pass
+
+
 def test_rows_are_streamed_and_a_users_snapshot_is_capped(shop, serving):
     workbench, client = serving(max_upload_mb=1)
     wide = "SELECT n, repeat('x', 100000) FROM generate_series(1, 400) n"
