@@ -32,8 +32,6 @@ class Tools:
 
         Give `read` only to overrule something that the notes show was read wrongly.
         """
-        if not files:
-            raise ToolError("Give at least one file.")
         conversations = self._desk.conversations
         return Profile.of(await _work(lambda: conversations.inspect(self._folders.sources(files, read))))
 

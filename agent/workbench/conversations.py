@@ -60,8 +60,7 @@ class Conversations:
         self, conversation_id: str, files: Sequence[File], progress: Progress | None = None
     ) -> Conversation:
         """A file with the name of an earlier one takes its place; earlier answers keep the data they had."""
-        if not files:
-            raise InputError("Give at least one file.")
+        _require_some(files)
         row = self._store.get(self._owner, conversation_id)
         self._admit(files)
         row = replace(row, opened_from=list(dict.fromkeys([*row.opened_from, *map(_origin, files)])))
@@ -98,6 +97,7 @@ class Conversations:
     def inspect(self, files: Sequence[Source], progress: Progress | None = None) -> Dataset:
         from agent.tables.reader import read_dataset
 
+        _require_some(files)
         return read_dataset(files, self._files.tables, progress)
 
     def warm(self, conversation: Conversation) -> None:
@@ -181,3 +181,8 @@ def _summary(id: str, title: str, updated: float, sources: list[dict[str, str]])
     files = [source["name"] for source in sources]
     when = datetime.fromtimestamp(updated, UTC)
     return ConversationSummary(id=id, title=title or ", ".join(files), updated=when, files=files)
+
+
+def _require_some(files: Sequence[File]) -> None:
+    if not files:
+        raise InputError("Give at least one file.")

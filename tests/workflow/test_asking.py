@@ -129,6 +129,11 @@ def test_bad_input_is_named_and_leaves_nothing_behind(analyst, desk, orders, arg
     assert desk.conversations.search() == []
 
 
+def test_inspecting_needs_a_file(analyst):
+    with pytest.raises(InputError, match="at least one file"):
+        analyst.inspect([])
+
+
 def test_one_run_at_a_time_and_stop_ends_it(desk, model, conversation):
     model.reply(Hang(), fenced(RIGHT))
     run = desk.runs.ask(conversation, QUESTION, report=False)
