@@ -127,6 +127,12 @@ class Request(BaseModel):
     percent: bool = True  # a share is out of 100
 
     @property
+    def divides_totals(self) -> bool:
+        """A group's "revenue per unit" is its total revenue over its total units."""
+        is_ratio = self.measure is not None and self.measure.operator == "/" and self.measure.factor == 1
+        return is_ratio and self.statistics == ["sum"]
+
+    @property
     def columns(self) -> list[str]:
         parts = [*self.conditions, *self.subsets, self.measure, self.picked_by]
         return [name for part in parts if part for name in part.columns] + [key.column for key in self.keys]

@@ -46,6 +46,9 @@ _WORDS = {
     "sql_tests": (" that tests: {test}", "，条件：{test}"),
     "statistic": ("Took the {statistic} of {names}", "计算 {names} 的{statistic}"),
     "of_those": ("Took the {statistic} of those", "再取其{statistic}"),
+    "ratio": ("Divided the total of {top} by that of {bottom}", "用 {top} 的总和除以 {bottom} 的总和"),
+    "passing": ("Took the percentage of each group's rows that pass", "计算每组中满足条件的行所占的百分比"),
+    "beyond": ("Counted the groups where that {sign} {limit}", "统计该值 {sign} {limit} 的组数"),
     "corr": ("Took the correlation of {names}", "计算 {names} 的相关系数"),
     "value_counts": ("Counted the rows for each {names}", "统计每个 {names} 的行数"),
     "size": ("Counted the rows in each group", "统计每组的行数"),
@@ -85,7 +88,7 @@ class _Account:
 
     def lines(self) -> list[MethodLine]:
         placed = [(step.line, self._step(index, step)) for index, step in enumerate(self.steps)]
-        told = [*self._tests(), *self._calculations(), *self._last_arithmetic()]
+        told = [*self._tests(), *self._calculations(), *self._ratios(), *self._last_arithmetic()]
         placed += [(line, MethodLine(text=text)) for line, text in told]
         unique: dict[tuple[int, str], MethodLine] = {}
         for number, line in sorted(placed, key=lambda each: each[0]):
@@ -193,6 +196,27 @@ class _Account:
             if text := self._calculation(call):
                 yield call.end_lineno or call.lineno, text
 
+    def _ratios(self) -> Iterator[tuple[int, str]]:
+        for node in self.program.nodes:
+            if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
+                totals = [side for side in (node.left, node.right) if called(side) == "sum"]
+                names = [self._formula(base) for base in map(receiver, totals) if base]
+                if len(set(names) - {""}) == 2:
+                    yield node.lineno, self._say("ratio", top=names[0], bottom=names[1])
+
+    def _groups_beyond(self, test: ast.expr) -> str:
+        """`totals > 5`, where `totals` has a figure for each group."""
+        if not isinstance(test, ast.Compare) or type(test.ops[0]) not in _COMPARED:
+            return ""
+        is_grouped = "groupby" in _chain(self.program.resolve(test.left))
+        is_grouped &= "transform" not in _chain(self.program.resolve(test.left))
+        limit = self._formula(test.comparators[0])
+        return (
+            self._say("beyond", sign=_COMPARED[type(test.ops[0])], limit=limit)
+            if is_grouped and limit
+            else ""
+        )
+
     def _last_arithmetic(self) -> Iterator[tuple[int, str]]:
         """`result = 100 * (a - b) / b`, with each figure named after the lines that made it."""
         assigned = {
@@ -229,6 +253,10 @@ class _Account:
             return (
                 self._say(_PICKS[name], count=count, names=names).replace("the 1 ", "the ") if count else ""
             )
+        if name == "sum" and (counted := self._groups_beyond(base)):
+            return counted
+        if _chain(call)[:3] == ["mean", "groupby", "mul"] and not subject:
+            return self._say("passing")
         if name in STATISTICS and not self._is_mask(base):
             statistic = STATISTICS[name][self.chinese]
             if subject:
@@ -268,6 +296,13 @@ def _arithmetic(node: ast.expr, operand: Callable[[ast.expr], str]) -> str:
         left, right = operand(node.left), operand(node.right)
         return f"({left} {_SIGNS[type(node.op)]} {right})" if left and right else ""
     return str(node.value) if isinstance(node, ast.Constant) else ""
+
+
+def _chain(node: ast.expr | None) -> list[str]:
+    """The methods that are called one upon another, the last first."""
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    return [called(node), *_chain(receiver(node))] if isinstance(node, ast.Call) else []
 
 
 def _slices(node: ast.expr) -> list[ast.expr]:

@@ -1,20 +1,39 @@
 """Words that come later in a question, and explain earlier ones."""
 
 from agent.workflow.understanding.columns import LITERAL
-from agent.workflow.understanding.sentence import EDGE, Sentence
+from agent.workflow.understanding.sentence import EDGE, Item, Sentence
 
 
 def read_afterthoughts(sentence: Sentence) -> None:
+    _rank_them_all(sentence)
     _drop_order(sentence)
     _name_the_noun(sentence)
     _name_the_measure(sentence)
     _define_the_term(sentence)
 
 
+def _rank_them_all(sentence: Sentence) -> None:
+    """ "Rank the shops by sales, lowest first" is the bottom n shops, where n is all of them."""
+    asker, ends = next(iter(sentence.items), EDGE), sentence.cues("highest", "most", "lowest", "least")
+    count = sentence.beside(asker, 1) if sentence.beside(asker, 1).kind == "number" else EDGE
+    things = sentence.beside(asker if count is EDGE else count, 1)
+    if asker.text != "rank the" or not things.is_sure_column or things.is_measure or things.part:
+        return
+    tail = sentence.items[sentence.items.index(ends[0]) :] if ends else []
+    words = [item.text for item in tail if not item.is_word(".", "?")]
+    is_order = len(words) in (2, 3) and (words[-1] == "first" or words[1] == "to")
+    if (ends and not is_order) or things.field.column.distinct > 50:
+        return
+    sentence.remove(*tail, count)
+    asker.cue, asker.text = "lowest" if ends and ends[0].is_cue("lowest", "least") else "highest", "ranked"
+    number = things.field.column.distinct
+    sentence.items.insert(1, Item("number", str(number), asker.start, asker.end, number=number))
+
+
 def _drop_order(sentence: Sentence) -> None:
     """A ranking comes "highest first" anyway."""
     ends = sentence.cues("highest", "most", "lowest", "least")
-    if len(ends) != 2 or not sentence.beside(ends[1], -1).is_word(","):
+    if len(ends) != 2 or not sentence.beside(ends[1], -1).is_word(",", "?", "."):
         return
     tail = [item for item in sentence.items[sentence.items.index(ends[1]) :] if not item.is_word(".", "?")]
     is_same_way = ends[0].is_cue("highest", "most") == ends[1].is_cue("highest", "most")
@@ -56,7 +75,14 @@ def _define_the_term(sentence: Sentence) -> None:
         comma = term if term.is_word(",") else EDGE
         term = sentence.near(comma, -1) if comma is term else term
         first = sentence.near(first, 1) if first.is_word(".", ",") else first
-        is_arithmetic = sentence.beside(first, 1).text in ("times", "multiplied", "minus", "plus", "divided")
+        is_arithmetic = sentence.beside(first, 1).text in (
+            "times",
+            "x",
+            "multiplied",
+            "minus",
+            "plus",
+            "divided",
+        )
         if first.is_measure and is_arithmetic and (term.is_open_word or term.is_measure):
             sentence.remove(*sentence.items[sentence.items.index(term) : sentence.items.index(first)])
         else:

@@ -229,6 +229,7 @@ class Clause:
                 ("ed", "paid", "sold", "made")
             )
             after = self.line.near(item, 1)
+            thing = self.line.beside(after, 1) if after.kind == "condition" else after  # "per online order"
             is_agent |= item.text == "by" and (
                 after.is_measure
                 or after.is_cue("how_much")
@@ -236,7 +237,8 @@ class Clause:
                 or (after.is_row_word and self.line.beside(item, -1).is_word("held"))
                 or (after.is_cue(*STATISTICS, "count") and after in self.used)
             )
-            is_row = after.kind == "word" and after.text.isalpha() and not is_dimension(after)
+            is_row = thing.kind == "word" and thing.text.isalpha() and not is_dimension(thing)
+            is_row &= thing is after or thing.is_row_word or self.line.names_the_rows(thing)
             is_each = (
                 item.cue == "per" and is_row and any(e in self.used for e in self.line.cues("mean", "median"))
             )

@@ -70,7 +70,7 @@ class ColumnFinder:
         for first in range(len(self.words)) if len(words) > 1 and not exact and not has_unit else ():
             if stop := self._spells("".join(words), first):  # "NetWt"
                 yield Match(tuple(range(first, stop)), 0.75 * (stop - first), field, 0.8)
-        hits = [self._hits_for(word, len(words) > 1) for word in words]
+        hits = [self._hits_for(word, len(words) > 1 or field.heads_another) for word in words]
         for anchor in {hit for each in hits for hit in each}:
             for match in dict.fromkeys(self._gather(field, hits, anchor, apart) for apart in (True, False)):
                 if match and not any(len(span) > 1 and set(span) & set(match.places) for span in exact):
@@ -158,6 +158,8 @@ class ColumnFinder:
         words = [self.words[place] for place in hit.places]
         if among(words[0], "numbers") and self.words[hit.places[0] - 1] in ("which", "top", "the", "what"):
             return False  # how many to show
+        if singular(words[0]) == "account":
+            return self.words[hit.places[0] + 1 :][:1] != ["for"]
         return any(word not in lexicon().structural and not word[0].isdigit() for word in words) or (
             words[0].isdigit() and len(words[0]) == 4
         )

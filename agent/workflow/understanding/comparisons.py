@@ -5,6 +5,7 @@ from math import inf
 from typing import cast
 
 from agent.workflow.meaning import DatePart, Measure, Operator, Value
+from agent.workflow.understanding.amounts import only_amount, only_money
 from agent.workflow.understanding.columns import PARTIAL
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.formulas import formula
@@ -88,11 +89,16 @@ def read_number(sentence: Sentence, item: Item) -> None:
     is_marked = sentence.beside(used[0], -1).is_word("scored", "score", "scoring", "rated")
     is_marked |= operator != "==" and unit.is_word("on") and not _is_quantity(subject)
     is_marked |= operator != "==" and sentence.near(unit, 1).text.isdigit()  # a column for each year
+    if singular(unit.text) in lexicon().seconds and not (_is_quantity(subject) or _is_quantity(unit)):
+        span = sentence.near(unit, 1)  # "over an hour for a reply"
+        subject = span if span.is_sure_column and span.field.seconds else subject
     if is_marked and unit.is_word("for", "on", "in") and sentence.near(unit, 1).is_measure:
         unit = sentence.near(unit, 1)  # "scored above 7 for service"
     field = _subject_of(sentence, subject, unit, operator, item)
     if field is None and operator != "==" and sentence.text[: item.start].endswith(tuple("$€£¥")):
-        field = _only_money(sentence)
+        field = only_money(sentence)
+    elif field is None and operator != "==" and sentence.names_the_rows(subject):  # "gifts over 100"
+        field = only_amount(sentence) if unit.is_filler or not unit.text.isalpha() else None
     if field is None:
         return
     asked = lexicon().seconds.get(singular(unit.text))
@@ -172,12 +178,6 @@ def _time_units(field: Field) -> list[str]:
     return re.findall("year|month|week|day|hour", field.name.casefold())
 
 
-def _only_money(sentence: Sentence) -> Field | None:
-    """What "under $400" is about, if no other column could be meant."""
-    money = [field for field in sentence.fields if field.is_measure and field.is_about("money")]
-    return money[0] if len(money) == 1 else None
-
-
 def _bands_that_pass(field: Field, operator: Operator, values: list[int | float]) -> list[Value]:
     """Empty where an open band, such as 3+, lies on both sides of the limit."""
 
@@ -202,6 +202,7 @@ def _subject_of(
         stands_close = sentence.beside(number, -1) is subject or sentence.beside(number, -2) is subject
         stands_close |= sentence.beside(number, -1).is_word("exactly")
         stands_close &= not sentence.near(subject, -1).is_cue(*STATISTICS)  # that is what is measured
+        stands_close &= not (number.text == "one" and unit.is_row_word)  # "the hours one person worked"
         for each in (unit, subject if stands_close and not number.ordinal else EDGE):
             if _is_quantity(each) and not is_code and _may_hold(each, number):
                 return each.field
@@ -223,6 +224,10 @@ def _subject_of(
             return unit.field
     if unit.kind == "column" and not (is_action or unit.part or unit.field.flag or _is_quantity(subject)):
         return None  # "more than 10 hotels" counts rows
+    if sentence.beside(number, -2).is_word("scored", "scoring") and not _is_quantity(subject):
+        scores = [field for field in sentence.fields if field.is_measure and "score" in field.meanings]
+        if scores:
+            return scores[0] if len(scores) == 1 else None
     earlier = sentence.near(subject, -1) if subject.is_word("and", "but") else EDGE
     if earlier.condition and earlier.condition.operator in COMPARISONS and earlier.field.is_measure:
         return earlier.field

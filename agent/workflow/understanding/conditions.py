@@ -48,6 +48,7 @@ def read_conditions(sentence: Sentence) -> None:
     _merge_alternatives(sentence)
     for item in sentence.each("condition"):
         _read_negation(sentence, item)
+        item.is_universal = bool(item.condition and item.condition.words.casefold().startswith("never"))
         _drop_what_it_defines(sentence, item)
         _drop_inclusion(sentence, item)
 
@@ -55,7 +56,8 @@ def read_conditions(sentence: Sentence) -> None:
 def _drop_inclusion(sentence: Sentence, item: Item) -> None:
     """ "Including cancelled ones" leaves the rows as they are."""
     before, after = sentence.near(item, -1), sentence.beside(item, 1)
-    if before.is_word("including", "counting") or (before.is_word(",") and after.is_word("included")):
+    is_added = "included" in (after.text, sentence.beside(item, 2).text)
+    if before.is_word("including", "counting") or (before.is_word(",") and is_added):
         sentence.remove(item, before, after if after.is_word("ones") else EDGE)
     elif before.is_word(",", "whether") and after.is_word("or") and sentence.beside(after, 1).is_word("not"):
         sentence.remove(item, before, after, sentence.beside(after, 1))
@@ -197,7 +199,8 @@ def _negation_before(sentence: Sentence, item: Item) -> Item:
 def _read_flag(sentence: Sentence, item: Item) -> None:
     before, after = sentence.near(item, -1), sentence.beside(item, 1)
     is_subject = (
-        before.is_cue("by", "per", "between", "which", "breakdown")
+        before.is_cue("by", "per", "between", "breakdown")
+        or (before.is_cue("which") and not (after.is_sure_column or sentence.names_the_rows(after)))
         or sentence.beside(item, -1).is_cue(*STATISTICS)
         or after.is_cue("rate")
         or after.is_word("status", "column")
@@ -233,9 +236,14 @@ def _read_presence(sentence: Sentence, item: Item) -> None:
         owner = sentence.beside(owner, -1) if owner.is_word("a", "an", "any") else owner
         is_had = owner.is_word("with", "have", "has", "had", "carry", "use", "used", "include", "included")
         is_had &= sentence.near(item, 1).kind not in ("cue", "number")
-        is_optional = field.column.missing and not field.is_numeric and owner is not sentence.beside(item, -1)
+        is_optional = field.column.missing and not has_zero and owner is not sentence.beside(item, -1)
+        is_optional = is_optional and (not field.is_numeric or after.text in ("?", ""))
         is_had |= (
             owner.is_word("is", "was") and among(after.text, "unrecorded") and bool(field.column.missing)
+        )
+        is_had |= item.is_dated_event and item.text.endswith("ed") and owner.is_word("have", "has")
+        is_optional = is_optional or (
+            item.is_dated_event and field.column.missing and after.text in ("?", "")
         )
         is_had &= not sentence.cues("what") or bool(sentence.cues("share", "fraction")) or owner.text != "is"
         if is_had and (among(after.text, "unrecorded") or is_optional):

@@ -3,6 +3,7 @@
 from typing import cast
 
 from agent.workflow.meaning import Operator
+from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.sentence import EDGE, STATISTICS, Item, Sentence
 
 
@@ -11,6 +12,20 @@ def _names_one_row(item: Item) -> bool:
     if not condition or not column or len(condition.values) != 1 or condition.operator != "==":
         return False
     return not condition.part and column.distinct == item.field.table.rows
+
+
+def _counterpart(sentence: Sentence, left: Item, right: Item) -> Field | None:
+    """In "longer than planned", `actual_days`: the one column named as `planned_days` is, but for a word."""
+    if any(item.is_sure_column and item.is_measure and item is not right for item in sentence.items):
+        return None
+    words = set(right.field.words)
+    twins = [
+        field
+        for field in sentence.fields
+        if field.is_measure and len(field.words) == len(words) > 1 and len(words - set(field.words)) == 1
+    ]
+    is_counted = sentence.items[0].text in ("how many", "on", "in") or sentence.cues("share", "fraction")
+    return twins[0] if len(twins) == 1 and is_counted and not left.is_cue("count", "how_much") else None
 
 
 def read_comparison(sentence: Sentence, cue: Item) -> None:
@@ -43,6 +58,10 @@ def read_comparison(sentence: Sentence, cue: Item) -> None:
         settled = sentence.settle([left, *used], left.field, operator, [])
         if settled.condition:
             settled.condition.anchor = right.condition
+    elif right.is_sure_column and right.is_measure and (twin := _counterpart(sentence, left, right)):
+        settled = sentence.settle([*used, left if left.implied else EDGE], twin, operator, [])
+        if settled.condition:
+            settled.condition.other = right.field.name
     elif all(each.is_sure_column and each.is_measure for each in (left, right)):
         is_of_rows = left.field is not right.field and not sentence.near(left, -1).is_cue(*STATISTICS)
         is_of_rows &= not (left.implied and left.quality < 0.8)  # "longer than promised"

@@ -54,6 +54,7 @@ def _what_is_counted(clause: Clause, cue: Item) -> Item:
         head.is_cue("distinct", "sum")
         or (head.kind == "condition" and line.beside(head, 1).kind == "column")
         or (head.is_open_word and head.text == singular(head.text) and line.beside(head, 1).is_measure)
+        or (head.kind == "word" and head.text in line.fields[0].table_words and line.beside(head, 1).fields)
     ):
         head = line.near(head, 1)
     noun = line.beside(head, 1)
@@ -80,8 +81,12 @@ def _quantity_ordered(clause: Clause, head: Item) -> str:
     """ "How many mugs were ordered" counts mugs, of which an order may have several."""
     fields = [field for field in clause.line.fields if field.is_measure and "quantity" in field.meanings]
     verb = clause.line.beside(clause.line.beside(head, 1), 1)
-    is_bought = clause.line.written(verb) in ("ordered", "bought", "purchased")
-    return fields[0].name if head.kind == "condition" and is_bought and len(fields) == 1 else ""
+    verb = clause.line.beside(verb, 1) if verb.is_word("we") else verb
+    is_bought = clause.line.written(verb) in ("ordered", "bought", "purchased", "sell", "sold", "buy")
+    if head.kind != "condition" or not is_bought or len(fields) != 1:
+        return ""
+    clause.use(verb)
+    return fields[0].name
 
 
 def _total_of(item: Item) -> Request:

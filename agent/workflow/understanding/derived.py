@@ -1,70 +1,16 @@
-"""Measures that are worked out for each row, such as the days between two dates."""
+"""Measures that are worked out for each row, such as price times quantity."""
 
 from agent.workflow.meaning import Measure
-from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.lexicon import lexicon
 from agent.workflow.understanding.sentence import STATISTICS, Item, Sentence
-from agent.workflow.understanding.words import singular, stem
-
-_SPANNING = ("pass", "passed", "elapse", "elapsed", "take", "takes", "took", "long", "time", "length", "stay")
-_OTHER_UNITS = ("minutes", "hours", "weeks", "months", "years")
+from agent.workflow.understanding.words import singular
 
 
 def derive_measures(sentence: Sentence) -> None:
-    _days_between(sentence)
     _long_sum(sentence)
     _revenue(sentence)
     _percentage_of(sentence)
     _in_another_unit(sentence)
-
-
-def _days_between(sentence: Sentence) -> None:
-    """ "How many days pass between ordering and shipping", "the length of stay"."""
-    dates = [field for field in sentence.fields if field.is_date and field.days]
-    days = [item for item in sentence.each("column") if item.part == "date" and item.text == "days"]
-    words = [item for item in sentence.each("word") if item.text in _SPANNING]
-    if len(dates) < 2 or any(item.is_measure for item in sentence.items):
-        return
-    events = {item: _dated_by(item, dates) for item in sentence.items if item.kind in ("column", "word")}
-    named = [item for item, fields in events.items() if len(fields) == 1 and not item.part]
-    ends = list(dict.fromkeys(events[item][0] for item in named))
-    is_told = bool(words) or (bool(days) and any(sentence.near(item, -1).is_cue("between") for item in named))
-    is_told |= bool(days) and sentence.beside(days[0], 1).is_word("to", "from") and bool(named)
-    is_asked = bool(days) or any(item.text in ("long", "stay") for item in words)
-    if len(ends) == 1 and len(dates) == 2 and ends[0] is max(dates, key=_middle):
-        ends = dates  # "days to ship"
-    elif not ends and any(item.text == "stay" for item in words):
-        ends = [field for field in dates if field.is_about("stays")]
-    is_in_days = not any(item.text in _OTHER_UNITS for item in sentence.items)
-    if not (is_told and is_asked and is_in_days) or len(ends) != 2:
-        return
-    earlier, later = sorted(ends, key=_middle)
-    span, *spent = *days, *words, *named
-    for item in (span, *spent):
-        before = sentence.beside(item, -1)
-        if before.is_cue("between") or before.is_word("how") or (before.is_cue("count") and item is span):
-            spent.append(before)
-    sentence.remove(*spent)
-    span.kind, span.fields, span.part, span.quality, span.text = "column", [later], "", 1, "days"
-    span.derived = Measure(column=later.name, operator="-", second=earlier.name, in_days=True)
-    sentence.assumptions.append(
-        (
-            f"Days are counted from {earlier.name} to {later.name}.",
-            f"天数从 {earlier.name} 算到 {later.name}。",
-        )
-    )
-
-
-def _dated_by(item: Item, dates: list[Field]) -> list[Field]:
-    """The columns that say when it happened. "Orders" are things, and "ordering" is an event."""
-    if item.is_sure_column and item.field in dates:
-        return item.fields
-    is_event = item.text.endswith(("ing", "ed")) or (item.text == singular(item.text) and not item.is_filler)
-    return [field for field in dates if is_event and stem(item.text) in map(stem, field.words)]
-
-
-def _middle(dates: Field) -> int:
-    return sum(day.toordinal() for day in dates.days or ())
 
 
 def _long_sum(sentence: Sentence) -> None:

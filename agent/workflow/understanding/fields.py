@@ -48,6 +48,10 @@ class Field:
         return words | {each[0] for word in words for each in lexicon().abbreviations.get(word, [])}
 
     @property
+    def table_words(self) -> set[str]:
+        return set(map(singular, name_words(self.table.name)))
+
+    @property
     def is_date(self) -> bool:
         return self.column.type in ("date", "datetime")
 
@@ -62,8 +66,17 @@ class Field:
         numbered = _NUMBERED.search(self.name)
         is_numbered = numbered is not None and singular(numbered[1].casefold()) == numbered[1].casefold()
         is_named_by_number = self.column.type == "integer" and words[-1:] == ("name",)
-        is_named_by_number |= self.numbers_things
+        is_named_by_number |= self.numbers_things or self._numbers_rows
         return is_numbered or is_named_by_number or (bool(words) and among(words[-1], "identifiers"))
+
+    @property
+    def _numbers_rows(self) -> bool:
+        """`ticket` runs on from row to row, in a table of tickets or from a number that is no year."""
+        first, rows = self.column.minimum, self.table.rows
+        if self.column.type != "integer" or not isinstance(first, int | float) or rows < 30:
+            return False
+        is_run = self.column.maximum == first + rows - 1 and self.names_rows
+        return is_run and (first > 2200 or self.name.casefold() in self.table_words) and not self.is_year
 
     @property
     def numbers_things(self) -> bool:
@@ -92,6 +105,11 @@ class Field:
             if short in lexicon().abbreviations and len(kin) > 2 and self.column in kin:
                 return short, self.name[len(short) :]
         return ()
+
+    @property
+    def heads_another(self) -> bool:
+        """As `veh` does `veh_type`."""
+        return any(each.name.startswith(f"{self.name}_") for each in self.table.columns)
 
     @cached_property
     def asides(self) -> tuple[str, ...]:

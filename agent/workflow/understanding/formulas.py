@@ -41,7 +41,7 @@ def _read_pair(sentence: Sentence, first: Item, second: Item) -> None:
         sentence.items[place : place + len(between) + 2] = joined
         sentence.remove(*spent)
 
-    if words in (["divided", "by"], ["multiplied", "by"]):
+    if words in (["divided", "by"], ["multiplied", "by"], ["x"]):
         join(first, "divided" if words[0] == "divided" else "times", second)
     elif words == ["minus", "total"] and not (first.field.column.missing or second.field.column.missing):
         join(first, "minus", second)

@@ -47,6 +47,10 @@ def _is_mere_grammar(sentence: Sentence, item: Item) -> bool:
         return following.kind == "condition" and not following.text[:1].isdigit()
     if item.is_cue("by") and item.text == "by" and after.is_word("a", "an", "the"):  # "taught by a woman"
         return before.is_open_word and before.text not in _ARRANGING and not following.is_cue("count")
+    if item.text == "by" and before.is_word("was", "were") and sentence.beside(following, 1).text != "?":
+        return following.kind == "column" and bool(
+            sentence.cues("count")
+        )  # "visits were by patients over 65"
     if item.is_word("both"):
         second = sentence.near(sentence.near(following, 1), 1)
         return all(each.fields and (each.field.flag or not each.is_measure) for each in (following, second))

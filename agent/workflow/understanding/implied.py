@@ -1,19 +1,20 @@
 """Measures that a question does not name, because the table has only one that it could mean."""
 
+from agent.workflow.understanding.amounts import link_amount
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, Item, Sentence
-from agent.workflow.understanding.words import singular
+from agent.workflow.understanding.words import singular, stem
 
 _LASTING = {"duration", "runtime"}
 
 
 def link_implied_measures(sentence: Sentence) -> None:
     _tally(sentence)
+    _counted_unit(sentence)
     _duration(sentence)
     _extent(sentence)
-    _payment(sentence)
-    _amount(sentence)
+    link_amount(sentence)
     _only_measure(sentence)
     _party(sentence)
     _people(sentence)
@@ -37,6 +38,25 @@ def _tally(sentence: Sentence) -> None:
         if item.text == "count of" or (is_things and is_counted and (item.text,) not in lexicon().time):
             item.kind, item.fields, item.quality = "column", tallies[:1], 0.8
             return
+
+
+def _counted_unit(sentence: Sentence) -> None:
+    """In "how many units did we make", the unit and the verb together name `units_made`."""
+    for unit in (sentence.beside(cue, 1) for cue in sentence.cues("count")):
+        word = singular(unit.text)
+        if (unit.kind != "word" and unit.quality >= 0.9) or not (word == "unit" or among(word, "generic")):
+            continue
+        names = {word, "quantity"} if word == "unit" else {word}
+        said = {stem(lexicon().plurals.get(item.text, item.text)) for item in sentence.items} - set(names)
+        fields = [
+            field
+            for field in sentence.fields
+            if field.is_additive and field.meanings & names and said & {*map(stem, field.meanings - names)}
+        ]
+        named = [item for item in sentence.items if item.is_measure]
+        if len(fields) == 1 and all(item.fields == fields for item in named):
+            unit.kind, unit.fields, unit.quality = "column", fields, 0.84
+            sentence.remove(*named)
 
 
 def _duration(sentence: Sentence) -> None:
@@ -93,36 +113,6 @@ def _named_one_of(sentence: Sentence, names: list[str]) -> list[Field]:
         field for field in measures if field.words[-1] in names and field.words[-1] not in ("time", "size")
     ]
     return plain[:1] or longer[: len(longer) == 1]
-
-
-def _payment(sentence: Sentence) -> None:
-    """ "What did we pay", where one column holds money."""
-    money = [field for field in sentence.fields if field.is_measure and field.is_about("money")]
-    is_done = sentence.cues("what", "how_much") and any(
-        i.is_word("do", "does", "did") for i in sentence.items
-    )
-    if len(money) == 1 and is_done and not any(item.is_measure for item in sentence.items):
-        for item in [word for word in sentence.each("word") if word.text in ("pay", "spend", "cost")][:1]:
-            item.kind, item.fields, item.quality = "column", money, 0.7
-
-
-def _amount(sentence: Sentence) -> None:
-    """In a ledger, "how much went on rent" and "the biggest debit" speak of its one amount."""
-    measures = [field for field in sentence.fields if field.is_measure and not field.is_percentage]
-    cues = sentence.cues("how_much", "sum", "mean", "median", "highest", "lowest")
-    if len(measures) != 1 or "amount" not in measures[0].meanings or not cues:
-        return
-    is_worth = sentence.beside(cues[-1], 1).is_word("value")  # "the total value of the deals"
-    words = [item for item in sentence.items if item.is_open_word]
-    is_other = not is_worth and not all(among(word.text, "bookings") for word in words)
-    if (
-        is_other
-        or sentence.cues("count", "rate")
-        or any(item.is_measure or measures[0] in item.fields for item in sentence.items)
-    ):
-        return
-    amount = Item("column", "amount", cues[-1].start, cues[-1].end, fields=measures, quality=0.8)
-    sentence.items.insert(sentence.items.index(cues[-1]) + 1, amount)
 
 
 def _only_measure(sentence: Sentence) -> None:

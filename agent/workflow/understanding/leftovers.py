@@ -24,7 +24,12 @@ def changes_the_calculation(sentence: Sentence, item: Item) -> bool:
     is_time &= not (sentence.beside(item, -1).is_cue("count") and item.text == "days" and _is_diary(sentence))
     is_the_data = word == "sample" and sentence.beside(item, 1).kind != "cue"
     is_logic = (among(word, "complex") and not is_the_data) or word in ("or", "than")
-    is_unlinked = item.implied or item.elsewhere or _is_name(sentence, item) or _is_vague(sentence, item)
+    is_unlinked = (
+        (item.implied and not item.is_row_word)
+        or item.elsewhere
+        or _is_name(sentence, item)
+        or _is_vague(sentence, item)
+    )
     return is_quantity or is_time or is_logic or is_unlinked
 
 
@@ -199,22 +204,19 @@ def _names_the_rows(sentence: Sentence, item: Item, has_rows: bool) -> bool:
 
 
 def _is_verb(sentence: Sentence, item: Item) -> bool:
-    after = sentence.beside(item, 1)
+    before, after = sentence.beside(item, -1), sentence.beside(item, 1)
     if after.is_measure and not after.implied:
         return False  # "the recurring revenue"
     is_asked = any(each.is_word("did", "do", "does") for each in sentence.items[: sentence.items.index(item)])
-    is_last = after.text in ("", "?") and not sentence.beside(item, -1).is_word(
-        "for", "in", "of", "on", "with"
-    )
+    is_last = after.text in ("", "?") and not before.is_word("for", "in", "of", "on", "with")
     has_object = after.is_word("the", "a", "an") or after.kind in ("condition", "cue")
     is_left = item.text == "left" and (
-        sentence.beside(item, -1).is_word("was")
+        before.is_word("was")
         or any(e.condition and e.condition.operator == "missing" for e in sentence.items)
     )
-    has_object |= (
-        is_last and sentence.beside(item, -1).is_word("have", "has") and bool(sentence.cues("distinct"))
-    )
-    return is_left or bool(re.search(r"(ed|ing)$", item.text)) or (is_asked and is_last) or has_object
+    has_object |= is_last and before.is_word("have", "has") and bool(sentence.cues("distinct"))
+    is_inflected = re.search(r"(ed|ing|paid|gave)$", item.text) is not None
+    return is_left or is_inflected or (is_asked and (is_last or before.is_word("we"))) or has_object
 
 
 def _is_outcome(sentence: Sentence, item: Item) -> bool:
@@ -228,6 +230,16 @@ def _is_loose_chinese(sentence: Sentence, item: Item) -> bool:
     is_bare_count = bool(sentence.cues("count")) and not sentence.each("condition")
     if is_bare_count and sum(not each.text.isascii() for each in sentence.each("word")) > 4:
         return True
+    if _is_unknown_owner(sentence, item):  # it may be a value that the table spells in English
+        kinds = [f.column for f in sentence.fields if f.column.type == "text" and 2 < f.column.distinct <= 50]
+        return any(str(kind.values[0]).isascii() for kind in kinds)
     return sentence.near(item, 1).is_row_word or (
         sentence.near(item, 1).is_sure_column and sentence.near(item, 1).field.is_identifier
     )
+
+
+def _is_unknown_owner(sentence: Sentence, item: Item) -> bool:
+    """The 猫 of "猫的平均体重"."""
+    owner = sentence.text.partition("的")[0]
+    words = [each for each in sentence.items if each.end <= len(owner)]
+    return "的" in sentence.text and item in words and all(each in _content_words(sentence) for each in words)

@@ -19,6 +19,10 @@ _OPEN = (
     "outcomes",
     "stays",
     "bookings",
+    "payments",
+    "outgoings",
+    "sides",
+    "spanning",
 )
 
 
@@ -47,6 +51,7 @@ class Lexicon:
         self.seconds: dict[str, float] = english["seconds"]
         self.plurals: dict[str, str] = english["plurals"]
         self.opposites = _by_word(english["opposites"])
+        self.events = _by_word(english["events"])
         self.extents = _by_word(english["extents"])
         self.rewrites = {_phrases(old)[0]: new.split() for old, new in english["rewrites"].items()}
         self.cues = _by_phrase(english["cues"])

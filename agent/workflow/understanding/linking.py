@@ -11,7 +11,7 @@ from agent.workflow.understanding.conditions import label_field
 from agent.workflow.understanding.fields import Field, fields_of, name_words
 from agent.workflow.understanding.implied import link_implied_measures
 from agent.workflow.understanding.lexicon import among, lexicon
-from agent.workflow.understanding.sentence import Item, Match, Sentence
+from agent.workflow.understanding.sentence import COMPARISONS, STATISTICS, Item, Match, Sentence
 from agent.workflow.understanding.values import value_matches, vocabularies
 from agent.workflow.understanding.words import Token, singular, tokenize
 
@@ -156,6 +156,9 @@ def _fill(sentence: Sentence, tokens: list[Token], matches: list[Match]) -> None
         item.kind = "condition"  # so that none is taken for the name of its neighbour's column
     for item, readings in values.items():
         _settle_value(sentence, item, readings)
+    for item in sentence.each("column"):
+        _read_as_a_unit(sentence, item)
+        _give_back_to_the_rows(sentence, item)
     link_implied_measures(sentence)
     for item in sentence.each("column"):
         if _means_rows(sentence, item) or _counts_things(sentence, item) or _is_a_sign(sentence, item):
@@ -169,6 +172,42 @@ def _is_tie(best: Match, other: Match) -> bool:
     is_same_kind = best.field and other.field and (best.value is None) == (other.value is None)
     margin = _TIE if best.value is None else 0.03
     return bool(is_same_kind) and best.places == other.places and best.score - other.score < margin
+
+
+def _read_as_a_unit(sentence: Sentence, item: Item) -> None:
+    """ "60-month loans" and "Year 9" are no parts of a date, and "over an hour" is no time of day."""
+    before, after = sentence.beside(item, -1), sentence.beside(item, 1)
+    if not item.part or " " in item.text:
+        return
+    is_hyphened = before.kind == "number" and sentence.text[before.end : item.start] == "-"
+    is_grade = item.text == "year" and after.kind == "number" and after.number < 20
+    fields = [f for f in sentence.fields if f.is_measure and item.text in f.meanings]
+    if (is_hyphened or is_grade) and len(fields) == 1:
+        item.fields, item.part, item.quality = fields, "", 0.8
+    elif item.part == "hour" and before.kind == "number" and sentence.beside(before, -1).kind == "cue":
+        item.kind, item.fields, item.part = "word", [], ""
+
+
+def _give_back_to_the_rows(sentence: Sentence, item: Item) -> None:
+    """ "Claims" are what `claim_id` numbers, not `amount_claimed`. "Donations" are not a `donor_id`."""
+    word = singular(item.text)
+    if item.quality >= 0.97 or item.implied or " " in word or word == "sales":
+        return
+    if not any(field.is_numeric for field in item.fields):
+        if word in item.field.table_words and item.quality < 0.6 and word not in item.field.meanings:
+            item.kind, item.fields = "word", []
+        return
+    ids = [f for f in sentence.fields if f.is_identifier and f.names_rows and f.words[0] == word]
+    after = sentence.near(item, 1)
+    is_tested = after.is_cue(*COMPARISONS, "between") or after.kind == "number"
+    is_tested &= sentence.beside(item, 1).kind == "cue" or sentence.beside(item, 1).is_word("of")
+    is_measured = bool(sentence.cues(*STATISTICS, "how_much", "highest", "lowest")) and not (
+        any(each.is_measure and each is not item for each in sentence.items) or sentence.cues("count")
+    )
+    is_measured |= any(each.is_word("value", "amount") for each in sentence.items)
+    is_measured |= sentence.near(item, -1).is_cue(*STATISTICS, "highest", "lowest")
+    if ids and word != item.text and not (is_tested or is_measured):
+        item.fields, item.quality = ids[:1], 0.81
 
 
 def _means_rows(sentence: Sentence, item: Item) -> bool:

@@ -22,6 +22,15 @@ def _implied_statistic(clause: Clause, measure: Measure | None, otherwise: str) 
     return [otherwise]
 
 
+def _is_ratio_of_totals(clause: Clause, request: Request) -> bool:
+    """With gaps in either column, the two totals would be of different rows."""
+    measure = request.measure
+    if measure is None or measure.operator != "/" or measure.factor != 1:
+        return False
+    fields = [clause.field(name) for name in measure.columns]
+    return any(field.is_additive for field in fields) and not any(field.column.missing for field in fields)
+
+
 def measured(clause: Clause, request: Request, otherwise: str = "mean") -> Request | None:
     """Fills in what is measured and how: a column, the rate of a flag, or else the number of rows."""
     request.statistics = clause.take_statistics()
@@ -49,7 +58,7 @@ def measured(clause: Clause, request: Request, otherwise: str = "mean") -> Reque
                 return None  # a count that is stored as text
             is_varied = clause.take("distinct") is not EDGE or counted[0].field.column.distinct > 2
             clause.use(counted[0])
-            if not is_varied:
+            if not is_varied or (counted[0].is_thing_of_a_type and not clause.line.cues("distinct")):
                 return request  # "the most purchases", where `purchase` says which of two brands
             request.measure, request.statistics = Measure(column=counted[0].field.name), ["nunique"]
             return request
@@ -65,6 +74,17 @@ def measured(clause: Clause, request: Request, otherwise: str = "mean") -> Reque
         )
         request.statistics = []
         return request if is_plain_count and not clause.measures() else None
+    if (
+        not request.statistics
+        and request.kind in ("rank", "breakdown")
+        and _is_ratio_of_totals(clause, request)
+    ):
+        request.statistics, request.implied = ["sum"], True
+        first, second = request.measure.columns
+        clause.assume(
+            f"The total of {first} is divided by that of {second}.",
+            f"用 {first} 的总和除以 {second} 的总和。",
+        )
     if not request.statistics:
         request.statistics = swallowed or _implied_statistic(clause, request.measure, otherwise)
         request.implied = True

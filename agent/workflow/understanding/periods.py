@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from agent.workflow.meaning import DatePart, Operator, Value
+from agent.workflow.understanding.events import date_of_verb
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.lexicon import lexicon
 from agent.workflow.understanding.sentence import EDGE, Item, Sentence
@@ -226,7 +227,12 @@ class PeriodReader:
             names = [name.title() for name in lexicon().lists["weekdays"]]
             values = list(names[5:] if period.first == "weekend" else names[:5])
 
-        if period.part == "year" and self.years and not self.is_named:
+        if dates := date_of_verb(sentence, used[0] if operator in ("==", "between") else used[1]):
+            verb = sentence.near(used[0], -1)
+            sentence.settle(used, dates, operator, values, period.part).is_period = True
+            sentence.remove(verb if verb.is_open_word else EDGE)
+            self.dates, self.is_named = dates, True
+        elif period.part == "year" and self.years and not self.is_named:
             sentence.settle(used, self.years, operator, values).is_period = True
         elif self.dates:
             sentence.settle(used, self.dates, operator, values, period.part).is_period = True

@@ -60,6 +60,8 @@ def rank(clause: Clause) -> Request | None:
     if request.measure is None and not request.subsets and superlative.cue in ("highest", "lowest"):
         return request if clause.line.cues("count") else None
     if request.implied and is_one_row:
+        if request.divides_totals:
+            del clause.line.assumptions[assumed:]
         request.statistics = [extreme]
     if request.implied and not groups and subject.part in ("", "date"):
         name = subject.field.name
@@ -196,7 +198,9 @@ def groups_beyond(clause: Clause) -> Request | None:
     request = Request(
         kind="groups_beyond", keys=[key_of(subject)], outer="count" if asker.cue == "count" else ""
     )
-    tests = [item for item in clause.free("condition") if item.field.is_additive and not item.is_period]
+    is_summed = bool(clause.line.cues("sum"))
+    tests = [item for item in clause.free("condition") if item.field.is_measure and not item.field.flag]
+    tests = [item for item in tests if item.field.is_additive or is_summed]
     if len(tests) == 1 and (test := tests[0].condition) and test.operator in COMPARISONS and test.values:
         clause.use(tests[0], clause.take("sum"))
         request.measure, request.statistics = test.formula or Measure(column=test.column), ["sum"]
@@ -208,6 +212,8 @@ def groups_beyond(clause: Clause) -> Request | None:
         )
         return request
     sign = clause.take(*COMPARISONS, "or_more", "or_less")
+    if sign is EDGE:
+        sign = next((item for item in clause.line.items if item.is_word("exactly")), EDGE)
     trailing = {"or_more": ">=", "or_less": "<="}.get(sign.cue)
     number = clause.line.near(sign, -1 if trailing else 1)
     unit = clause.line.beside(sign if trailing else number, 1)
@@ -216,7 +222,7 @@ def groups_beyond(clause: Clause) -> Request | None:
     clause.use(number)
     if request.measure is None and unit.is_sure_column and not unit.field.names_rows:
         request.measure, request.statistics = Measure(column=unit.field.name), ["nunique"]
-    request.limit = f"{trailing or sign.cue} {whole(number.number)}"
+    request.limit = f"{trailing or sign.cue or '=='} {whole(number.number)}"
     is_reachable = number.number <= subject.field.table.rows - subject.field.column.distinct + 1 or bool(
         subject.part not in ("", "date")
     )

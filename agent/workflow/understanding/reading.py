@@ -9,6 +9,7 @@ from agent.workflow.understanding.afterthoughts import read_afterthoughts
 from agent.workflow.understanding.clause import CHARTS, Clause
 from agent.workflow.understanding.conditions import read_conditions
 from agent.workflow.understanding.derived import derive_measures
+from agent.workflow.understanding.events import read_events
 from agent.workflow.understanding.formulas import read_formulas
 from agent.workflow.understanding.guessing import guess_columns, guess_measures
 from agent.workflow.understanding.idioms import recast_cues
@@ -65,6 +66,7 @@ def read(text: str, dataset: Dataset, fiscal: int) -> Reading:
 
 def _parse(sentence: Sentence, concerned: list[Ref], fiscal: int) -> Reading:
     read_afterthoughts(sentence)
+    read_events(sentence)
     derive_measures(sentence)
     drop_restatements(sentence)
     recast_cues(sentence)

@@ -12,6 +12,7 @@ from agent.workflow.understanding.counting import count
 from agent.workflow.understanding.inventory import closest_column, inventory
 from agent.workflow.understanding.leftovers import is_dimension
 from agent.workflow.understanding.measuring import measured
+from agent.workflow.understanding.owners import average_total, owners_who_never
 from agent.workflow.understanding.ranking import (
     across,
     among_the_top,
@@ -186,6 +187,8 @@ PATTERNS: tuple[Callable[[Clause], Request | None], ...] = (
     _correlation,
     _histogram,
     inventory,
+    owners_who_never,
+    average_total,
     closest_column,
     first_to_last,
     most_changed,

@@ -117,6 +117,14 @@ def _is_idle(sentence: Sentence, item: Item) -> bool:
     if item.is_cue("mean") and after.is_cue(*COMPARISONS):  # "areas that average over 6 rooms"
         column = sentence.beside(sentence.beside(after, 1), 1)
         return column.is_sure_column and "average" in column.field.meanings
+    if item.text == "count of" and before.is_measure and sentence.cues(*STATISTICS):
+        return True  # "the average calorie count of soups"
+    if item.is_sure_column and item.field.is_date and after.part and after.fields == item.fields:
+        return not item.part  # "which loss year"
+    if item.is_word("time") and before.is_measure:
+        return bool(before.field.seconds)  # "the wait time", of `wait_min`
+    if item.is_word("money"):
+        return any(each.is_measure and each.text in ("spend", "spent", "pay") for each in sentence.items)
     if item.kind == "cue" and item.text in ("count", "counts") and before.is_measure:  # "an illness count"
         return sentence.cues("count")[0] is not item or sentence.near(item, 1).kind == "number"
     if item.text == "size" and item.implied and sentence.near(item, 1).is_cue("difference", "rise", "drop"):
@@ -212,6 +220,8 @@ def _is_verb(sentence: Sentence, item: Item) -> bool:
         return sentence.near(item, 1).fields == item.fields  # "earn a wage"
     if item.is_sure_column and item.field.is_identifier and item.text.endswith("ed"):
         return item.quality < LITERAL  # "tested", beside test_id
+    if item.is_sure_column and item.field.column.type == "text" and sentence.beside(item, -1).is_word("we"):
+        return item.quality < 0.97  # "we buy", beside `buyer`
     if not item.is_sure_column or not item.is_measure:
         return False
     if (

@@ -28,6 +28,7 @@ class Item:
     quality: float = 1  # how closely the words match the column's name
     condition: Condition | None = None
     is_period: bool = False
+    is_universal: bool = False  # "never": it is said of all the rows that someone has
     joins_two: bool = False  # its values were named one by one
     derived: Measure | None = None  # what it stands for, where that is more than its column
 
@@ -110,6 +111,12 @@ class Sentence:
         """With no dates, the rows are things and not events: two of one name are namesakes."""
         is_mostly_unique = column.column.distinct > column.table.rows / 2
         return column.names_rows or (is_mostly_unique and "name" in column.meanings and not self.timeline)
+
+    def names_the_rows(self, item: Item) -> bool:
+        """By the table's name, or by that of the column that numbers them."""
+        if item.kind == "column":
+            return item.is_sure_column and item.field.is_identifier and item.field.names_rows
+        return item.kind == "word" and singular(item.text) in self.fields[0].table_words
 
     def beside(self, item: Item, step: int) -> Item:
         place = self.items.index(item) + step if item in self.items else -1

@@ -68,6 +68,8 @@ def query(request: Request, table: str) -> str:
     totals = [f"{_call(name, values)} AS {quoted(name)}" for name in request.statistics] or [
         "count(*) AS count"
     ]
+    if measure and request.divides_totals and request.keys:
+        totals = [f"sum({quoted(measure.column)}) / sum({quoted(measure.second)}) AS ratio"]
     keys = [_column(key.column, key.part) for key in request.keys]
     named = [
         f"{text} AS {key.part}" if key.part else text for text, key in zip(keys, request.keys, strict=True)

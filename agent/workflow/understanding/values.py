@@ -111,7 +111,8 @@ def _spellings(written: str, span: list[Token]) -> list[str]:
         spellings.append("".join(token.text for token in span if token.text != "the" or token is span[0]))
     spellings += [singular(spellings[0]), spellings[0] + "s"]
     spellings += [re.sub("^un(?=.{5})", "not", spellings[0]), re.sub("(?<=.{5}e)rs?$", "", spellings[0])]
-    return [*spellings, *(alias for each in spellings[:2] for alias in lexicon().aliases.get(each, []))]
+    spellings += ["annual"] if spellings[0] in ("annually", "yearly") else []
+    return [*spellings, *(alias for each in spellings[:3] for alias in lexicon().aliases.get(each, []))]
 
 
 def _look_up(
@@ -205,6 +206,7 @@ def _is_meant(text: str, span: list[Token], field: Field, value: str) -> bool:
         stands_out |= (
             bool(is_before_noun) and written.endswith(("ed", "ly", "annual")) and field.column.distinct <= 6
         )  # "used cars"
+        stands_out |= written.endswith("ly") and re.search(r"(ed|paid|pay) $", before) is not None
         stands_out |= bool(neighbours) and written == value and written.isupper()
         return stands_out or (bool(neighbours) and (written == "yes" or not is_filler))
     if field.column.distinct > 50 and among(span[0].text, "weekdays") and len(span) == 1:

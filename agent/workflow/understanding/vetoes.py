@@ -1,8 +1,14 @@
 """Signs that a calculation misses the point, though it accounts for every word."""
 
+from itertools import combinations
+from math import inf
+
 from agent.workflow.meaning import Request
 from agent.workflow.understanding.clause import Clause
 from agent.workflow.understanding.leftovers import loose_terms
+from agent.workflow.understanding.lexicon import among
+from agent.workflow.understanding.owners import has_several_rows
+from agent.workflow.understanding.sentence import STATISTICS
 
 
 def is_vetoed(request: Request, clause: Clause) -> bool:
@@ -22,7 +28,12 @@ def _narrows_nothing(request: Request, clause: Clause) -> bool:
 
 def _lists_what_is_one_figure(request: Request, clause: Clause) -> bool:
     """ "The average total"."""
-    return len(request.statistics) > 1 and not any(item.is_word("and", ",") for item in clause.line.items)
+    line = clause.line
+    named = line.cues(*STATISTICS, "highest", "lowest")
+    is_listed = any(item.is_word("and") for item in line.items) or any(
+        line.beside(item, 1).is_word(",") and line.near(line.beside(item, 1), 1) in named for item in named
+    )
+    return len(request.statistics) > 1 and not is_listed
 
 
 def _counts_for_a_rate(request: Request, clause: Clause) -> bool:
@@ -50,7 +61,92 @@ def _counts_all_rows_despite_a_word(request: Request, clause: Clause) -> bool:
     return not request.columns and bool(others or loose_terms(clause.line))
 
 
+def _counts_for_money(request: Request, clause: Clause) -> bool:
+    """ "Where did we spend the most" is not about the number of rows."""
+    if request.measure or request.kind in ("count", "distinct", "values", "groups_beyond"):
+        return False
+    line = clause.line
+    for item in (item for item in line.each("word") if item.text in ("money", "spend", "spent", "spending")):
+        if line.near(item, -1).kind == "cue" or line.near(item, 1).is_cue("most", "least"):
+            return True
+    return False
+
+
+def _ignores_a_ledgers_sides(request: Request, clause: Clause) -> bool:
+    """One column holds what came in and what went out, and "spent" means only one of them."""
+    line = clause.line
+    if request.measure is None or not any(among(item.text, "outgoings") for item in line.items):
+        return False
+    sides = [f.name for f in line.fields if any(among(str(v).casefold(), "sides") for v in f.column.values)]
+    amount = clause.field(request.measure.column)
+    is_signed = "amount" in amount.meanings and not amount.lies_within(0, inf)
+    tests = [each for each in (*request.conditions, *request.subsets) if not each.part]
+    is_one_total = request.kind == "aggregate" and request.statistics == ["sum"] and bool(tests)
+    is_sided = "amount" in amount.meanings and bool(sides) and not any(t.column in sides for t in tests)
+    return (is_signed or is_sided) and not is_one_total
+
+
+def _tests_a_column_twice(request: Request, clause: Clause) -> bool:
+    """One of "at least 10 and above 80" must be about another column; "in May but not June" is no filter."""
+    lower, upper = (">", ">="), ("<", "<=")
+    return any(
+        (one.column, one.part, one.formula) == (other.column, other.part, other.formula)
+        and bool(one.values and other.values)
+        and any({one.operator, other.operator} <= set(way) for way in (lower, upper))
+        for one, other in combinations(request.conditions, 2)
+    ) or any(
+        (one.column, one.part) == (other.column, other.part)
+        and {one.operator, other.operator} == {"==", "!="}
+        for one, other in combinations(request.conditions, 2)
+    )
+
+
+def _takes_a_row_for_its_owner(request: Request, clause: Clause) -> bool:
+    """ "The average employee", or one who "never" did a thing, is all of their rows together."""
+    line = clause.line
+    owners = [item for item in line.each("column") if has_several_rows(clause, item)]
+    if request.kind == "aggregate":
+        return any(line.beside(item, -1).is_cue("mean", "median") and item.quality > 0.8 for item in owners)
+    is_universal = any(item.is_universal and item.condition in request.conditions for item in line.items)
+    return is_universal and request.kind in ("distinct", "values") and bool(owners)
+
+
+def _averages_single_rows(request: Request, clause: Clause) -> bool:
+    """What is ranked by its average has several rows, so the key is the wrong column."""
+    is_averaged = request.kind == "rank" and request.statistics == ["mean"] and not request.implied
+    if not is_averaged or request.keys[-1].part:
+        return False
+    key = clause.field(request.keys[-1].column)
+    is_named = any(key in item.fields for item in clause.line.items)
+    return key.names_rows and not is_named and "name" not in key.meanings
+
+
+def _shares_out_what_is_only_the_scope(request: Request, clause: Clause) -> bool:
+    """ "Of the closed deals, what percent ...", "the click rate for Bing, as a percentage"."""
+    line = clause.line
+    cues = line.cues("share", "fraction")
+    if request.kind != "share" or not request.subsets or not cues:
+        return False
+    parts = [item for item in line.each("condition") if item.condition in request.subsets]
+    is_set_off = line.near(line.near(cues[0], -1), -1).is_word(",") and line.near(cues[0], -1).is_cue("what")
+    is_scope = is_set_off and all(clause.precedes(item, cues[0]) for item in parts)
+    return is_scope or bool(request.measure and line.cues("rate"))
+
+
+def _ranks_kinds_for_things(request: Request, clause: Clause) -> bool:
+    """ "Which property" asks for one of them, and not for a `property_type`."""
+    asked = (clause.line.near(cue, 1) for cue in clause.line.cues("which"))
+    return request.statistics in (["max"], ["min"]) and any(item.is_thing_of_a_type for item in asked)
+
+
 _VETOES = (
+    _ranks_kinds_for_things,
+    _counts_for_money,
+    _ignores_a_ledgers_sides,
+    _tests_a_column_twice,
+    _takes_a_row_for_its_owner,
+    _averages_single_rows,
+    _shares_out_what_is_only_the_scope,
     _drops_a_formula,
     _narrows_nothing,
     _lists_what_is_one_figure,

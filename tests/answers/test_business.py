@@ -1,0 +1,182 @@
+"""Questions on business records: several dates to a row, several rows to a customer, money with no name."""
+
+import random
+
+import pandas as pd
+import pytest
+
+from agent.workflow.checks import validate
+from agent.workflow.method import describe
+from agent.workflow.task import Task
+from agent.workflow.understanding import understand
+from tests.answers.test_understanding import hinted_code, top, value_of
+from tests.answers.test_unnamed import close_to
+
+
+def permits(pick, number):
+    lodged = pd.Timestamp("2022-06-01") + pd.Timedelta(days=pick.randint(0, 700))
+    return {
+        "Permit": 7000 + number,
+        "Lodged Date": lodged,
+        "Target Date": lodged + pd.Timedelta(days=60),
+        "Approved Date": pick.choice([None, *[lodged + pd.Timedelta(days=pick.randint(10, 200))] * 3]),
+        "Year Built": pick.randint(1990, 2023),
+        "Ward": pick.choice(["Ash", "Birch", "Cedar"]),
+        "Building Type": pick.choice(["House", "Shop", "Barn"]),
+        "planned_visits": pick.randint(1, 4),
+        "actual_visits": pick.randint(0, 5),
+        "term_months": pick.choice([12, 36]),
+        "queue_min": pick.randint(5, 200),
+        "test_score": pick.randint(40, 99),
+    }
+
+
+def pledges(pick, number):
+    return {
+        "pledge_id": f"P{number:04}",
+        "backer_id": f"B{pick.randint(1, 70):03}",
+        "appeal": pick.choice(["Roof", "Organ", "Bells"]),
+        "cycle": pick.choice(["annual", "monthly"]),
+        "amount": pick.randint(500, 40_000) / 100,
+        "refunded": pick.choice([0, 0, 0, 1]),
+        "age": pick.randint(20, 90),
+        "day": pd.Timestamp("2023-01-01") + pd.Timedelta(days=3 * number),
+    }
+
+
+def grants(pick, number):
+    asked = pick.randint(100, 900)
+    return {
+        "GrantID": f"G{number}",
+        "Panel": pick.choice(["Arts", "Sport", "Youth"]),
+        "Status": pick.choice(["Open", "Closed"]),
+        "AmountGranted": asked,
+        "units_made": pick.randint(1, 50),
+        "units_lost": pick.randint(0, 5),
+        "revenue": pick.randint(1, 5000),
+    }
+
+
+def postings(pick, number):
+    amount = pick.randint(-500, 900)
+    return {"payee": pick.choice(["Ames", "Brook", "Cole"]), "amount": amount, "memo": f"Line {number}"}
+
+
+def waited(d):
+    return (d["Approved Date"] - d["Lodged Date"]).dt.days
+
+
+def per_unit(d):
+    return d.groupby("Panel").revenue.sum() / d.groupby("Panel").units_made.sum()
+
+
+ANSWERS = {
+    permits: {
+        "How many permits were approved after the target date?": lambda d: (
+            d["Approved Date"] > d["Target Date"]
+        ).sum(),
+        "How many permits were approved more than 90 days after lodging?": lambda d: (waited(d) > 90).sum(),
+        "How many permits were approved in 2023?": lambda d: (d["Approved Date"].dt.year == 2023).sum(),
+        "How many permits were lodged in 2022 and approved in 2023?": lambda d: (
+            (d["Lodged Date"].dt.year == 2022) & (d["Approved Date"].dt.year == 2023)
+        ).sum(),
+        "How many permits are in Ash?": lambda d: (d.Ward == "Ash").sum(),
+        "How many 36-month permits are there?": lambda d: (d.term_months == 36).sum(),
+        "How many permits needed more than planned?": lambda d: (d.actual_visits > d.planned_visits).sum(),
+        "How many permits spent more than an hour in the queue?": lambda d: (d.queue_min > 60).sum(),
+        "How many had at least 2 actual visits and scored above 80?": lambda d: (
+            (d.actual_visits >= 2) & (d.test_score > 80)
+        ).sum(),
+        "Which ward has the most buildings?": lambda d: top(d.Ward.value_counts()),
+        "Rank the wards by average test score, lowest first": lambda d: top(
+            d.groupby("Ward").test_score.mean(), 3
+        )[::-1],
+    },
+    pledges: {
+        "What is the median pledge?": lambda d: d.amount.median(),
+        "What was the biggest single pledge to Organ?": lambda d: d[d.appeal == "Organ"].amount.max(),
+        "How many pledges over 100 were refunded?": lambda d: ((d.amount > 100) & (d.refunded == 1)).sum(),
+        "How much did we raise in 2023?": lambda d: d[d.day.dt.year == 2023].amount.sum(),
+        "Which backer has given the most in total?": lambda d: top(d.groupby("backer_id").amount.sum()),
+        "How many backers were never refunded?": lambda d: (d.groupby("backer_id").refunded.max() == 0).sum(),
+        "How many backers appear more than once?": lambda d: (d.backer_id.value_counts() > 1).sum(),
+        "How many backers appear exactly once?": lambda d: (d.backer_id.value_counts() == 1).sum(),
+        "What is the average total amount per backer?": lambda d: d.groupby("backer_id").amount.sum().mean(),
+        "What percentage of pledges are billed annually?": lambda d: 100 * (d.cycle == "annual").mean(),
+        "How many pledges were by backers aged 65 or older?": lambda d: (d.age >= 65).sum(),
+        "How many pledges are for Roof, refunded ones included?": lambda d: (d.appeal == "Roof").sum(),
+    },
+    grants: {
+        "What percentage of grants are closed?": lambda d: 100 * (d.Status == "Closed").mean(),
+        "How many units did Arts make?": lambda d: d[d.Panel == "Arts"].units_made.sum(),
+        "Which panel has the best revenue divided by units made?": lambda d: top(per_unit(d)),
+    },
+}
+CASES = [(row, question) for row, questions in ANSWERS.items() for question in questions]
+
+
+@pytest.fixture(scope="module")
+def tables(read):
+    pick = random.Random(7)
+    frames = {row: pd.DataFrame([row(pick, n) for n in range(200)]) for row in (*ANSWERS, postings)}
+    return {row: (frame, read(**{row.__name__: frame})) for row, frame in frames.items()}
+
+
+@pytest.mark.parametrize(("row", "question"), CASES)
+def test_the_hinted_code_gives_the_answer_and_draws_no_finding(row, question, tables, run):
+    frame, dataset = tables[row]
+    task = Task(question=question, dataset=dataset)
+    trial = run(hinted_code(task), dataset)
+    assert value_of(trial) == close_to(ANSWERS[row][question](frame))
+    assert validate(task, understand(task), trial) == []
+
+
+@pytest.mark.parametrize(("row", "question"), [*CASES[:2], CASES[-1]])
+def test_sql_gives_the_same_answer(row, question, tables, run, monkeypatch):
+    monkeypatch.setattr("agent.workflow.wording.fits_in_memory", lambda paths, memory_mb: [False])
+    frame, dataset = tables[row]
+    code = hinted_code(Task(question=question, dataset=dataset))
+    assert code.startswith("result = sql(")
+    assert value_of(run(code, dataset)) == close_to(ANSWERS[row][question](frame))
+
+
+@pytest.mark.parametrize(
+    ("row", "question"),
+    [
+        (pledges, "How many backers pledged in 2023 but not in 2024?"),
+        (pledges, "What amount does the average backer bring?"),
+        (pledges, "Of the Roof pledges, what percentage did we keep?"),
+        (permits, "Which building has the highest test score?"),
+        (permits, "What percent of the money went to Ash?"),
+        (grants, "What is the success rate of revenue for Arts, as a percentage?"),
+        (postings, "How much did we spend?"),
+        (postings, "Which payee did we spend the most on?"),
+    ],
+)
+def test_no_calculation_is_spelt_out_where_a_near_one_would_be_wrong(row, question, tables):
+    assert understand(Task(question=question, dataset=tables[row][1])).requests == []
+
+
+def test_a_chinese_name_that_may_be_an_english_value_is_not_passed_over(tables):
+    assert understand(Task(question="屋顶的平均金额是多少？", dataset=tables[pledges][1])).loose == [
+        "屋",
+        "顶",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "question", "lines"),
+    [
+        (*CASES[0], ["Kept rows where Approved Date is after Target Date"]),
+        (*CASES[-1], ["Divided the total of revenue by that of units_made"]),
+        (
+            pledges,
+            "How many backers were never refunded?",
+            ["percentage of each group's rows that pass", "Counted the groups where that = 100"],
+        ),
+    ],
+)
+def test_how_it_was_computed_leaves_no_step_out(row, question, lines, tables, run):
+    task = Task(question=question, dataset=tables[row][1])
+    told = "\n".join(line.text for line in describe(task, run(hinted_code(task), task.dataset)))
+    assert [line for line in lines if line not in told] == [], told
