@@ -22,6 +22,7 @@ def permits(pick, number):
         "Approved Date": pick.choice([None, *[lodged + pd.Timedelta(days=pick.randint(10, 200))] * 3]),
         "Year Built": pick.randint(1990, 2023),
         "Ward": pick.choice(["Ash", "Birch", "Cedar"]),
+        "Stage": pick.choice(["Open", "On Hold", "Declined"]),
         "Building Type": pick.choice(["House", "Shop", "Barn"]),
         "planned_visits": pick.randint(1, 4),
         "actual_visits": pick.randint(0, 5),
@@ -50,6 +51,8 @@ def grants(pick, number):
         "GrantID": f"G{number}",
         "Panel": pick.choice(["Arts", "Sport", "Youth"]),
         "Status": pick.choice(["Open", "Closed"]),
+        "Grantor": pick.choice(["Ames Trust", "Brook Fund", "Cole Trust"]),
+        "admin_fee": pick.randint(1, 60),
         "AmountGranted": asked,
         "units_made": pick.randint(1, 50),
         "units_lost": pick.randint(0, 5),
@@ -81,6 +84,15 @@ ANSWERS = {
             (d["Lodged Date"].dt.year == 2022) & (d["Approved Date"].dt.year == 2023)
         ).sum(),
         "How many permits are in Ash?": lambda d: (d.Ward == "Ash").sum(),
+        "How many permits are on hold?": lambda d: (d.Stage == "On Hold").sum(),
+        "What percentage of permits were declined?": lambda d: 100 * (d.Stage == "Declined").mean(),
+        "How many had at least 3 in both planned visits and actual visits?": lambda d: (
+            (d.planned_visits >= 3) & (d.actual_visits >= 3)
+        ).sum(),
+        "What do planned visits and actual visits come to altogether?": lambda d: (
+            d.planned_visits + d.actual_visits
+        ).sum(),
+        "How many hours did Ash queue in total?": lambda d: d[d.Ward == "Ash"].queue_min.sum() / 60,
         "How many 36-month permits are there?": lambda d: (d.term_months == 36).sum(),
         "How many permits needed more than planned?": lambda d: (d.actual_visits > d.planned_visits).sum(),
         "How many permits spent more than an hour in the queue?": lambda d: (d.queue_min > 60).sum(),
@@ -108,6 +120,8 @@ ANSWERS = {
     },
     grants: {
         "What percentage of grants are closed?": lambda d: 100 * (d.Status == "Closed").mean(),
+        "How many grants have Trust in the grantor name?": lambda d: d.Grantor.str.contains("Trust").sum(),
+        "Top two panels by admin fees": lambda d: top(d.groupby("Panel").admin_fee.sum(), 2),
         "How many units did Arts make?": lambda d: d[d.Panel == "Arts"].units_made.sum(),
         "Which panel has the best revenue divided by units made?": lambda d: top(per_unit(d)),
     },
@@ -149,6 +163,7 @@ def test_sql_gives_the_same_answer(row, question, tables, run, monkeypatch):
         (permits, "Which building has the highest test score?"),
         (permits, "What percent of the money went to Ash?"),
         (grants, "What is the success rate of revenue for Arts, as a percentage?"),
+        (grants, "Among lost grants, what is the average of units lost?"),
         (postings, "How much did we spend?"),
         (postings, "Which payee did we spend the most on?"),
     ],

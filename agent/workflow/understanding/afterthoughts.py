@@ -7,6 +7,7 @@ from agent.workflow.understanding.sentence import EDGE, Item, Sentence
 def read_afterthoughts(sentence: Sentence) -> None:
     _rank_them_all(sentence)
     _drop_order(sentence)
+    _drop_the_whole(sentence)
     _name_the_noun(sentence)
     _name_the_measure(sentence)
     _define_the_term(sentence)
@@ -39,6 +40,17 @@ def _drop_order(sentence: Sentence) -> None:
     is_same_way = ends[0].is_cue("highest", "most") == ends[1].is_cue("highest", "most")
     if is_same_way and len(tail) <= 3 and tail[-1].text == "first":
         sentence.remove(*tail)
+
+
+def _drop_the_whole(sentence: Sentence) -> None:
+    """ "…, across all shops and brands" and "…, all shops combined" neither group nor narrow."""
+    for comma in (item for item in sentence.each("word") if item.text == ","):
+        tail = sentence.items[sentence.items.index(comma) :]
+        kinds = [item for item in tail if item.kind == "column" and not item.is_measure]
+        frame = [item.text for item in tail if item not in kinds and not item.is_word("and", ",", "?", ".")]
+        if kinds and frame in (["across", "all"], ["all", "combined"], ["all", "together"]):
+            sentence.remove(*tail)
+            return
 
 
 def _name_the_noun(sentence: Sentence) -> None:

@@ -80,6 +80,11 @@ def _ledger(sentence: Sentence) -> bool:
         return False
     is_worth = sentence.beside(cues[-1], 1).is_word("value")  # "the total value of the deals"
     words = [item for item in sentence.items if item.is_open_word]
+    words = [
+        word
+        for word in words
+        if not (sentence.names_the_rows(word) and among(singular(word.text), "quantities"))
+    ]
     is_other = not is_worth and not all(among(word.text, "bookings") for word in words)
     is_named = any(item.is_measure or measures[0] in item.fields for item in sentence.items)
     if is_other or is_named or sentence.cues("count", "rate"):

@@ -106,6 +106,8 @@ class ColumnFinder:
         absent = [singular(w) for index, w in enumerate(words) if index not in found and w not in asides]
         if all(words[index] in ("open", "high", "low", "close") for index in found):
             absent = [word for word in absent if word != "price"]
+        if "per" in words[1:] and words[0] in absent and words.index("per") in found:
+            return None  # "tonnes per hectare" is no `price_per_tonne`
         telling = [word for word in absent if _dropping_cost(word) is None]
         if 0 not in found and words[0] in ("m", "f", "c", "g"):  # no unit comes first
             telling.append(words[0])
@@ -280,7 +282,7 @@ def _likeness(word: str, name: str) -> float:
     one, other = singular(word), singular(name)
     if one == other:
         return 0.97
-    if word in lexicon().structural or min(len(word), len(name)) < 3 or not word.isalpha():
+    if word in lexicon().structural or (min(len(word), len(name)) < 3 and name != "km") or not word.isalpha():
         return 0
     if stem(word) == stem(name) or stem(word) == stem(other.removesuffix("r")):
         return 0.86

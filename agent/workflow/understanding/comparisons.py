@@ -92,6 +92,8 @@ def read_number(sentence: Sentence, item: Item) -> None:
     if singular(unit.text) in lexicon().seconds and not (_is_quantity(subject) or _is_quantity(unit)):
         span = sentence.near(unit, 1)  # "over an hour for a reply"
         subject = span if span.is_sure_column and span.field.seconds else subject
+    if operator in COMPARISONS and _read_for_both(sentence, used, operator, values):
+        return
     if is_marked and unit.is_word("for", "on", "in") and sentence.near(unit, 1).is_measure:
         unit = sentence.near(unit, 1)  # "scored above 7 for service"
     field = _subject_of(sentence, subject, unit, operator, item)
@@ -139,6 +141,21 @@ def read_number(sentence: Sentence, item: Item) -> None:
     settled = sentence.settle([*used, *named], field, operator, list(values), part)
     if settled.condition and tested:
         settled.condition.formula = tested
+
+
+def _read_for_both(
+    sentence: Sentence, used: list[Item], operator: Operator, values: list[int | float]
+) -> bool:
+    """ "At least 70 in both maths and reading"."""
+    lead, both, first, joint, second = (sentence.beside(used[-1], step) for step in range(1, 6))
+    are_measures = all(item.is_sure_column and item.is_measure for item in (first, second))
+    if not (
+        lead.is_word("in", "on", "for") and both.is_word("both") and joint.is_word("and") and are_measures
+    ):
+        return False
+    sentence.settle([*used, both, first], first.field, operator, list(values))
+    sentence.settle([second], second.field, operator, list(values))
+    return True
 
 
 def _same_scale(sentence: Sentence, place: Item) -> Field | None:

@@ -96,7 +96,8 @@ def _read_text(sentence: Sentence) -> None:
         field = item.field if is_text and item.text != "name" else None
         if singular(item.text) in ("name", "title") and item.kind != "condition":
             owners = [each.field for each in sentence.each("column") if each.field.column.type == "text"]
-            field = label_field(sentence) or next(iter(owners), None)
+            beside = [each for each in sentence.beside(item, -1).fields if each in owners]  # "vendor name"
+            field = next(iter(beside), None) or label_field(sentence) or next(iter(owners), None)
         if field is None or item not in sentence.items:
             continue
         cue, owner = sentence.beside(item, 1), sentence.beside(item, -1)
@@ -184,6 +185,8 @@ def _settle_end(sentence: Sentence, used: list[Item], dates: Field, end: str, pa
 def _read_missing(sentence: Sentence, cue: Item) -> None:
     after = sentence.near(cue, 1)
     column = after if after.kind == "column" else sentence.near(cue, -1)
+    if column.is_measure and cue.text == "empty" and sentence.beside(column, -1).is_cue("count"):
+        return  # "how many seats were empty"
     if column.is_sure_column and not sentence.near(column, 1).is_word("and", "or"):
         spelt: list[Value] = [str(v) for v in column.field.column.values if str(v).casefold() == cue.text]
         is_value = bool(spelt) and cue.text != "missing"  # a column may say "unknown" in so many words
@@ -234,7 +237,7 @@ def _read_presence(sentence: Sentence, item: Item) -> None:
     if negation is EDGE:
         owner = sentence.beside(item, -1)
         owner = sentence.beside(owner, -1) if owner.is_word("a", "an", "any") else owner
-        is_had = owner.is_word("with", "have", "has", "had", "carry", "use", "used", "include", "included")
+        is_had = owner.kind == "word" and among(owner.text, "having")
         is_had &= sentence.near(item, 1).kind not in ("cue", "number")
         is_optional = field.column.missing and not has_zero and owner is not sentence.beside(item, -1)
         is_optional = is_optional and (not field.is_numeric or after.text in ("?", ""))

@@ -83,4 +83,7 @@ def _in_another_unit(sentence: Sentence) -> None:
 def _convert(sentence: Sentence, measure: Item, unit: Item, seconds: float) -> None:
     if measure.field.seconds not in (0, seconds):
         measure.derived = Measure(column=measure.field.name, factor=measure.field.seconds / seconds)
+        if sentence.beside(unit, -1).is_cue("count"):  # "how many hours did she talk"
+            sentence.remove(measure)
+            sentence.items.insert(sentence.items.index(unit), measure)
         sentence.remove(unit)

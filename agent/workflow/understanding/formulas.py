@@ -50,7 +50,7 @@ def _read_pair(sentence: Sentence, first: Item, second: Item) -> None:
             join(first, "divided", second, ratio)
     elif words == ["per"] and has_extreme and not statistics:
         join(first, "divided", second)
-    elif words == ["and"] and (adder := _adder(sentence, lead, tail)):
+    elif words == ["and"] and (adder := _adder(lead, sentence.near(second, 1))):
         join(first, "plus", second, adder if len(statistics) > 1 or has_extreme else EDGE)
     elif words == ["and"] and lead.is_cue("between") and (gap := sentence.near(lead, -1)).is_cue("range"):
         join(first, "minus", second, lead, gap)
@@ -61,6 +61,6 @@ def _read_pair(sentence: Sentence, first: Item, second: Item) -> None:
             join(ends[0], "minus", ends[1], changes[0], lead if lead.is_cue("between") else EDGE)
 
 
-def _adder(sentence: Sentence, lead: Item, tail: Item) -> Item | None:
+def _adder(lead: Item, tail: Item) -> Item | None:
     """ "Total a and b" may ask for two totals; "a and b combined" does not."""
     return next((item for item in (tail, lead) if item.is_cue("sum") and item.text in _JOINING), None)

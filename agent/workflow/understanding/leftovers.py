@@ -78,7 +78,7 @@ def vague_terms(sentence: Sentence) -> list[str]:
 def loose_terms(sentence: Sentence) -> list[str]:
     """Words that are neither the name of a row, nor a verb, nor the tail of a column's name."""
     has_subject = any(item.is_measure or (item.condition and not item.is_period) for item in sentence.items)
-    has_subject |= bool(sentence.cues("most", "least", "distinct"))
+    has_subject |= bool(sentence.cues("most", "least", "distinct", ">", ">="))
     has_rows = any(item.is_row_word for item in sentence.items)
     row_names: set[str] = set()
     loose = []

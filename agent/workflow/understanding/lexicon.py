@@ -20,6 +20,7 @@ _OPEN = (
     "stays",
     "bookings",
     "payments",
+    "having",
     "outgoings",
     "sides",
     "spanning",

@@ -109,7 +109,8 @@ def _cue_matches(tokens: list[Token], fields: list[Field], linked: list[Match]) 
                 and stop < len(words)
                 and (tokens[stop].number is not None or words[stop] in ("average", "median", "the"))
             )
-            if (cue := lexicon().cues.get(phrase)) and not opens_another:
+            is_status = phrase[-1].endswith("ed") and any(m.places == places and m.value for m in linked)
+            if (cue := lexicon().cues.get(phrase)) and not (opens_another or is_status):
                 yield Match(places, 0.88 * len(places), cue=cue)
             part = cast(DatePart, lexicon().time.get(phrase, ""))
             is_value = any(match.places == places and match.value for match in linked)  # an "annual" plan
@@ -194,7 +195,8 @@ def _give_back_to_the_rows(sentence: Sentence, item: Item) -> None:
     if item.quality >= 0.97 or item.implied or " " in word or word == "sales":
         return
     if not any(field.is_numeric for field in item.fields):
-        if word in item.field.table_words and item.quality < 0.6 and word not in item.field.meanings:
+        is_loose = item.quality < 0.6 or word != item.text
+        if word in item.field.table_words and is_loose and not any(word in f.meanings for f in item.fields):
             item.kind, item.fields = "word", []
         return
     ids = [f for f in sentence.fields if f.is_identifier and f.names_rows and f.words[0] == word]

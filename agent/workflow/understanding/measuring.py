@@ -11,6 +11,10 @@ def _implied_statistic(clause: Clause, measure: Measure | None, otherwise: str) 
     if measure is None:
         return []
     are_amounts = all(clause.field(name).is_additive for name in measure.columns)
+    are_amounts |= any(  # "the fees", but not "the fee"
+        item.is_measure and item.field.name == measure.column and {"fees", "charges"} & {*item.text.split()}
+        for item in clause.line.items
+    )
     if measure.operator == "*" or (are_amounts and measure.operator != "/"):
         return ["sum"]
     if otherwise != "sum":

@@ -119,20 +119,28 @@ def _is_idle(sentence: Sentence, item: Item) -> bool:
         return column.is_sure_column and "average" in column.field.meanings
     if item.text == "count of" and before.is_measure and sentence.cues(*STATISTICS):
         return True  # "the average calorie count of soups"
+    if (
+        item.is_sure_column
+        and not item.is_measure
+        and before.kind == "column"
+        and before.fields == item.fields
+    ):
+        return not (item.part or before.part)  # "which origin airport"
     if item.is_sure_column and item.field.is_date and after.part and after.fields == item.fields:
         return not item.part  # "which loss year"
     if item.is_word("time") and before.is_measure:
         return bool(before.field.seconds)  # "the wait time", of `wait_min`
     if item.is_word("money"):
-        return any(each.is_measure and each.text in ("spend", "spent", "pay") for each in sentence.items)
+        measures = [each for each in sentence.items if each.is_measure]
+        return any(among(each.text, "payments") or each.field.is_about("money") for each in measures)
+    if before.kind == "column" and sentence.near(before, -1).is_word("no"):
+        return False  # "no test score" is a missing one
     if item.kind == "cue" and item.text in ("count", "counts") and before.is_measure:  # "an illness count"
         return sentence.cues("count")[0] is not item or sentence.near(item, 1).kind == "number"
     if item.text == "size" and item.implied and sentence.near(item, 1).is_cue("difference", "rise", "drop"):
         return True  # "how big is the gap"
     if item.text in ("score", "scores") and item.quality <= PARTIAL and after.is_cue("highest", "lowest"):
         return True
-    if before.kind == "column" and sentence.near(before, -1).is_word("no"):
-        return False  # "no test score" is a missing one
     if item.is_cue("share") and before.is_measure and item.text == "share":
         return before.field.is_percentage or before.field.lies_within(0, 1)
     if item.is_open_word and before.kind == "condition" and sentence.text[before.end : item.start] == "-":

@@ -116,7 +116,8 @@ class Sentence:
         """By the table's name, or by that of the column that numbers them."""
         if item.kind == "column":
             return item.is_sure_column and item.field.is_identifier and item.field.names_rows
-        return item.kind == "word" and singular(item.text) in self.fields[0].table_words
+        ids = {each.words[0] for each in self.fields if each.is_identifier and each.names_rows}
+        return item.kind == "word" and singular(item.text) in self.fields[0].table_words | ids
 
     def beside(self, item: Item, step: int) -> Item:
         place = self.items.index(item) + step if item in self.items else -1

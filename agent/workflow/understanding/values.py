@@ -203,6 +203,11 @@ def _is_meant(text: str, span: list[Token], field: Field, value: str) -> bool:
             and written != "I"
         )
         is_before_noun = re.search(r"\b(many|of|for) $", before) and re.match(r" [a-z]+s\b", after)
+        is_before_noun = is_before_noun or (
+            re.search(r"\b(an?|of|for) $", before) and re.match(r" \w", after)
+        )
+        is_verdict = re.search(r"\b(are|were|is|was|still|been|got) $", before) and not after.strip(" ?.")
+        stands_out |= bool(is_verdict) and len(written) > 3 and field.column.distinct <= 8  # "are on hold?"
         stands_out |= (
             bool(is_before_noun) and written.endswith(("ed", "ly", "annual")) and field.column.distinct <= 6
         )  # "used cars"

@@ -139,7 +139,27 @@ def _ranks_kinds_for_things(request: Request, clause: Clause) -> bool:
     return request.statistics in (["max"], ["min"]) and any(item.is_thing_of_a_type for item in asked)
 
 
+def _takes_a_test_for_the_measure(request: Request, clause: Clause) -> bool:
+    """In "among overdue loans, the average days overdue", the first word picks the rows."""
+    line = clause.line
+    return any(
+        line.near(cue, 1).is_measure and line.near(line.near(cue, 1), 1).text.endswith("s")
+        for cue in line.cues("among")
+    )
+
+
+def _sums_single_rows(request: Request, clause: Clause) -> bool:
+    """A total for each id is no total, so "each" meant something else."""
+    if request.kind != "breakdown" or request.implied or not request.statistics:
+        return False
+    return all(
+        field.is_identifier and field.names_rows for field in (clause.field(k.column) for k in request.keys)
+    )
+
+
 _VETOES = (
+    _takes_a_test_for_the_measure,
+    _sums_single_rows,
     _ranks_kinds_for_things,
     _counts_for_money,
     _ignores_a_ledgers_sides,
