@@ -50,6 +50,7 @@ class Measure(BaseModel):
     second: str = ""
     more: list[str] = []  # of a sum
     in_days: bool = False  # the columns hold dates
+    of_totals: bool = False  # a group's "revenue per unit" is its total revenue over its total units
     factor: float = 1  # for a percentage, or another unit
 
     @property
@@ -125,12 +126,6 @@ class Request(BaseModel):
     limit: str = ""  # a comparison and a number, such as "> 10"; in a ranking, of a key's rows
     relation: Literal["minus", "percent", "fall", "ratio"] = "minus"  # a fall is in percent too
     percent: bool = True  # a share is out of 100
-
-    @property
-    def divides_totals(self) -> bool:
-        """A group's "revenue per unit" is its total revenue over its total units."""
-        is_ratio = self.measure is not None and self.measure.operator == "/" and self.measure.factor == 1
-        return is_ratio and self.statistics == ["sum"]
 
     @property
     def columns(self) -> list[str]:

@@ -208,14 +208,21 @@ class _Account:
         """`totals > 5`, where `totals` has a figure for each group."""
         if not isinstance(test, ast.Compare) or type(test.ops[0]) not in _COMPARED:
             return ""
-        is_grouped = "groupby" in _chain(self.program.resolve(test.left))
-        is_grouped &= "transform" not in _chain(self.program.resolve(test.left))
+        chain = _chain(self.program.resolve(test.left))
+        step = chain[chain.index("groupby") - 1] if "groupby" in chain[1:] else ""
         limit = self._formula(test.comparators[0])
-        return (
-            self._say("beyond", sign=_COMPARED[type(test.ops[0])], limit=limit)
-            if is_grouped and limit
-            else ""
-        )
+        if not limit or step not in ("size", "sum", "mean", "median", "max", "min", "count", "nunique"):
+            return ""
+        return self._say("beyond", sign=_COMPARED[type(test.ops[0])], limit=limit)
+
+    def _is_percentage_passing(self, call: ast.Call) -> bool:
+        """`mask.mul(100).groupby(key).mean()`."""
+        if _chain(call)[:3] != ["mean", "groupby", "mul"]:
+            return False
+        base: ast.expr | None = call
+        for _ in range(3):
+            base = base and receiver(base)
+        return base is not None and self._is_mask(base)
 
     def _last_arithmetic(self) -> Iterator[tuple[int, str]]:
         """`result = 100 * (a - b) / b`, with each figure named after the lines that made it."""
@@ -255,7 +262,7 @@ class _Account:
             )
         if name == "sum" and (counted := self._groups_beyond(base)):
             return counted
-        if _chain(call)[:3] == ["mean", "groupby", "mul"] and not subject:
+        if self._is_percentage_passing(call):
             return self._say("passing")
         if name in STATISTICS and not self._is_mask(base):
             statistic = STATISTICS[name][self.chinese]

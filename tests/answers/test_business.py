@@ -22,7 +22,7 @@ def permits(pick, number):
         "Approved Date": pick.choice([None, *[lodged + pd.Timedelta(days=pick.randint(10, 200))] * 3]),
         "Year Built": pick.randint(1990, 2023),
         "Ward": pick.choice(["Ash", "Birch", "Cedar"]),
-        "Stage": pick.choice(["Open", "On Hold", "Declined"]),
+        "Stage": pick.choice(["Open", "On Hold", "Declined", "Approved"]),
         "Building Type": pick.choice(["House", "Shop", "Barn"]),
         "planned_visits": pick.randint(1, 4),
         "actual_visits": pick.randint(0, 5),
@@ -84,6 +84,12 @@ ANSWERS = {
             (d["Lodged Date"].dt.year == 2022) & (d["Approved Date"].dt.year == 2023)
         ).sum(),
         "How many permits are in Ash?": lambda d: (d.Ward == "Ash").sum(),
+        "What percentage of permits were approved in 2023?": lambda d: (
+            100 * (d["Approved Date"].dt.year == 2023).mean()
+        ),
+        "Rank the wards by average test score in ascending order": lambda d: top(
+            d.groupby("Ward").test_score.mean(), 3
+        )[::-1],
         "How many permits are on hold?": lambda d: (d.Stage == "On Hold").sum(),
         "What percentage of permits were declined?": lambda d: 100 * (d.Stage == "Declined").mean(),
         "How many had at least 3 in both planned visits and actual visits?": lambda d: (
@@ -108,6 +114,10 @@ ANSWERS = {
         "What is the median pledge?": lambda d: d.amount.median(),
         "What was the biggest single pledge to Organ?": lambda d: d[d.appeal == "Organ"].amount.max(),
         "How many pledges over 100 were refunded?": lambda d: ((d.amount > 100) & (d.refunded == 1)).sum(),
+        "How many backers made pledges over 300?": lambda d: d[d.amount > 300].backer_id.nunique(),
+        "In total, how many backers have an age over 65?": lambda d: d[d.age > 65].backer_id.nunique(),
+        "What is the average backer age?": lambda d: d.age.mean(),
+        "Give me the appeal that occurs the most": lambda d: top(d.appeal.value_counts()),
         "How much did we raise in 2023?": lambda d: d[d.day.dt.year == 2023].amount.sum(),
         "Which backer has given the most in total?": lambda d: top(d.groupby("backer_id").amount.sum()),
         "How many backers were never refunded?": lambda d: (d.groupby("backer_id").refunded.max() == 0).sum(),
@@ -122,6 +132,9 @@ ANSWERS = {
         "What percentage of grants are closed?": lambda d: 100 * (d.Status == "Closed").mean(),
         "How many grants have Trust in the grantor name?": lambda d: d.Grantor.str.contains("Trust").sum(),
         "Top two panels by admin fees": lambda d: top(d.groupby("Panel").admin_fee.sum(), 2),
+        "Compare admin fees for Arts and Sport": lambda d: [
+            [k, pytest.approx(v)] for k, v in d[d.Panel != "Youth"].groupby("Panel").admin_fee.mean().items()
+        ],
         "How many units did Arts make?": lambda d: d[d.Panel == "Arts"].units_made.sum(),
         "Which panel has the best revenue divided by units made?": lambda d: top(per_unit(d)),
     },
@@ -164,6 +177,13 @@ def test_sql_gives_the_same_answer(row, question, tables, run, monkeypatch):
         (permits, "What percent of the money went to Ash?"),
         (grants, "What is the success rate of revenue for Arts, as a percentage?"),
         (grants, "Among lost grants, what is the average of units lost?"),
+        (permits, "How many permits were approved within 3 days after the target date?"),
+        (permits, "How many permits approved in 2023 were from 2022?"),
+        (permits, "What percentage had at least 3 in both planned visits and actual visits?"),
+        (permits, "Rank the wards by average queue, best first"),
+        (permits, "Rank the wards by average queue, fastest first"),
+        (grants, "Which panel granted the most grants?"),
+        (pledges, "How many backers are exactly 65?"),
         (postings, "How much did we spend?"),
         (postings, "Which payee did we spend the most on?"),
     ],
@@ -195,3 +215,23 @@ def test_how_it_was_computed_leaves_no_step_out(row, question, lines, tables, ru
     task = Task(question=question, dataset=tables[row][1])
     told = "\n".join(line.text for line in describe(task, run(hinted_code(task), task.dataset)))
     assert [line for line in lines if line not in told] == [], told
+
+
+@pytest.mark.parametrize(
+    ("code", "untrue"),
+    [
+        ("result = df['revenue'].mul(df['units_made']).groupby(df['Panel']).mean()", "percentage"),
+        ("result = (df.groupby('Panel')['revenue'].diff() > 0).sum()", "Counted the groups"),
+    ],
+)
+def test_how_it_was_computed_does_not_mistake_code_that_looks_alike(code, untrue, tables, run):
+    task = Task(question="What about revenue?", dataset=tables[grants][1])
+    told = "\n".join(line.text for line in describe(task, run(code, task.dataset)))
+    assert "Grouped 200 rows by Panel" in told
+    assert untrue not in told
+
+
+def test_rows_may_be_numbered_by_a_column_with_no_name(read):
+    dataset = read(tickets=pd.DataFrame({"#": range(5001, 5041), "amount": 5, "desk": "Front"}))
+    (request,) = understand(Task(question="What is the average ticket?", dataset=dataset)).requests
+    assert request.columns == ["amount"]

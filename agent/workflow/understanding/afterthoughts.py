@@ -3,6 +3,8 @@
 from agent.workflow.understanding.columns import LITERAL
 from agent.workflow.understanding.sentence import EDGE, Item, Sentence
 
+_PLAIN_ENDS = ("highest", "largest", "biggest", "most", "lowest", "smallest", "least")  # "best" may be either
+
 
 def read_afterthoughts(sentence: Sentence) -> None:
     _rank_them_all(sentence)
@@ -20,14 +22,13 @@ def _rank_them_all(sentence: Sentence) -> None:
     things = sentence.beside(asker if count is EDGE else count, 1)
     if asker.text != "rank the" or not things.is_sure_column or things.is_measure or things.part:
         return
-    tail = sentence.items[sentence.items.index(ends[0]) :] if ends else []
-    words = [item.text for item in tail if not item.is_word(".", "?")]
-    is_order = len(words) in (2, 3) and (words[-1] == "first" or words[1] == "to")
-    if (ends and not is_order) or things.field.column.distinct > 50:
+    order = _order_at_the_end(sentence, ends[0]) if ends else []
+    is_plain = not ends or (bool(order) and ends[0].text in _PLAIN_ENDS and order[1].text in ("first", "to"))
+    if not is_plain or things.field.column.distinct > 50 or sentence.text.count(",") > len(ends):
         return
-    sentence.remove(*tail, count)
+    sentence.remove(*order, count)
     asker.cue, asker.text = "lowest" if ends and ends[0].is_cue("lowest", "least") else "highest", "ranked"
-    number = things.field.column.distinct
+    number = count.number or things.field.column.distinct
     sentence.items.insert(1, Item("number", str(number), asker.start, asker.end, number=number))
 
 
@@ -36,10 +37,14 @@ def _drop_order(sentence: Sentence) -> None:
     ends = sentence.cues("highest", "most", "lowest", "least")
     if len(ends) != 2 or not sentence.beside(ends[1], -1).is_word(",", "?", "."):
         return
-    tail = [item for item in sentence.items[sentence.items.index(ends[1]) :] if not item.is_word(".", "?")]
-    is_same_way = ends[0].is_cue("highest", "most") == ends[1].is_cue("highest", "most")
-    if is_same_way and len(tail) <= 3 and tail[-1].text == "first":
-        sentence.remove(*tail)
+    if ends[0].is_cue("highest", "most") == ends[1].is_cue("highest", "most"):
+        sentence.remove(*_order_at_the_end(sentence, ends[1]))
+
+
+def _order_at_the_end(sentence: Sentence, end: Item) -> list[Item]:
+    """ "Highest first", "highest to lowest"."""
+    tail = [item for item in sentence.items[sentence.items.index(end) :] if not item.is_word(".", "?")]
+    return tail if len(tail) in (2, 3) and (tail[-1].text == "first" or tail[1].text == "to") else []
 
 
 def _drop_the_whole(sentence: Sentence) -> None:
@@ -48,7 +53,11 @@ def _drop_the_whole(sentence: Sentence) -> None:
         tail = sentence.items[sentence.items.index(comma) :]
         kinds = [item for item in tail if item.kind == "column" and not item.is_measure]
         frame = [item.text for item in tail if item not in kinds and not item.is_word("and", ",", "?", ".")]
-        if kinds and frame in (["across", "all"], ["all", "combined"], ["all", "together"]):
+        if (
+            kinds
+            and not sentence.cues("compare", "breakdown")
+            and frame in (["across", "all"], ["all", "combined"], ["all", "together"])
+        ):
             sentence.remove(*tail)
             return
 

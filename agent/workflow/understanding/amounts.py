@@ -15,7 +15,8 @@ def link_amount(sentence: Sentence) -> None:
 
 def only_money(sentence: Sentence) -> Field | None:
     money = [field for field in sentence.fields if field.is_measure and field.is_about("money")]
-    return money[0] if len(money) == 1 else None
+    main = [field for field in money if not field.meanings & {"fee", "charge"}] or money
+    return main[0] if len(main) == 1 else None
 
 
 def only_amount(sentence: Sentence) -> Field | None:
@@ -28,6 +29,8 @@ def _payment(sentence: Sentence) -> bool:
     """ "How much did we raise", "who has given the most", where one column holds money."""
     money = only_money(sentence)
     verbs = [word for word in sentence.each("word") if among(word.text, "payments")]
+    verbs = [verb for verb in verbs if not sentence.beside(verb, 1).is_word("me", "us", "with", "by")]
+    verbs = [verb for verb in verbs if verb is not sentence.items[0]]  # "give the method …"
     if not money or not verbs or sentence.cues("count", "share", "fraction", "rate"):
         return False
     is_done = sentence.cues("what", "how_much") and any(

@@ -153,6 +153,8 @@ def _read_for_both(
         lead.is_word("in", "on", "for") and both.is_word("both") and joint.is_word("and") and are_measures
     ):
         return False
+    if sentence.cues("share", "fraction"):
+        return False  # one test would be taken for the whole, and the other for the part
     sentence.settle([*used, both, first], first.field, operator, list(values))
     sentence.settle([second], second.field, operator, list(values))
     return True

@@ -255,7 +255,8 @@ def _read_presence(sentence: Sentence, item: Item) -> None:
             others: list[Value] = sorted(set(field.bands) - {"0"})
             sentence.settle([item], field, "==" if others else ">", others or [0])
         return
-    if not has_zero and not field.column.missing and (field.column.type != "text" or negation.text == "not"):
+    is_always_there = field.column.type != "text" or negation.text in ("not", "never")
+    if not has_zero and not field.column.missing and is_always_there:
         return
     is_zero = has_zero and not (field.column.missing and among(after.text, "unrecorded"))
     joint = sentence.near(item, 1)
@@ -288,6 +289,10 @@ def _merge_alternatives(sentence: Sentence) -> None:
         between = sentence.items[sentence.items.index(first) + 1 : sentence.items.index(item)]
         if any(each.is_word("?", ".", ";") or each.is_cue("what", "count", "which") for each in between):
             earlier[condition.column, condition.part] = item
+            continue
+        is_joined = any(each.kind == "cue" or among(each.text, "joints") for each in between)
+        if item.is_period and between and not is_joined and sum(f.is_date for f in sentence.fields) > 1:
+            item.fields = item.fields * 2  # "closed in 2023, were from 2022": no longer sure of the column
             continue
         opener = sentence.near(first, -1)
         is_range = any(each.is_word("to", "through") for each in between[:1]) or not between

@@ -24,6 +24,7 @@ def _counterpart(sentence: Sentence, left: Item, right: Item) -> Field | None:
         for field in sentence.fields
         if field.is_measure and len(field.words) == len(words) > 1 and len(words - set(field.words)) == 1
     ]
+    twins = [field for field in twins if field.is_about("actuals") and right.field.is_about("plans")]
     is_counted = sentence.items[0].text in ("how many", "on", "in") or sentence.cues("share", "fraction")
     return twins[0] if len(twins) == 1 and is_counted and not left.is_cue("count", "how_much") else None
 

@@ -3,6 +3,7 @@
 from agent.workflow.meaning import Measure, Request
 from agent.workflow.understanding.clause import Clause, key_of
 from agent.workflow.understanding.columns import PARTIAL
+from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.lexicon import among, lexicon
 from agent.workflow.understanding.sentence import EDGE, Item
 from agent.workflow.understanding.words import singular
@@ -21,11 +22,13 @@ def count(clause: Clause) -> Request | None:
     if head.is_open_word and not is_distinct and (verb := _counting_verb(clause, head)):
         clause.use(head, verb)
         return _total_of(verb)
-    if quantity := _quantity_ordered(clause, head):
+    if quantities := _quantities_ordered(clause, head):
+        name = quantities[0].name
         clause.assume(
-            f"{quantity} is added up, and rows are not counted.", f"统计的是 {quantity} 的总和，而不是行数。"
+            f"{name} is added up, and rows are not counted.", f"统计的是 {name} 的总和，而不是行数。"
         )
-        return Request(kind="aggregate", measure=Measure(column=quantity), statistics=["sum"], implied=True)
+        total = Request(kind="aggregate", measure=Measure(column=name), statistics=["sum"], implied=True)
+        return total if len(quantities) == 1 else None
     is_stray = head.is_measure and head.quality < 0.8
     if head.kind != "column" or (
         is_stray and not head.field.holds_counts and head.field.column.type != "integer"
@@ -77,16 +80,16 @@ def _counting_verb(clause: Clause, things: Item) -> Item | None:
     )
 
 
-def _quantity_ordered(clause: Clause, head: Item) -> str:
+def _quantities_ordered(clause: Clause, head: Item) -> list[Field]:
     """ "How many mugs were ordered" counts mugs, of which an order may have several."""
     fields = [field for field in clause.line.fields if field.is_measure and "quantity" in field.meanings]
     verb = clause.line.beside(clause.line.beside(head, 1), 1)
     verb = clause.line.beside(verb, 1) if verb.is_word("we") else verb
     is_bought = clause.line.written(verb) in ("ordered", "bought", "purchased", "sell", "sold", "buy")
-    if head.kind != "condition" or not is_bought or len(fields) != 1:
-        return ""
+    if head.kind != "condition" or not is_bought or not fields:
+        return []
     clause.use(verb)
-    return fields[0].name
+    return [field for field in fields if clause.line.written(verb) in field.words] or fields
 
 
 def _total_of(item: Item) -> Request:

@@ -25,7 +25,7 @@ def dated_by(item: Item, dates: list[Field]) -> list[Field]:
     if item.is_sure_column and item.field in dates:
         return item.fields
     word = item.text.casefold()
-    if item.kind in ("cue", "number") or item.part or word != singular(word).replace("sell", "sold"):
+    if item.kind in ("cue", "number") or item.part or (word.endswith("s") and word != singular(word)):
         return []
     if item.is_filler and not word.endswith("ed"):
         return []
@@ -43,7 +43,8 @@ def date_of_verb(sentence: Sentence, period: Item) -> Field | None:
     verb = sentence.beside(lead, -1)
     dates = dated_by(verb, [field for field in sentence.fields if field.is_date and field.days])
     is_verb = verb.text.casefold().endswith("ed") or verb.text.casefold() in lexicon().events
-    return dates[0] if len(dates) == 1 and is_verb else None
+    is_denied = among(sentence.near(verb, -1).text, "negations")
+    return dates[0] if len(dates) == 1 and is_verb and not is_denied else None
 
 
 def _one_after_another(sentence: Sentence, joint: Item, dates: list[Field]) -> None:
@@ -63,14 +64,15 @@ def _one_after_another(sentence: Sentence, joint: Item, dates: list[Field]) -> N
         return
     used = [event, *limit, joint, than, other]
     if not limit:
-        part = "date" if len({field.column.type for field in ends}) > 1 else ""
-        if not part and (test := sentence.settle(used, ends[0], _ORDERS[joint.text], []).condition):
+        is_alike = ends[0].column.type == ends[1].column.type  # noon on the due date is not after it
+        if is_alike and (test := sentence.settle(used, ends[0], _ORDERS[joint.text], []).condition):
             test.other = ends[1].name
         return
     later, earlier = ends if _ORDERS[joint.text] == ">" else reversed(ends)
     operator = cast(Operator, sign.cue or "<=")
-    if operator in ("<", "<=") and _middle(later) < _middle(earlier):
-        return  # the other way round, every gap is below the limit
+    may_be_negative = _middle(later) < _middle(earlier) or any(each.is_about("deadlines") for each in ends)
+    if operator in ("<", "<=") and may_be_negative:
+        return  # every row that is the other way round would pass
     if test := sentence.settle(used, later, operator, [whole(number.number)]).condition:
         test.formula = Measure(column=later.name, operator="-", second=earlier.name, in_days=True)
 

@@ -47,7 +47,7 @@ def _is_mere_grammar(sentence: Sentence, item: Item) -> bool:
         return following.kind == "condition" and not following.text[:1].isdigit()
     if item.is_cue("by") and item.text == "by" and after.is_word("a", "an", "the"):  # "taught by a woman"
         return before.is_open_word and before.text not in _ARRANGING and not following.is_cue("count")
-    if item.text == "by" and before.is_word("was", "were") and sentence.beside(following, 1).text != "?":
+    if item.text == "by" and before.is_word("was", "were") and following.text.endswith("s"):
         return following.kind == "column" and bool(
             sentence.cues("count")
         )  # "visits were by patients over 65"

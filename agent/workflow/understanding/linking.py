@@ -27,7 +27,11 @@ def link(text: str, dataset: Dataset) -> tuple[Sentence, list[Ref]]:
     tokens = tokenize(text, names.union(*(vocabulary.chinese for vocabulary in known.values())))
     finder = ColumnFinder(text, tokens)
     matches = [match for field in fields for match in finder.matches(field)]
-    values = list(value_matches(text, tokens, known))
+    events = {match.places for match in matches if match.field and match.field.is_date}
+    # "Started" is nearer to `start_date` than to a plan called Starter.
+    values = [
+        each for each in value_matches(text, tokens, known) if each.quality > 0.6 or each.places not in events
+    ]
     matches = [match for match in matches if not _yields_to_a_value(match, values, tokens)] + values
     matches.sort(key=lambda match: (-match.score, match.places))
 
@@ -199,17 +203,22 @@ def _give_back_to_the_rows(sentence: Sentence, item: Item) -> None:
         if word in item.field.table_words and is_loose and not any(word in f.meanings for f in item.fields):
             item.kind, item.fields = "word", []
         return
-    ids = [f for f in sentence.fields if f.is_identifier and f.names_rows and f.words[0] == word]
-    after = sentence.near(item, 1)
-    is_tested = after.is_cue(*COMPARISONS, "between") or after.kind == "number"
-    is_tested &= sentence.beside(item, 1).kind == "cue" or sentence.beside(item, 1).is_word("of")
-    is_measured = bool(sentence.cues(*STATISTICS, "how_much", "highest", "lowest")) and not (
-        any(each.is_measure and each is not item for each in sentence.items) or sentence.cues("count")
-    )
-    is_measured |= any(each.is_word("value", "amount") for each in sentence.items)
-    is_measured |= sentence.near(item, -1).is_cue(*STATISTICS, "highest", "lowest")
-    if ids and word != item.text and not (is_tested or is_measured):
+    if (ids := sentence.row_ids(word)) and word != item.text and not _is_a_figure(sentence, item):
         item.fields, item.quality = ids[:1], 0.81
+
+
+def _is_a_figure(sentence: Sentence, things: Item) -> bool:
+    """ "Claims over 500", "the average of claims", "the value of claims"."""
+    after = sentence.near(things, 1)
+    number = sentence.beside(after, 1) if after.is_cue(*COMPARISONS, "between") else after
+    has_other = any(each.is_measure and each is not things for each in sentence.items)
+    is_tested = number.kind == "number" and (sentence.beside(number, 1).text,) not in lexicon().time
+    is_tested &= (sentence.beside(things, 1).kind == "cue" or not has_other) and (
+        number is not after or sentence.beside(things, 1).is_word("of")
+    )
+    is_counted = has_other or bool(sentence.cues("count", "share", "fraction", "most", "least", "which"))
+    is_counted &= not sentence.near(things, -1).is_cue(*STATISTICS, "highest", "lowest")
+    return is_tested or not is_counted or any(each.is_word("value", "amount") for each in sentence.items)
 
 
 def _means_rows(sentence: Sentence, item: Item) -> bool:

@@ -3,6 +3,7 @@
 from agent.workflow.meaning import Condition, Key, Measure, Request
 from agent.workflow.phrasing import STATISTICS
 from agent.workflow.understanding.clause import Clause
+from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.sentence import EDGE
 
 
@@ -11,10 +12,10 @@ def _implied_statistic(clause: Clause, measure: Measure | None, otherwise: str) 
     if measure is None:
         return []
     are_amounts = all(clause.field(name).is_additive for name in measure.columns)
-    are_amounts |= any(  # "the fees", but not "the fee"
-        item.is_measure and item.field.name == measure.column and {"fees", "charges"} & {*item.text.split()}
-        for item in clause.line.items
-    )
+    is_summed = any(item.text in ("how much", "top") for item in clause.line.items)
+    for item in clause.line.items if is_summed else ():  # "how much came in fees", "top clients by fees"
+        is_fees = item.is_measure and bool({"fees", "charges"} & set(item.text.split()))
+        are_amounts |= is_fees and not clause.line.cues("higher", "lower", "compare", "difference")
     if measure.operator == "*" or (are_amounts and measure.operator != "/"):
         return ["sum"]
     if otherwise != "sum":
@@ -26,13 +27,23 @@ def _implied_statistic(clause: Clause, measure: Measure | None, otherwise: str) 
     return [otherwise]
 
 
-def _is_ratio_of_totals(clause: Clause, request: Request) -> bool:
+def asks_for_one_row(clause: Clause) -> bool:
+    """ "The biggest single sale", "the largest payment"."""
+    line = clause.line
+    is_one = any(
+        among(line.beside(cue, 1).text, "occasions") and cue.text in ("largest", "biggest", "smallest")
+        for cue in line.cues("highest", "lowest")
+    )
+    return is_one or any(item.is_word("single", "reached", "ever") for item in line.items)
+
+
+def _divides_totals(clause: Clause, request: Request, measure: Measure) -> bool:
     """With gaps in either column, the two totals would be of different rows."""
-    measure = request.measure
-    if measure is None or measure.operator != "/" or measure.factor != 1:
-        return False
+    is_ratio = measure.operator == "/" and measure.factor == 1 and request.kind in ("rank", "breakdown")
+    is_of_a_row = asks_for_one_row(clause) or any(item.field.names_rows for item in clause.free("column"))
     fields = [clause.field(name) for name in measure.columns]
-    return any(field.is_additive for field in fields) and not any(field.column.missing for field in fields)
+    is_sound = any(field.is_additive for field in fields) and not any(f.column.missing for f in fields)
+    return is_ratio and is_sound and not is_of_a_row and request.statistics in ([], ["sum"])
 
 
 def measured(clause: Clause, request: Request, otherwise: str = "mean") -> Request | None:
@@ -78,11 +89,8 @@ def measured(clause: Clause, request: Request, otherwise: str = "mean") -> Reque
         )
         request.statistics = []
         return request if is_plain_count and not clause.measures() else None
-    if (
-        not request.statistics
-        and request.kind in ("rank", "breakdown")
-        and _is_ratio_of_totals(clause, request)
-    ):
+    if _divides_totals(clause, request, request.measure):
+        request.measure = request.measure.model_copy(update={"of_totals": True})
         request.statistics, request.implied = ["sum"], True
         first, second = request.measure.columns
         clause.assume(

@@ -215,7 +215,7 @@ class Formula:
 
     def _grouped(self) -> str:
         request = self.request
-        is_plain = request.measure is None or request.measure.is_column or request.divides_totals
+        is_plain = request.measure is None or request.measure.is_column or request.measure.of_totals
         by_name = is_plain and not request.subsets
         keys = [repr(key.column) if by_name and not key.part else self._key(key) for key in request.keys]
         by = f"groupby({keys[0]})" if len(keys) == 1 else f"groupby([{', '.join(keys)}])"
@@ -225,7 +225,7 @@ class Formula:
             )
         if request.measure is None:
             return f"{self.frame}.{by}.size().rename('count')"
-        if request.divides_totals:
+        if request.measure.of_totals:
             totals = (f"{self.frame}.{by}[{name!r}].sum()" for name in request.measure.columns)
             return f"({' / '.join(totals)})"
         if not request.measure.is_column:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from agent.workflow.meaning import DatePart, Operator, Value
-from agent.workflow.understanding.events import date_of_verb
+from agent.workflow.understanding.events import date_of_verb, dated_by
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.lexicon import lexicon
 from agent.workflow.understanding.sentence import EDGE, Item, Sentence
@@ -230,7 +230,10 @@ class PeriodReader:
         if dates := date_of_verb(sentence, used[0] if operator in ("==", "between") else used[1]):
             verb = sentence.near(used[0], -1)
             sentence.settle(used, dates, operator, values, period.part).is_period = True
-            sentence.remove(verb if verb.is_open_word else EDGE)
+            # A date that only some rows have says by itself that the thing happened.
+            is_status = verb.kind == "condition" or (verb.is_sure_column and bool(verb.field.flag))
+            is_said = is_status and dates.column.missing and dated_by(verb, [dates])
+            sentence.remove(verb if verb.is_open_word or is_said else EDGE)
             self.dates, self.is_named = dates, True
         elif period.part == "year" and self.years and not self.is_named:
             sentence.settle(used, self.years, operator, values).is_period = True

@@ -2,8 +2,9 @@
 
 from agent.workflow.meaning import Measure, Request
 from agent.workflow.understanding.clause import SUPERLATIVES, Clause, key_of
+from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.leftovers import means_a_row
-from agent.workflow.understanding.measuring import measured
+from agent.workflow.understanding.measuring import asks_for_one_row, measured
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, whole
 
 _MANY_GROUPS = 50
@@ -42,7 +43,6 @@ def rank(clause: Clause) -> Request | None:
     if place.kind == "number" and place.ordinal and not top and not groups and 1 < place.number < 100:
         clause.use(place)
         request.top, request.only_last = int(place.number), True
-    is_one_row = any(item.is_word("single", "reached", "ever") for item in clause.line.items)
     extreme = "max" if highest else "min"
     is_amount = superlative.cue in ("most", "least")
     assumed = len(clause.line.assumptions)
@@ -59,9 +59,7 @@ def rank(clause: Clause) -> Request | None:
         return None
     if request.measure is None and not request.subsets and superlative.cue in ("highest", "lowest"):
         return request if clause.line.cues("count") else None
-    if request.implied and is_one_row:
-        if request.divides_totals:
-            del clause.line.assumptions[assumed:]
+    if request.implied and asks_for_one_row(clause):
         request.statistics = [extreme]
     if request.implied and not groups and subject.part in ("", "date"):
         name = subject.field.name
@@ -198,9 +196,7 @@ def groups_beyond(clause: Clause) -> Request | None:
     request = Request(
         kind="groups_beyond", keys=[key_of(subject)], outer="count" if asker.cue == "count" else ""
     )
-    is_summed = bool(clause.line.cues("sum"))
-    tests = [item for item in clause.free("condition") if item.field.is_measure and not item.field.flag]
-    tests = [item for item in tests if item.field.is_additive or is_summed]
+    tests = [item for item in clause.free("condition") if _is_of_a_total(clause, item)]
     if len(tests) == 1 and (test := tests[0].condition) and test.operator in COMPARISONS and test.values:
         clause.use(tests[0], clause.take("sum"))
         request.measure, request.statistics = test.formula or Measure(column=test.column), ["sum"]
@@ -219,6 +215,11 @@ def groups_beyond(clause: Clause) -> Request | None:
     unit = clause.line.beside(sign if trailing else number, 1)
     if number.kind != "number" or measured(clause, request) is None or request.subsets:
         return None
+    is_times = unit.text in ("time", "times")
+    if (sign.kind == "word" and not unit.text.isalpha()) or (
+        is_times and _has_finer_ids(subject, clause.line.fields)
+    ):
+        return None
     clause.use(number)
     if request.measure is None and unit.is_sure_column and not unit.field.names_rows:
         request.measure, request.statistics = Measure(column=unit.field.name), ["nunique"]
@@ -228,6 +229,19 @@ def groups_beyond(clause: Clause) -> Request | None:
     )
     is_counted = unit.kind in ("word", "column") and is_reachable and not _has_one_row_each(subject)
     return request if request.measure or is_counted else None
+
+
+def _is_of_a_total(clause: Clause, test: Item) -> bool:
+    """ "Sold over 500 units" and "waited 9 hours in total" are, and "gifts over 500" is not."""
+    if test.is_period or clause.line.names_the_rows(clause.line.near(test, -1)):
+        return False
+    return test.field.is_additive or (test.field.is_measure and clause.line.beside(test, 1).is_cue("sum"))
+
+
+def _has_finer_ids(key: Item, fields: list[Field]) -> bool:
+    """Then a customer's rows are lines of orders, and not the times that they ordered."""
+    ids = [field for field in fields if field.is_identifier and not field.names_rows]
+    return any(field.column.distinct > key.field.column.distinct for field in ids)
 
 
 def _has_one_row_each(key: Item) -> bool:

@@ -116,8 +116,16 @@ class Sentence:
         """By the table's name, or by that of the column that numbers them."""
         if item.kind == "column":
             return item.is_sure_column and item.field.is_identifier and item.field.names_rows
-        ids = {each.words[0] for each in self.fields if each.is_identifier and each.names_rows}
-        return item.kind == "word" and singular(item.text) in self.fields[0].table_words | ids
+        word = singular(self.written(item).casefold())
+        return item.kind == "word" and (word in self.fields[0].table_words or bool(self.row_ids(word)))
+
+    def row_ids(self, thing: str) -> list[Field]:
+        """The columns that number the rows, and call them so: `claim_id` for "claim"."""
+        return [
+            each
+            for each in self.fields
+            if each.is_identifier and each.names_rows and each.words[:1] == (thing,)
+        ]
 
     def beside(self, item: Item, step: int) -> Item:
         place = self.items.index(item) + step if item in self.items else -1

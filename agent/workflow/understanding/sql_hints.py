@@ -68,7 +68,7 @@ def query(request: Request, table: str) -> str:
     totals = [f"{_call(name, values)} AS {quoted(name)}" for name in request.statistics] or [
         "count(*) AS count"
     ]
-    if measure and request.divides_totals and request.keys:
+    if measure and measure.of_totals:
         totals = [f"sum({quoted(measure.column)}) / sum({quoted(measure.second)}) AS ratio"]
     keys = [_column(key.column, key.part) for key in request.keys]
     named = [

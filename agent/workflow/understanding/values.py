@@ -211,7 +211,9 @@ def _is_meant(text: str, span: list[Token], field: Field, value: str) -> bool:
         stands_out |= (
             bool(is_before_noun) and written.endswith(("ed", "ly", "annual")) and field.column.distinct <= 6
         )  # "used cars"
-        stands_out |= written.endswith("ly") and re.search(r"(ed|paid|pay) $", before) is not None
+        stands_out |= (
+            written.endswith("ly") and re.search(r"(billed|invoiced|charged|paid|pay) $", before) is not None
+        )
         stands_out |= bool(neighbours) and written == value and written.isupper()
         return stands_out or (bool(neighbours) and (written == "yes" or not is_filler))
     if field.column.distinct > 50 and among(span[0].text, "weekdays") and len(span) == 1:

@@ -106,7 +106,8 @@ def _takes_a_row_for_its_owner(request: Request, clause: Clause) -> bool:
     line = clause.line
     owners = [item for item in line.each("column") if has_several_rows(clause, item)]
     if request.kind == "aggregate":
-        return any(line.beside(item, -1).is_cue("mean", "median") and item.quality > 0.8 for item in owners)
+        averaged = [item for item in owners if line.beside(item, -1).is_cue("mean", "median")]
+        return any(item.quality > 0.8 and not line.beside(item, 1).is_measure for item in averaged)
     is_universal = any(item.is_universal and item.condition in request.conditions for item in line.items)
     return is_universal and request.kind in ("distinct", "values") and bool(owners)
 
@@ -157,7 +158,15 @@ def _sums_single_rows(request: Request, clause: Clause) -> bool:
     )
 
 
+def _adds_up_what_is_counted(request: Request, clause: Clause) -> bool:
+    """ "Who paid the most claims" is about their number."""
+    things = (clause.line.beside(cue, 1) for cue in clause.line.cues("most", "least"))
+    is_summed = request.kind == "rank" and request.statistics == ["sum"]
+    return is_summed and any(item.kind == "column" and clause.line.names_the_rows(item) for item in things)
+
+
 _VETOES = (
+    _adds_up_what_is_counted,
     _takes_a_test_for_the_measure,
     _sums_single_rows,
     _ranks_kinds_for_things,
