@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from agent.records import MethodLine
 from agent.workflow.filters import filter_of, query_of, sql_filters
+from agent.workflow.method_words import WORDS
 from agent.workflow.phrasing import STATISTICS, column_in_words, condition_in_words
 from agent.workflow.syntax import Program, called, parse, period_of, receiver
 from agent.workflow.task import Task, Trial
@@ -12,52 +13,6 @@ from agent.workflow.wording import clipped, is_chinese
 from sandbox.contract import Step
 
 _MOST_LINES = 12
-_WORDS = {
-    "table": ("Started from {name}: {rows:,} rows", "数据来自 {name}：共 {rows:,} 行"),
-    "columns": ("Columns used: {names}", "用到的列：{names}"),
-    "filter": ("Kept rows where {test}: {out:,} of {into:,}", "保留 {test} 的行：{into:,} 行中的 {out:,} 行"),
-    "test": ("Tested whether {test}", "判断是否 {test}"),
-    "other_test": ("a condition on {names} holds", "满足关于 {names} 的条件"),
-    "any_test": ("a computed condition holds", "满足计算出的条件"),
-    "group_rows": ("the group's number of rows", "该组的行数"),
-    "days": ("the days from {start} to {end}", "从 {start} 到 {end} 的天数"),
-    "figure": ("figure {number}", "第 {number} 个数"),
-    "named": ("Called that figure {number}", "记为第 {number} 个数"),
-    "arithmetic": ("Worked out {formula}", "计算 {formula}"),
-    "not": ("not ({test})", "并非（{test}）"),
-    "dropna": (
-        "Left out rows with missing values: {out:,} of {into:,} remain",
-        "去掉有缺失值的行：{into:,} 行剩 {out:,} 行",
-    ),
-    "drop_duplicates": (
-        "Left out repeated rows: {out:,} of {into:,} remain",
-        "去掉重复的行：{into:,} 行剩 {out:,} 行",
-    ),
-    "join": (
-        "Joined two tables on {names}: {into:,} rows became {out:,}",
-        "按 {names} 连接两张表：{into:,} 行变为 {out:,} 行",
-    ),
-    "join_lost": ("; {lost:,} had no match and were left out", "；{lost:,} 行没有匹配，未计入"),
-    "group": ("Grouped {into:,} rows by {names}", "将 {into:,} 行按 {names} 分组"),
-    "groups": (": {out:,} group{plural}", "：共 {out:,} 组"),
-    "group_lost": ("; {lost:,} rows have none and were left out", "；{lost:,} 行缺少该值，未计入"),
-    "keys": ("their keys", "键"),
-    "sql": ("Ran a SQL query", "执行了 SQL 查询"),
-    "sql_tests": (" that tests: {test}", "，条件：{test}"),
-    "statistic": ("Took the {statistic} of {names}", "计算 {names} 的{statistic}"),
-    "of_those": ("Took the {statistic} of those", "再取其{statistic}"),
-    "ratio": ("Divided the total of {top} by that of {bottom}", "用 {top} 的总和除以 {bottom} 的总和"),
-    "passing": ("Took the percentage of each group's rows that pass", "计算每组中满足条件的行所占的百分比"),
-    "beyond": ("Counted the groups where that {sign} {limit}", "统计该值 {sign} {limit} 的组数"),
-    "corr": ("Took the correlation of {names}", "计算 {names} 的相关系数"),
-    "value_counts": ("Counted the rows for each {names}", "统计每个 {names} 的行数"),
-    "size": ("Counted the rows in each group", "统计每组的行数"),
-    "len": ("Counted the rows", "统计行数"),
-    "nlargest": ("Kept the {count} highest{names}", "取{names}最高的 {count} 个"),
-    "nsmallest": ("Kept the {count} lowest{names}", "取{names}最低的 {count} 个"),
-    "by": (" by {names}", " {names} "),
-    "more": ("{count} more steps are in the code", "另有 {count} 步，见代码"),
-}
 _PICKS = {"idxmax": "nlargest", "idxmin": "nsmallest", "nlargest": "nlargest", "nsmallest": "nsmallest"}
 _SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "−", ast.Mult: "×", ast.Div: "÷"}
 _COMPARED: dict[type, str] = {
@@ -99,7 +54,7 @@ class _Account:
         return [MethodLine(text=text) for text in self._sources()] + body
 
     def _say(self, key: str, **values: object) -> str:
-        return _WORDS[key][self.chinese].format(**values)
+        return WORDS[key][self.chinese].format(**values)
 
     def _list(self, names: list[str]) -> str:
         return clipped(("、" if self.chinese else ", ").join(names), 300)

@@ -5,12 +5,11 @@ import random
 import pandas as pd
 import pytest
 
-from agent.workflow.checks import validate
 from agent.workflow.method import describe
 from agent.workflow.task import Task
 from agent.workflow.understanding import understand
 from tests.answers.test_understanding import hinted_code, top, value_of
-from tests.answers.test_unnamed import close_to
+from tests.answers.test_unnamed import answer_and_findings, close_to
 
 
 def permits(pick, number):
@@ -152,10 +151,7 @@ def tables(read):
 @pytest.mark.parametrize(("row", "question"), CASES)
 def test_the_hinted_code_gives_the_answer_and_draws_no_finding(row, question, tables, run):
     frame, dataset = tables[row]
-    task = Task(question=question, dataset=dataset)
-    trial = run(hinted_code(task), dataset)
-    assert value_of(trial) == close_to(ANSWERS[row][question](frame))
-    assert validate(task, understand(task), trial) == []
+    assert answer_and_findings(question, dataset, run) == (close_to(ANSWERS[row][question](frame)), [])
 
 
 @pytest.mark.parametrize(("row", "question"), [*CASES[:2], CASES[-1]])

@@ -166,6 +166,12 @@ def tables(read):
     return {row: (frame, read(**{row.__name__: frame})) for row, frame in frames.items()}
 
 
+def answer_and_findings(question, dataset, run):
+    task = Task(question=question, dataset=dataset)
+    trial = run(hinted_code(task), dataset)
+    return value_of(trial), validate(task, understand(task), trial)
+
+
 def close_to(expected):
     return expected if isinstance(expected, list) else pytest.approx(expected)
 
@@ -173,10 +179,7 @@ def close_to(expected):
 @pytest.mark.parametrize(("row", "question"), CASES)
 def test_the_hinted_code_gives_the_answer_and_draws_no_finding(row, question, tables, run):
     frame, dataset = tables[row]
-    task = Task(question=question, dataset=dataset)
-    trial = run(hinted_code(task), dataset)
-    assert value_of(trial) == close_to(ANSWERS[row][question](frame))
-    assert validate(task, understand(task), trial) == []
+    assert answer_and_findings(question, dataset, run) == (close_to(ANSWERS[row][question](frame)), [])
 
 
 @pytest.mark.parametrize("question", list(ANSWERS[deliveries])[:6])

@@ -66,10 +66,10 @@ def _counts_for_money(request: Request, clause: Clause) -> bool:
     if request.measure or request.kind in ("count", "distinct", "values", "groups_beyond"):
         return False
     line = clause.line
-    for item in (item for item in line.each("word") if item.text in ("money", "spend", "spent", "spending")):
-        if line.near(item, -1).kind == "cue" or line.near(item, 1).is_cue("most", "least"):
-            return True
-    return False
+    words = [item for item in line.each("word") if item.text == "money" or among(item.text, "outgoings")]
+    return any(
+        line.near(item, -1).kind == "cue" or line.near(item, 1).is_cue("most", "least") for item in words
+    )
 
 
 def _ignores_a_ledgers_sides(request: Request, clause: Clause) -> bool:
