@@ -4,7 +4,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from agent.analyst import Event, Probe
-from agent.ui import visitor
+from agent.ui import sandbox_status, visitor
+from agent.ui.job import Job
 from agent.ui.sessions import workbench
 
 
@@ -27,6 +28,25 @@ def test_a_cap_that_does_not_hold_is_named():
     page = drawn(script, Probe(kind="bubblewrap", version="1", caps=caps))
     assert "1 cap not enforced: memory" in page.expander[0].label
     assert page.expander[0].caption[0].value == "- memory: Watched, not enforced by the kernel."
+
+
+def test_the_end_of_the_sandbox_check_leaves_a_message_on_the_page(monkeypatch):
+    def script():
+        import streamlit as st
+
+        from agent.ui.sandbox_status import _await_probe
+
+        if st.session_state.pop("just_tested", True):
+            st.success("The model answers.")
+        st.session_state.just_tested = False
+        _await_probe()
+
+    job = Job("Checking", lambda progress: Probe(kind="docker", version="1", caps=[]))
+    job.outcome.result()
+    monkeypatch.setattr(sandbox_status, "_probing", lambda: job)
+    page = drawn(script)
+    assert page.success[0].value == "The model answers."
+    assert "every cap holds" in page.caption[0].value
 
 
 def steps(events):
