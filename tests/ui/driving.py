@@ -115,10 +115,19 @@ class AppPage:
         field.blur()
 
     def choose(self, label, option):
-        self.settle()
-        self.page.get_by_role("combobox", name=re.compile(f"{re.escape(label)}$")).click()
-        self.page.get_by_role("option", name=option).click()
-        self.page.keyboard.press("Escape")
+        """A choice made while the page is redrawn can be lost, so it is checked and made again."""
+        box = self.page.get_by_role("combobox", name=re.compile(f"{re.escape(label)}$"))
+        widget = self.page.get_by_test_id(re.compile("^st(Selectbox|MultiSelect)$")).filter(has=box)
+        for _ in range(3):
+            self.settle()
+            box.click()
+            self.page.get_by_role("option", name=option).click()
+            self.page.keyboard.press("Escape")
+            self.page.wait_for_timeout(300)  # for the rerun that the choice asks for to begin
+            self.settle()
+            if option.casefold() in f"{box.input_value()} {widget.inner_text()}".casefold():
+                return
+        raise AssertionError(f"{label} did not keep {option!r}.")
 
     def tab(self, label):
         self.settle()
