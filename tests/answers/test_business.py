@@ -64,6 +64,12 @@ def postings(pick, number):
     return {"payee": pick.choice(["Ames", "Brook", "Cole"]), "amount": amount, "memo": f"Line {number}"}
 
 
+def crossings(pick, number):
+    day = pd.Timestamp("2024-01-01") + pd.Timedelta(days=number // 3)
+    port = pick.choice(["Oban", "Uig", "Tarbert"])
+    return {"sailing_no": f"X{pick.randint(1, 40)}", "day": day, "port": port}
+
+
 def waited(d):
     return (d["Approved Date"] - d["Lodged Date"]).dt.days
 
@@ -127,6 +133,10 @@ ANSWERS = {
         "How many pledges were by backers aged 65 or older?": lambda d: (d.age >= 65).sum(),
         "How many pledges are for Roof, refunded ones included?": lambda d: (d.appeal == "Roof").sum(),
     },
+    crossings: {
+        "How many sailing numbers are there?": lambda d: d.sailing_no.nunique(),
+        "How many ports did sailing X7 go to?": lambda d: d[d.sailing_no == "X7"].port.nunique(),
+    },
     grants: {
         "What percentage of grants are closed?": lambda d: 100 * (d.Status == "Closed").mean(),
         "How many grants have Trust in the grantor name?": lambda d: d.Grantor.str.contains("Trust").sum(),
@@ -180,12 +190,25 @@ def test_sql_gives_the_same_answer(row, question, tables, run, monkeypatch):
         (permits, "Rank the wards by average queue, fastest first"),
         (grants, "Which panel granted the most grants?"),
         (pledges, "How many backers are exactly 65?"),
+        (crossings, "How many sailings went to Oban?"),
+        (crossings, "Which port has the most sailings?"),
         (postings, "How much did we spend?"),
         (postings, "Which payee did we spend the most on?"),
     ],
 )
 def test_no_calculation_is_spelt_out_where_a_near_one_would_be_wrong(row, question, tables):
     assert understand(Task(question=question, dataset=tables[row][1])).requests == []
+
+
+@pytest.mark.parametrize(
+    ("question", "assumption"),
+    [
+        ("Which appeal had the highest amount?", "Rows with the same appeal are added up."),
+        ("How many cycles did Roof have?", "Rows are counted, and not different values of cycle."),
+    ],
+)
+def test_a_choice_between_two_readings_is_declared(question, assumption, tables):
+    assert assumption in understand(Task(question=question, dataset=tables[pledges][1])).assumptions
 
 
 def test_a_chinese_name_that_may_be_an_english_value_is_not_passed_over(tables):

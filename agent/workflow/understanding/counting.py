@@ -37,6 +37,12 @@ def count(clause: Clause) -> Request | None:
         return None if is_distinct or _cannot_be_rows(clause, head) else Request(kind="count")
     clause.use(head)
     if _means_rows(clause, head) and not is_distinct:
+        if head.field.column.distinct <= 2:
+            name = head.field.name
+            clause.assume(
+                f"Rows are counted, and not different values of {name}.",
+                f"统计的是行数，而不是 {name} 的不同值的个数。",
+            )
         return Request(kind="count")
     if not head.is_sure_column:
         return None

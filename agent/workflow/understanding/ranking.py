@@ -4,6 +4,7 @@ from agent.workflow.meaning import Measure, Request
 from agent.workflow.understanding.clause import SUPERLATIVES, Clause, key_of
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.leftovers import means_a_row
+from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.measuring import asks_for_one_row, measured
 from agent.workflow.understanding.sentence import COMPARISONS, EDGE, STATISTICS, Item, whole
 
@@ -64,14 +65,21 @@ def rank(clause: Clause) -> Request | None:
     if request.implied and not groups and subject.part in ("", "date"):
         name = subject.field.name
         is_mostly_unique = subject.field.column.distinct > subject.field.table.rows / 2
+        may_mean_one_row = is_mostly_unique or _names_one_entry(clause, superlative)
         if is_each_row := clause.line.tells_rows_apart(subject.field):
             request.kind = "top_rows"
             del clause.line.assumptions[assumed:]
         if is_each_row and not subject.field.names_rows:
             clause.assume(f"Rows with the same {name} are ranked separately.", f"{name} 相同的行分别排名。")
-        elif is_mostly_unique and request.kind == "rank" and request.statistics == ["sum"]:
+        elif may_mean_one_row and request.kind == "rank" and request.statistics == ["sum"]:
             clause.assume(f"Rows with the same {name} are added up.", f"{name} 相同的行已合并计算。")
     return request
+
+
+def _names_one_entry(clause: Clause, superlative: Item) -> bool:
+    """ "The highest amount" may be one row's, where "the highest revenue" is a total."""
+    noun = clause.line.beside(superlative, 1).text
+    return superlative.is_cue("highest", "lowest") and (noun == "amount" or among(noun, "occasions"))
 
 
 def _take_per_row(clause: Clause) -> bool:

@@ -9,6 +9,7 @@ from agent.workflow.understanding.leftovers import loose_terms
 from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.owners import has_several_rows
 from agent.workflow.understanding.sentence import STATISTICS
+from agent.workflow.understanding.words import singular
 
 
 def is_vetoed(request: Request, clause: Clause) -> bool:
@@ -165,7 +166,18 @@ def _adds_up_what_is_counted(request: Request, clause: Clause) -> bool:
     return is_summed and any(item.kind == "column" and clause.line.names_the_rows(item) for item in things)
 
 
+def _counts_numbers_for_journeys(request: Request, clause: Clause) -> bool:
+    """A flight number is flown again and again, so different numbers are fewer than flights."""
+    line = clause.line
+    if (request.kind != "distinct" and request.statistics != ["nunique"]) or line.cues("distinct"):
+        return False
+    counted = clause.field((request.measure or request.keys[0]).column)
+    is_named = any(counted in item.fields and among(singular(item.text), "timetabled") for item in line.items)
+    return is_named and counted.is_identifier and "id" not in counted.meanings
+
+
 _VETOES = (
+    _counts_numbers_for_journeys,
     _adds_up_what_is_counted,
     _takes_a_test_for_the_measure,
     _sums_single_rows,
