@@ -19,7 +19,7 @@ _FENCED = re.compile(r"^[ \t]*```[ \t]*(\w*)[^\n]*\n(.*?)(^[ \t]*```|```\s*\Z|\Z
 _PYTHON = ("python", "python3", "py", "")
 _LOCAL_BUDGET = 1500
 _LOCAL_MAX_TOKENS = 1500
-_LOOP = re.compile(r"(.{12,}?)\1{5}\Z", re.DOTALL)
+_LOOP = re.compile(r"(.{12,}?)\1{5}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def _ask(
 
 def _is_looping(text: str) -> bool:
     """A small model can repeat itself until its limit, which takes minutes."""
-    loop = _LOOP.search(text[-900:])
+    loop = _LOOP.match(text[::-1])  # from the end, so that a turn of any length is found in one pass
     return loop is not None and len(set(loop[1])) > 4
 
 

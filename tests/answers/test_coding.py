@@ -57,6 +57,7 @@ def test_code_is_found_however_it_is_fenced(reply):
         ("There is no cost column.", "no_code"),
         (Say("```python\nresult = df", finish="length"), "cut_off"),
         ("```python\n" + "rows = rows[rows.age > 1]\n" * 40, "cut_off"),
+        ("```python\n" + "".join(f"rows = rows[rows.age > {n}]\n" for n in range(9)) * 6, "cut_off"),
         ("```python\n# again\nresult  =  1\n```", "repeated"),
     ],
 )
