@@ -115,7 +115,7 @@ class AppPage:
         field.blur()
 
     def choose(self, label, option):
-        """A choice made while the page is redrawn can be lost, so it is checked and made again."""
+        """On a busy machine a choice can be lost, cause unknown, so it is checked and made again."""
         box = self.page.get_by_role("combobox", name=re.compile(f"{re.escape(label)}$"))
         widget = self.page.get_by_test_id(re.compile("^st(Selectbox|MultiSelect)$")).filter(has=box)
         for _ in range(3):
