@@ -23,6 +23,7 @@ class Settings(BaseModel):
     base_url: str | None = Field(None, alias="OPENAI_BASE_URL")
     model: str | None = Field(None, alias="ABACIST_MODEL")
     model_timeout_s: float = Field(300, alias="ABACIST_MODEL_TIMEOUT_S", gt=0)
+    model_profile: Literal["small", "full"] | None = Field(None, alias="ABACIST_MODEL_PROFILE")
     privacy: Privacy = Field("default", alias="ABACIST_PRIVACY")
     home: Path = Field(default_factory=lambda: user_data_path("abacist"), alias="ABACIST_HOME")
     sandbox: Literal["auto", "docker", "bubblewrap"] = Field("auto", alias="ABACIST_SANDBOX")

@@ -17,6 +17,7 @@ from pydantic import SecretStr
 from agent.errors import Cancelled
 from agent.models.endpoint import Endpoint
 from agent.models.failures import explain
+from agent.models.profile import ProfileName, profile_of
 from agent.models.reading import Reading
 from agent.models.stream import POLL_S, poll
 from agent.models.types import ContextOverflow, Message, ModelError, Reply
@@ -49,9 +50,9 @@ class _Client(ChatOpenAI):
 
 
 class OpenAIChat:
-    def __init__(self, endpoint: Endpoint, timeout_s: float) -> None:
+    def __init__(self, endpoint: Endpoint, timeout_s: float, profile: ProfileName | None = None) -> None:
         self.name = endpoint.model or _only_model(endpoint)
-        self.local = endpoint.loopback
+        self.profile = profile_of(self.name, profile)
         self._endpoint = replace(endpoint, model=self.name)
         self._timeout_s = timeout_s
         # What this endpoint has shown of itself so far.
@@ -64,10 +65,10 @@ class OpenAIChat:
             base_url=endpoint.url,
             api_key=SecretStr(endpoint.key or NO_KEY),
             openai_proxy=None,
-            http_async_client=openai.DefaultAsyncHttpxClient(trust_env=not self.local),
+            http_async_client=openai.DefaultAsyncHttpxClient(trust_env=not endpoint.loopback),
             timeout=openai.Timeout(None, connect=CONNECT_TIMEOUT_S),
             stream_chunk_timeout=None,
-            max_retries=2 if self.local else 4,  # the only back-off there is; it heeds Retry-After
+            max_retries=2 if endpoint.loopback else 4,  # the only back-off there is; it heeds Retry-After
             use_responses_api=False,
             output_version="v0",
         )
@@ -105,8 +106,8 @@ class OpenAIChat:
 
     def _wishes(self, max_tokens: int | None, temperature: float | None, stop: Sequence[str]) -> dict:
         wishes: dict[str, Any] = {"temperature": temperature, "stream_options": True}
-        # A hosted model may think unseen, so its limits are kept on this side.
-        if self.local and not self._thinks:
+        # A strong model may think unseen, so its limits are kept on this side.
+        if self.profile.small and not self._thinks:
             wishes |= {"max_tokens": max_tokens, "stop": list(stop) or None}
         if self._llama_cpp:
             wishes["timings_per_token"] = True

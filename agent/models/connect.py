@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from agent.models import embedded, weights
 from agent.models.endpoint import Endpoint
+from agent.models.profile import ProfileName
 from agent.models.types import ChatModel, Progress
 from agent.settings import Settings
 
@@ -17,7 +18,7 @@ def connect(settings: Settings, progress: Progress | None = None) -> ChatModel:
         endpoint = embedded.serve(name, progress or (lambda text, fraction: None))
     else:
         endpoint = Endpoint.configured(settings)
-    return _client(endpoint, settings.model_timeout_s)
+    return _client(endpoint, settings.model_timeout_s, settings.model_profile)
 
 
 def pending_download(settings: Settings) -> str | None:
@@ -51,7 +52,7 @@ def _embedded_name(settings: Settings) -> str | None:
 
 
 @lru_cache(maxsize=16)
-def _client(endpoint: Endpoint, timeout_s: float) -> ChatModel:
+def _client(endpoint: Endpoint, timeout_s: float, profile: ProfileName | None) -> ChatModel:
     from agent.models.chat import OpenAIChat
 
-    return OpenAIChat(endpoint, timeout_s)
+    return OpenAIChat(endpoint, timeout_s, profile)

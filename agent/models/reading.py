@@ -1,6 +1,7 @@
 """Follows one streamed reply: its text, why it ended, and what it cost."""
 
 import math
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 
@@ -13,6 +14,16 @@ from agent.records import Usage
 GRACE_S = 0.25  # the true token counts come last, and are often only a moment away
 BYTES_PER_TOKEN = 3.5
 MOST_CHARACTERS_PER_TOKEN = 6  # generous, so that a limit kept on this side never cuts sooner than a server
+LOOP_CHARACTERS = 500  # a shorter repetition may be meant, and costs little if it is not
+_LONGEST_LOOP = 6000
+_REPEATED = re.compile(r"(.{12,}?)\1{5,}", re.DOTALL)
+
+
+def is_looping(text: str) -> bool:
+    """Whether the text ends in one passage, said six times or more. A model can do so for minutes."""
+    backwards = text[::-1]  # from the end, so that a passage of any length is found in one pass
+    found = _REPEATED.match(backwards)
+    return found is not None and found.end() >= LOOP_CHARACTERS
 
 
 class Reading:
@@ -34,6 +45,7 @@ class Reading:
         self._ended = False
         self._counts: UsageMetadata | None = None
         self._pieces = self._bytes = 0
+        self._tail = ""  # of all that the model wrote, its thinking too
 
     def read(self, chunks: Iterable[AIMessageChunk | None], *, leave_if_thinking: bool) -> None:
         leave_at = math.inf
@@ -72,7 +84,9 @@ class Reading:
         self._bytes += len(chunk.text.encode(errors="replace"))
         if not self._ended:
             self._deliver(self.visible.feed(chunk.text))
-            self.cut_off = not self.visible.stopped and len(self.visible.text) > self._max_characters
+            self._tail = (self._tail + chunk.text + (thinking or ""))[-_LONGEST_LOOP:]
+            overlong = len(self.visible.text) > self._max_characters
+            self.cut_off = not self.visible.stopped and (overlong or is_looping(self._tail))
             self._ended |= self.visible.stopped or self.cut_off
         thought_unseen = self._counts and self._counts.get("output_token_details", {}).get("reasoning")
         self.thought |= bool(thinking or thought_unseen or self.visible.thought)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol, TypedDict
 
 from agent.errors import SetupError
+from agent.models.profile import Profile
 from agent.records import Usage
 
 Progress = Callable[[str, float | None], None]  # what is happening, and the fraction done if known
@@ -27,7 +28,7 @@ class Message(TypedDict):
 class Reply:
     text: str  # without any <think> text
     usage: Usage
-    cut_off: bool = False  # the token limit ended it
+    cut_off: bool = False  # the token limit ended it, or it went round in a loop
 
 
 class ChatModel(Protocol):
@@ -35,8 +36,7 @@ class ChatModel(Protocol):
     def name(self) -> str: ...
 
     @property
-    def local(self) -> bool:
-        """Embedded or on loopback: tokens are slow, and temperature is safe to send."""
+    def profile(self) -> Profile: ...
 
     def complete(
         self,

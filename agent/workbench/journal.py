@@ -12,6 +12,7 @@ from typing import Any
 from langgraph.config import get_config
 
 from agent.errors import Cancelled
+from agent.models.profile import Profile
 from agent.models.types import ChatModel, Message, Reply
 from agent.records import Event, Usage
 from agent.workflow.budget import Budget
@@ -38,8 +39,8 @@ class JournalledModel:
         return self._model.name
 
     @property
-    def local(self) -> bool:
-        return self._model.local
+    def profile(self) -> Profile:
+        return self._model.profile
 
     @property
     def used(self) -> str | None:

@@ -19,7 +19,6 @@ _FENCED = re.compile(r"^[ \t]*```[ \t]*(\w*)[^\n]*\n(.*?)(^[ \t]*```|```\s*\Z|\Z
 _PYTHON = ("python", "python3", "py", "")
 _LOCAL_BUDGET = 1500
 _LOCAL_MAX_TOKENS = 1500
-_LOOP = re.compile(r"(.{12,}?)\1{5}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class _Earlier:
 
 def write_code(gateway: Gateway, task: Task, understanding: Understanding, trials: list[Trial]) -> Trial:
     """Asks afresh each time: shown its old code, a small model copies it, mistake and all."""
-    budget = _LOCAL_BUDGET if gateway.model.local else BUDGET
+    budget = _LOCAL_BUDGET if gateway.model.profile.small else BUDGET
     try:
         reply = _ask(gateway, task, understanding, trials, budget)
     except ContextOverflow:
@@ -45,7 +44,7 @@ def write_code(gateway: Gateway, task: Task, understanding: Understanding, trial
         reply = _ask(gateway, shorter, understanding, trials, budget // 4)
 
     code, closed = extract_code(reply.text)
-    if (reply.cut_off or _is_looping(reply.text)) and not closed:
+    if reply.cut_off and not closed:
         return _refused(code, "cut_off", "The model's reply was cut off.", "Keep the code short.")
     if not code:
         said = clipped(" ".join(reply.text.split()), 300)
@@ -90,7 +89,7 @@ def extract_code(text: str) -> tuple[str, bool]:
 def _ask(
     gateway: Gateway, task: Task, understanding: Understanding, trials: list[Trial], budget: int
 ) -> Reply:
-    local = gateway.model.local
+    local = gateway.model.profile.small
     cures = {finding.cure.text: finding.cure for trial in trials for finding in trial.findings}
     given = {hint.text for hint in understanding.hints}
     parts: dict[str, Parts] = {
@@ -105,22 +104,7 @@ def _ask(
     }
     if not local:
         return gateway.ask("code", parts)
-    pieces: list[str] = []
-
-    def worth_waiting(piece: str) -> bool:
-        pieces.append(piece)
-        return not _is_looping("".join(pieces))
-
-    temperature = min(0.3 * len(trials), 0.8)
-    return gateway.ask(
-        "code", parts, max_tokens=_LOCAL_MAX_TOKENS, temperature=temperature, on_text=worth_waiting
-    )
-
-
-def _is_looping(text: str) -> bool:
-    """A small model can repeat itself until its limit, which takes minutes."""
-    loop = _LOOP.match(text[::-1])  # from the end, so that a turn of any length is found in one pass
-    return loop is not None and len(set(loop[1])) > 4
+    return gateway.ask("code", parts, max_tokens=_LOCAL_MAX_TOKENS, temperature=min(0.3 * len(trials), 0.8))
 
 
 def _is_program(text: str) -> bool:

@@ -134,7 +134,7 @@ class _Prose:
             stopped = stopped or not all(self._take(*sentence) for sentence in sentences.feed(text))
             return not stopped
 
-        local = gateway.model.local
+        local = gateway.model.profile.small
         retry = {"written": plain(self.shown), "cure": cure}
         reply = gateway.ask(
             "report",

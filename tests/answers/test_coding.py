@@ -17,7 +17,9 @@ CODE = "```python\nresult = len(df)\n```"
 
 
 @pytest.fixture
-def write(model):
+def write(model, monkeypatch):
+    monkeypatch.setenv("ABACIST_MODEL_PROFILE", "small")
+
     def write(task, *replies, trials=(), privacy="default"):
         model.reply(*replies)
         return write_code(Gateway(connect(Settings.load()), privacy), task, understand(task), list(trials))

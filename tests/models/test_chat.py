@@ -27,7 +27,8 @@ def server():
 @pytest.fixture
 def settings(server, request):
     # A port may come round again, and a client remembers its endpoint's ways: the name keeps them apart.
-    return Settings(base_url=server.base_url, api_key=KEY, model=f"scripted-{id(request)}-{server.base_url}")
+    name = f"scripted-{id(request)}-{server.base_url}"
+    return Settings(base_url=server.base_url, api_key=KEY, model=name, model_profile="small")
 
 
 @pytest.fixture
@@ -137,8 +138,39 @@ def test_a_cut_off_reply_is_marked(server, model):
     assert ignored_limit.cut_off and len(ignored_limit.text) < 100
 
 
-def test_a_hosted_model_is_sent_no_limits_and_still_kept_to_them(server, model):
-    model.local = False
+@pytest.mark.parametrize("loop", [Hang("df = df.dropna()\n" * 99), Hang("<think>" + "Wait, no. " * 99)])
+def test_a_reply_that_loops_is_cut_off_at_either_profile(server, settings, loop):
+    for profile in ("small", "full"):
+        server.reply(loop)
+        assert connect(settings.model_copy(update={"model_profile": profile})).complete(HELLO).cut_off
+
+
+def test_a_short_repetition_is_no_loop(server, model):
+    server.reply("blanks = [" + "np.nan, " * 30 + "]")
+    assert not model.complete(HELLO).cut_off
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "profile"),
+    [
+        ("/models/smollm3-3b-Q4_0.gguf", None, "small"),
+        ("llama3.2:1b", None, "small"),
+        ("Qwen2.5-7B-Instruct-1M", None, "small"),
+        ("Qwen3-30B-A3B", None, "full"),
+        ("qwen-turbo-1m", None, "full"),
+        ("gpt-5.4-mini", None, "full"),
+        ("gpt-5.4-mini", "small", "small"),
+        ("llama3.2:1b", "full", "full"),
+    ],
+)
+def test_the_profile_comes_from_the_setting_or_the_name_and_not_the_address(server, name, setting, profile):
+    assert (
+        connect(Settings(base_url=server.base_url, model=name, model_profile=setting)).profile.name == profile
+    )
+
+
+def test_a_strong_model_is_sent_no_limits_and_still_kept_to_them(server, settings):
+    model = connect(settings.model_copy(update={"model_profile": "full"}))
     server.reply(Say("a END b", reasoning="at length"))
     assert model.complete(HELLO, max_tokens=1, stop=[" END"]).text == "a"
     assert not {"max_tokens", "max_completion_tokens", "stop"} & set(server.requests[0])
@@ -160,7 +192,7 @@ def test_a_refused_wish_is_dropped_and_stays_dropped(server, model):
     "first", [Say("<think>I could"), Say("", reasoning="Let me see", finish="length"), Hang("<think>Hmm")]
 )
 def test_thinking_is_not_held_to_the_limits(server, model, first):
-    server.reply(first, "<think>" + "say END and more " * 50 + "</think>\n\nForty-two END etc", "again")
+    server.reply(first, "<think>" + "".join(f"say END and {n} more " for n in range(50)) + "</think>\n\nForty-two END etc", "again")
     heard = []
     reply = model.complete(HELLO, max_tokens=5, stop=[" END"], on_text=heard.append)
     assert (reply.text, "".join(heard), reply.cut_off) == ("Forty-two", "Forty-two", False)

@@ -135,7 +135,7 @@ from agent.models.connect import connect
 from agent.settings import Settings
 
 model = connect(Settings(model="local-small"))
-assert model.local and model is connect(Settings(model="local-small"))
+assert model.profile.small and model is connect(Settings(model="local-small"))
 said = [{"role": "user", "content": "Hello there"}]
 first, second = (model.complete(said, max_tokens=1, temperature=0).usage for _ in range(2))
 assert first.cached_tokens == 0 < second.cached_tokens < second.prompt_tokens, (first, second)

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from agent.errors import Cancelled
+from agent.models.profile import SMALL
 from agent.models.types import ModelError, Reply
 from agent.records import Usage
 from agent.workflow.gateway import Gateway
@@ -16,7 +17,7 @@ ASSEMBLED = "- **Widget**: revenue 1,234.50\n- **Gadget**: revenue 987.00"
 class Writer:
     """Streams each reply a character at a time. A reply that ends in "…" was cut off."""
 
-    name, local = "scripted", True
+    name, profile = "scripted", SMALL
 
     def __init__(self, *replies):
         self.replies, self.prompts, self.streamed = list(replies), [], ""
