@@ -32,8 +32,7 @@ _SOLUTIONS = Path(__file__).with_name("solutions.jsonl")
 def solved(file: Path) -> list[tuple[str, Question, str]]:
     """The key, question and code of each question in the file that has a stored solution."""
     codes = {record["key"]: record["code"] for _, record in _numbered(_SOLUTIONS)}
-    keys = {json.dumps(record): f"{file.stem}:{record.get('id', line)}" for line, record in _numbered(file)}
-    keyed = ((keys[json.dumps(question.record)], question) for question in load(file))
+    keyed = ((question.key, question) for question in load(file))
     return [(key, question, codes[key]) for key, question in keyed if key in codes]
 
 

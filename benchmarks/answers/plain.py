@@ -1,10 +1,10 @@
 """The loop to beat: show three rows, ask for code, run it, and retry when it raises."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
+from pydantic import JsonValue
 
 from agent.models.types import ChatModel, Message
 from agent.workflow.coding import extract_code
@@ -13,7 +13,7 @@ from sandbox.pool import SandboxPool
 
 _SYSTEM = (
     "You are a data analyst. Write Python code that answers the question, using the pandas DataFrame `df`, "
-    "which is already loaded. Print the answer. Reply with one Python code block and nothing else."
+    "which is already loaded. Put the answer in `result`. Reply with one Python code block and nothing else."
 )
 _ATTEMPTS = 3
 _STOP = ("\n```\n",)  # prose after the code is not counted against it
@@ -25,9 +25,9 @@ class PlainLoop:
     pool: SandboxPool
     folder: Path
 
-    def answer(self, file: Path, question: str) -> tuple[str | None, list[str]]:
-        """What the code printed, if any attempt ran, and the code of each attempt."""
-        frame = pd.read_csv(file)
+    def answer(self, file: Path, question: str) -> tuple[JsonValue, list[str]]:
+        """The result, if any attempt ran, and the code of each attempt."""
+        frame = pd.read_parquet(file) if file.suffix == ".parquet" else pd.read_csv(file)
         table = TableFile(file.stem, self.folder / f"{file.stem}.parquet")
         if not table.path.exists():
             frame.to_parquet(table.path)
@@ -37,7 +37,7 @@ class PlainLoop:
             attempts.append(extract_code(reply.text)[0] or reply.text)
             run = self.pool.run(file.name, [table], attempts[-1]).execution
             if run.failure is None:
-                return run.stdout or json.dumps(run.result and run.result.value, ensure_ascii=False), attempts
+                return run.result.value if run.result else None, attempts
             if attempts[-1] in attempts[:-1]:  # at temperature 0 it would only say the same again
                 break
             error = f"{run.failure.type}: {run.failure.message[:300]}"
@@ -55,5 +55,5 @@ def _first_messages(frame: pd.DataFrame, question: str) -> list[Message]:
     types = ", ".join(f"{name}: {dtype}" for name, dtype in frame.dtypes.items())
     rows = frame.head(3).to_csv(index=False)
     table = f"The variable `df` already exists. Columns: {types}\ndf.head(3):\n{rows}"
-    request = f"{table}\nQuestion: {question}\nUse the existing `df`, and print the answer."
+    request = f"{table}\nQuestion: {question}\nUse the existing `df`, and put the answer in `result`."
     return [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": request}]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from agent.models.profile import Profile
 from agent.models.types import ChatModel, Message, Reply
 from agent.records import Usage
 
@@ -22,8 +23,13 @@ class RememberingModel:
         return self.model.name
 
     @property
-    def local(self) -> bool:
-        return self.model.local
+    def profile(self) -> Profile:
+        return self.model.profile
+
+    def take_usage(self) -> Usage:
+        """What the calls since the last time cost."""
+        calls, self.calls = self.calls, []
+        return sum(calls, Usage())
 
     def complete(self, messages: Sequence[Message], **wishes: Any) -> Reply:
         request = [messages, wishes.get("temperature"), list(wishes.get("stop", ()))]
