@@ -192,7 +192,11 @@ def test_a_refused_wish_is_dropped_and_stays_dropped(server, model):
     "first", [Say("<think>I could"), Say("", reasoning="Let me see", finish="length"), Hang("<think>Hmm")]
 )
 def test_thinking_is_not_held_to_the_limits(server, model, first):
-    server.reply(first, "<think>" + "".join(f"say END and {n} more " for n in range(50)) + "</think>\n\nForty-two END etc", "again")
+    server.reply(
+        first,
+        "<think>" + "".join(f"say END and {n} more " for n in range(50)) + "</think>\n\nForty-two END etc",
+        "again",
+    )
     heard = []
     reply = model.complete(HELLO, max_tokens=5, stop=[" END"], on_text=heard.append)
     assert (reply.text, "".join(heard), reply.cut_off) == ("Forty-two", "Forty-two", False)
