@@ -4,8 +4,8 @@ from pydantic import BaseModel
 
 from agent.records import MethodLine
 from agent.workflow.context import Context
+from agent.workflow.explain.method import describe
 from agent.workflow.meaning import Understanding
-from agent.workflow.method import describe
 from agent.workflow.state import State, options_of, trials_of
 from agent.workflow.task import Task, Trial
 from agent.workflow.unchecked import unchecked_doubts

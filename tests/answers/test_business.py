@@ -5,7 +5,7 @@ import random
 import pandas as pd
 import pytest
 
-from agent.workflow.method import describe
+from agent.workflow.explain.method import describe
 from agent.workflow.task import Task
 from agent.workflow.understanding import understand
 from tests.answers.test_understanding import hinted_code, top, value_of

@@ -1,4 +1,4 @@
-from agent.workflow.method import describe
+from agent.workflow.explain.method import describe
 
 
 def texts(task, run, code, question="?"):

@@ -20,8 +20,8 @@ from agent.workflow.checks import (
 )
 from agent.workflow.checks.case import Case
 from agent.workflow.checks.dates import fixed_dates
+from agent.workflow.explain.syntax import Program
 from agent.workflow.meaning import Understanding
-from agent.workflow.syntax import Program
 from agent.workflow.task import CurableFinding, Task, Trial
 
 __all__ = ["fixed_dates", "validate"]

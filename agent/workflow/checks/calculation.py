@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from agent.workflow.checks.case import Case
+from agent.workflow.explain.phrasing import STATISTICS
+from agent.workflow.explain.syntax import called, receiver
 from agent.workflow.meaning import Request
-from agent.workflow.phrasing import STATISTICS
-from agent.workflow.syntax import called, receiver
 from agent.workflow.task import CurableFinding
 from agent.workflow.wording import listed
 

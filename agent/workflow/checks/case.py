@@ -9,8 +9,8 @@ from pydantic import JsonValue
 
 from agent.records import Worded
 from agent.tables.types import Column, Table
-from agent.workflow.filters import Filter, filters_of
-from agent.workflow.syntax import Program
+from agent.workflow.explain.filters import Filter, filters_of
+from agent.workflow.explain.syntax import Program
 from agent.workflow.task import CurableFinding, Task
 from agent.workflow.understanding import Understanding
 from agent.workflow.understanding.fields import Field

@@ -3,7 +3,7 @@
 import ast
 import re
 
-from agent.workflow.syntax import called, parse
+from agent.workflow.explain.syntax import called, parse
 
 _YEAR = r"(?:19|20)\d\d"
 _DATE = re.compile(rf"(?<![\w.]){_YEAR}(?:[-/]\d\d?(?:[-/]\d\d?)?|-?Q[1-4])(?!\d)|\b\d\d?/\d\d?/{_YEAR}\b")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agent.workflow.checks.case import Case
-from agent.workflow.syntax import called, receiver
+from agent.workflow.explain.syntax import called, receiver
 from agent.workflow.task import CurableFinding
 
 _CURE = "Filter only on what the question names, with values spelt as in the table."

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from agent.workflow.checks.case import Case
-from agent.workflow.syntax import called, period_of
+from agent.workflow.explain.syntax import called, period_of
 from agent.workflow.task import CurableFinding
 from agent.workflow.understanding.fields import Field
 from agent.workflow.understanding.periods import period_around

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from agent.workflow.checks.case import Case
-from agent.workflow.syntax import called, receiver
+from agent.workflow.explain.syntax import called, receiver
 from agent.workflow.task import CurableFinding
 
 _RETURNS_A_COPY = {

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from agent.workflow.checks.case import Case
+from agent.workflow.explain.phrasing import condition_in_words
 from agent.workflow.meaning import Condition
-from agent.workflow.phrasing import condition_in_words
 from agent.workflow.task import CurableFinding
 
 

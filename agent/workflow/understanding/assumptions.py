@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from agent.workflow.explain.phrasing import condition_in_words
 from agent.workflow.meaning import Understanding
-from agent.workflow.phrasing import condition_in_words
 from agent.workflow.understanding.columns import LITERAL
 from agent.workflow.understanding.leftovers import names_for_rows
 from agent.workflow.understanding.sentence import Sentence

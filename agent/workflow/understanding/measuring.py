@@ -1,7 +1,7 @@
 """What a clause measures, and with which statistic."""
 
+from agent.workflow.explain.phrasing import STATISTICS
 from agent.workflow.meaning import Condition, Key, Measure, Request
-from agent.workflow.phrasing import STATISTICS
 from agent.workflow.understanding.clause import Clause
 from agent.workflow.understanding.lexicon import among
 from agent.workflow.understanding.sentence import EDGE

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from agent.records import Privacy
+from agent.workflow.explain.phrasing import PARTS
 from agent.workflow.meaning import Condition, Key, Measure, Request
-from agent.workflow.phrasing import PARTS
 
 _FREQUENCIES = {"quarter": "Q", "month": "M", "week": "W"}
 

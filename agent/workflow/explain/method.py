@@ -4,10 +4,10 @@ import ast
 from collections.abc import Callable, Iterator
 
 from agent.records import MethodLine
-from agent.workflow.filters import filter_of, query_of, sql_filters
-from agent.workflow.method_words import WORDS
-from agent.workflow.phrasing import STATISTICS, column_in_words, condition_in_words
-from agent.workflow.syntax import Program, called, parse, period_of, receiver
+from agent.workflow.explain.filters import filter_of, query_of, sql_filters
+from agent.workflow.explain.method_words import WORDS
+from agent.workflow.explain.phrasing import STATISTICS, column_in_words, condition_in_words
+from agent.workflow.explain.syntax import Program, called, parse, period_of, receiver
 from agent.workflow.task import Task, Trial
 from agent.workflow.wording import clipped, is_chinese
 from sandbox.contract import Step

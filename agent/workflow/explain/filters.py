@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import cast
 
+from agent.workflow.explain.syntax import ColumnUse, Program, called, parse, receiver
 from agent.workflow.meaning import Condition, DatePart, Operator
-from agent.workflow.syntax import ColumnUse, Program, called, parse, receiver
 
 _OPERATORS: dict[type | str, Operator] = {
     **{ast.Eq: "==", ast.NotEq: "!=", ast.Gt: ">", ast.GtE: ">=", ast.Lt: "<", ast.LtE: "<="},

@@ -1,0 +1,1 @@
+"""Tells what code did, from its syntax tree and its run."""
