@@ -142,11 +142,15 @@ class Analyst:
         approve: bool = False,
         code: str | None = None,
         reply: str | None = None,
+        choose: int | None = None,
         on_event: OnEvent = None,
     ) -> Answer:
-        """Go on with a stopped run. On a finished one, `code` reruns it and `reply` revises it."""
+        """Go on with a stopped run.
+
+        On a finished one, `code` reruns it, `reply` revises it, and `choose` takes an alternative, from 1.
+        """
         seen = len(self._desk.runs.events(id))
-        run_id = self._desk.runs.resume(id, approve=approve, code=code, reply=reply)
+        run_id = self._desk.runs.resume(id, approve=approve, code=code, reply=reply, choose=choose)
         return self._wait(run_id, on_event, seen if run_id == id else 0)
 
     def save(self, id: str, name: str) -> None:

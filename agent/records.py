@@ -8,6 +8,7 @@ from pydantic import BaseModel, JsonValue
 Status = Literal["answered", "doubtful", "needs_input", "failed", "cancelled", "running", "interrupted"]
 Effort = Literal["quick", "thorough"]
 Privacy = Literal["default", "strict"]
+CrossCheck = Literal["agreed", "differed", "none"]
 
 
 class Usage(BaseModel):
@@ -48,6 +49,14 @@ class Pending(BaseModel):
     text: str
 
 
+class Alternative(BaseModel):
+    """One of two calculations whose results differ."""
+
+    reading: str  # of the question, in plain words
+    result: JsonValue
+    code: str
+
+
 class Answer(BaseModel):
     """One run, finished or not. `report` is Markdown; every other string is plain text."""
 
@@ -65,6 +74,8 @@ class Answer(BaseModel):
     assumptions: list[str] = []
     doubts: list[str] = []
     method: list[MethodLine] = []
+    cross_check: CrossCheck = "none"  # whether a second calculation gave the same result
+    alternatives: list[Alternative] = []  # where they differed: both, the likelier first
     error: str | None = None  # why a failed run has no answer
     pending: Pending | None = None
     usage: Usage = Usage()
@@ -89,7 +100,7 @@ class Event(BaseModel):
     | `request` | `data["messages"]` is exactly what went to the model |
     | `code` | `text` is about to be reviewed or run |
     | `attempt` | `data` is a checked `Attempt` |
-    | `result` | the result is settled, and the `Answer` shows it |
+    | `result` | the `Answer` shows a result; it comes again if the cross-check puts another first |
     | `sentence` | `text` is the next checked sentence of the prose |
     | `end` | the run stopped or paused; `text` is its status |
     """

@@ -24,6 +24,7 @@ class Settings(BaseModel):
     model: str | None = Field(None, alias="ABACIST_MODEL")
     model_timeout_s: float = Field(300, alias="ABACIST_MODEL_TIMEOUT_S", gt=0)
     model_profile: Literal["small", "full"] | None = Field(None, alias="ABACIST_MODEL_PROFILE")
+    cross_check: Literal["on", "off"] = Field("on", alias="ABACIST_CROSS_CHECK")
     privacy: Privacy = Field("default", alias="ABACIST_PRIVACY")
     home: Path = Field(default_factory=lambda: user_data_path("abacist"), alias="ABACIST_HOME")
     sandbox: Literal["auto", "docker", "bubblewrap"] = Field("auto", alias="ABACIST_SANDBOX")

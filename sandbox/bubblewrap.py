@@ -129,6 +129,9 @@ class BubblewrapLauncher:
         versions = [sys.version, *map(importlib.metadata.version, _LIBRARIES)]
         return f"bubblewrap:{hashlib.sha256(repr(versions).encode()).hexdigest()[:12]}"
 
+    def library_version(self, name: str) -> str:
+        return importlib.metadata.version(name)
+
     def launch(self, tables: Sequence[TableFile], limits: Limits, copy_tables: bool) -> Bubble:
         folder = self._config.folder.absolute() / "spill"
         arguments = [*self._arguments(tables, limits, self._font), "-c", BOOTSTRAP]

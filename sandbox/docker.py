@@ -129,6 +129,9 @@ class DockerLauncher:
     def version(self) -> str:
         return image.tag(self._config)
 
+    def library_version(self, name: str) -> str:
+        return image.pinned(name)
+
     def launch(self, tables: Sequence[TableFile], limits: Limits, copy_tables: bool) -> Container:
         try:
             with self._building:

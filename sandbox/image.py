@@ -17,6 +17,10 @@ def dockerfile() -> bytes:
     return (packaged if packaged.exists() else packaged.parent.parent / packaged.name).read_bytes()
 
 
+def pinned(library: str) -> str:
+    return str(re.findall(rf"\s{library}==(\S+)", dockerfile().decode())[0])
+
+
 def tag(config: SandboxConfig) -> str:
     return f"{NAME}:{hashlib.sha256(dockerfile() + (config.base_image or '').encode()).hexdigest()[:12]}"
 

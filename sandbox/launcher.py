@@ -56,6 +56,8 @@ class Launcher(Protocol):
     @property
     def version(self) -> str: ...
 
+    def library_version(self, name: str) -> str: ...
+
     def launch(self, tables: Sequence[TableFile], limits: Limits, copy_tables: bool) -> Box:
         """The sandbox may end with the calling thread. `copy_tables` is set when mounting them has failed."""
 

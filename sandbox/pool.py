@@ -17,6 +17,8 @@ from sandbox.guest.limits import Limits
 from sandbox.launcher import Launcher, guest_archive
 from sandbox.session import POLL_S, Cancelled, Gone, Overdue, Received, Session
 
+_LIBRARIES = ("pandas", "numpy", "duckdb", "matplotlib", "seaborn", "scipy", "statsmodels", "scikit-learn")
+
 # A start costs as much as a hundred attempts, so a sandbox that was just in use is not given up lightly.
 _KEPT_FROM_WARMING_S = 30
 _KEPT_FROM_QUEUE_S = 0.5
@@ -45,6 +47,11 @@ class SandboxPool:
     def version(self) -> str:
         """Names the launcher, its libraries and the guest. No sandbox is started for it."""
         return f"{self._launcher().version}+{hashlib.sha256(guest_archive()).hexdigest()[:8]}"
+
+    def libraries(self) -> dict[str, str]:
+        """What code may import, with each one's major and minor version."""
+        version_of = self._launcher().library_version
+        return {name: ".".join(version_of(name).split(".")[:2]) for name in _LIBRARIES}
 
     def warm(self, key: str, tables: Sequence[TableFile], progress: Progress | None = None) -> None:
         """Start the conversation's sandbox in the background, if there is room. A failure waits for `run`."""

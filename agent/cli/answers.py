@@ -36,14 +36,17 @@ class AnswerPrinter:
 
     def __init__(self) -> None:
         self.prose = ""  # as printed so far
-        self._doubts: list[str] | None = None  # None until the result is printed
+        self._code = ""  # of the result that was printed
+        self._doubts: list[str] = []
 
     def print_result(self, run: "Run") -> None:
         from agent.analyst import language_of, sections
 
         answer = run.answer
-        if self._doubts is None:
-            self._doubts = []
+        if answer.code and answer.code != self._code:
+            if self._code:
+                out("\nThe cross-check puts this result in its place:", YELLOW)
+            self._code = answer.code
             parts = [] if answer.result is None and answer.charts else sections(answer.result)
             for place, part in enumerate(parts):
                 if place and (part.is_table or parts[place - 1].is_table):
@@ -64,14 +67,17 @@ class AnswerPrinter:
             out()
             self.prose = ""
         if words:
-            out(("" if self.prose else "\n") + words[len(self.prose) :], end="")
+            out(("" if self.prose or not self._code else "\n") + words[len(self.prose) :], end="")
         self.prose = words
 
     def print_rest(self, run: "Run") -> None:
         from agent.analyst import language_of
 
         answer, language = run.answer, language_of(run.answer.question)
-        if run.settled:
+        if run.checking and answer.pending:
+            self.print_result(run)
+            print_block("This cross-check waits for your review", answer.pending.text)
+        elif run.settled:
             if not self.prose:
                 self.print_result(run)
             # With no model, the prose only says the result again.
@@ -90,6 +96,10 @@ class AnswerPrinter:
             print_block("This code waits for your review", answer.pending.text)
         elif answer.pending:
             out(answer.pending.text, BOLD)
+        elif run.prose:  # an answer in words
+            self.print_prose(run.prose)
+            out()
+            return
         if run.settled or not run.resumable:
             print_list(language.notes, answer.notes)
 
@@ -101,6 +111,7 @@ def print_ending(run: "Run") -> None:
         err(answer.error, RED)
     tokens = answer.usage.prompt_tokens + answer.usage.completion_tokens
     facts = [answer.status.replace("_", " "), f"{run.seconds:.1f} s"]
+    facts += ["worked out two ways"] * (answer.cross_check == "agreed")
     facts += [f"{len(answer.attempts)} attempts"] * (len(answer.attempts) > 1) + [
         f"{tokens:,} tokens"
     ] * bool(tokens)
@@ -108,6 +119,8 @@ def print_ending(run: "Run") -> None:
     if answer.pending:
         choices = "--approve | --code FILE | " if answer.pending.kind == "review" else ""
         err(f"Go on with: abacist resume {answer.id} {choices}--reply TEXT")
+    elif answer.alternatives and not run.picked:
+        err(f"Settle it with: abacist resume {answer.id} --choose 1 (the one shown) | --choose 2 (the other)")
     elif run.resumable:
         err(f"Go on with: abacist resume {answer.id}")
     elif answer.error and run.kind != "exec":

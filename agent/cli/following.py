@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from agent.analyst import Desk, Event
 
 STEPS = {
-    "understand": "Reading the question",
+    "ground": "Surveying the data",
     "plan": "Planning",
     "look": "Looking at the data",
     "part": "Working on a part of the question",
@@ -20,6 +20,7 @@ STEPS = {
     "critique": "Taking a second look",
     "report": "Writing the report",
 }
+CROSS_CHECKING = "Working it out a second way"
 
 
 def see_through(desk: "Desk", run_id: str, *, as_json: bool, after: int = 0) -> int:
@@ -49,6 +50,7 @@ class _Follower:
         self._runs, self._id, self._status, self._printer = desk.runs, run_id, status, printer
         self._after = after
         self._doing = self._prose = ""
+        self._checking = False
 
     def follow(self) -> None:
         for event in self._runs.follow(self._id, self._after):
@@ -69,8 +71,9 @@ class _Follower:
         printer.print_prose(self._prose)
 
     def _tell(self, event: "Event") -> None:
+        self._checking |= event.step == "cross_check"
         if event.kind == "step" and event.step in STEPS:
-            self._doing = STEPS[event.step]
+            self._doing = CROSS_CHECKING if self._checking and event.step != "report" else STEPS[event.step]
             self._status.show(self._doing)
         elif event.kind == "progress" and isinstance(fraction := event.data.get("fraction"), int | float):
             self._status.show(event.text, fraction)

@@ -27,6 +27,7 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "resume", resume, "go on with a run, or change a finished one", json=True)
     parser.add_argument("id", metavar="ID")
     choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--choose", type=int, metavar="N", help="use that reading, of two that differ")
     choice.add_argument("--approve", action="store_true", help="run the code that waits for review")
     choice.add_argument("--code", metavar="FILE", help="run this code in its place")
     choice.add_argument(
@@ -93,7 +94,7 @@ def resume(arguments: Namespace) -> int:
     code = None if arguments.code is None else read_code(arguments.code)
     with open_desk() as desk:
         seen = len(desk.runs.events(arguments.id))
-        run_id = desk.runs.resume(arguments.id, approve=arguments.approve, code=code, reply=arguments.reply)
+        run_id = desk.runs.resume(arguments.id, approve=arguments.approve, code=code, reply=arguments.reply, choose=arguments.choose)
         return see_through(desk, run_id, as_json=arguments.json, after=seen if run_id == arguments.id else 0)
 
 

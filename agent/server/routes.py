@@ -118,7 +118,7 @@ async def stream_events(
 
 @router.post("/runs/{run}/resume", status_code=202)
 def resume(desk: Mine, run: str, decision: Decision | None = None) -> Answer:
-    """Answer a review or a question back, or go on with a stopped run. Returns the run to follow."""
+    """Answer a review or a question back, choose a reading, or go on. Returns the run to follow."""
     return _answer(desk, desk.runs.resume(run, **(decision or Decision()).model_dump()))
 
 

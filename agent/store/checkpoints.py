@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,17 @@ from agent.store.database import setup_lock, tune_sqlite
 
 class Checkpoints:
     def __init__(
-        self, home: Path, url: str | None = None, fence: Callable[[str], None] | None = None
+        self,
+        home: Path,
+        url: str | None = None,
+        fence: Callable[[str], None] | None = None,
+        *,
+        locked: bool = False,
     ) -> None:
         # State is plain JSON, so a checkpoint never needs to name a class to import.
         serde = JsonPlusSerializer(allowed_msgpack_modules=None)
         self._connection: Any
-        with setup_lock(home, url):
+        with nullcontext() if locked else setup_lock(home, url):
             if url:
                 from agent.store.postgres_saver import Saver, open_pool
 
@@ -38,6 +44,15 @@ class Checkpoints:
         if isinstance(self.saver, SqliteSaver):
             with self.saver.lock:
                 self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def rename_pending_writes(self, old: str, new: str) -> None:
+        """What a step wrote before its checkpoint was saved. A saver has no way to change it."""
+        if isinstance(self.saver, SqliteSaver):
+            with self.saver.cursor() as cursor:
+                cursor.execute("UPDATE writes SET channel = ? WHERE channel = ?", (new, old))
+        else:
+            with self._connection.connection() as connection:
+                connection.execute("UPDATE checkpoint_writes SET channel = %s WHERE channel = %s", (new, old))
 
     def close(self) -> None:
         self._connection.close()

@@ -1,4 +1,4 @@
-"""Opens the database of records, and refuses a format that this release does not know."""
+"""Opens the database of records, migrates an older format, and refuses a newer one."""
 
 import sqlite3
 import time
@@ -46,7 +46,10 @@ def open_database(home: Path, url: str | None = None) -> Engine:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with setup_lock(home, url):
             engine = _postgres_engine(url) if url else _sqlite_engine(path)
-            _check_format(engine, "PostgreSQL" if url else str(home))
+            if (version := _format_of(engine, "PostgreSQL" if url else str(home))) < FORMAT_VERSION:
+                from agent.store.migrations import migrate
+
+                migrate(engine, home, url, version)
     except OSError as error:
         raise SetupError(f"ABACIST_HOME is {home}, which cannot be written: {error.strerror}.") from error
     except DatabaseError as error:
@@ -82,7 +85,7 @@ def _postgres_engine(url: str) -> Engine:
     )
 
 
-def _check_format(engine: Engine, place: str) -> None:
+def _format_of(engine: Engine, place: str) -> int:
     with engine.begin() as connection:
         exists = inspect(connection).has_table(store_format.name)
         version = connection.scalar(select(store_format.c.version)) if exists else None
@@ -94,6 +97,7 @@ def _check_format(engine: Engine, place: str) -> None:
                 f"The store in {place} has format {version}, and this release reads up to {FORMAT_VERSION}. "
                 "Upgrade Abacist; nothing was changed."
             )
+    return version or FORMAT_VERSION
 
 
 def flush_deleted(engine: Engine) -> None:

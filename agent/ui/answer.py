@@ -8,6 +8,7 @@ import streamlit as st
 from agent.analyst import Run, escape, language_of, sections
 from agent.records import MethodLine
 from agent.ui.problems import guarded
+from agent.ui.readings import show_cross_check, show_readings
 from agent.ui.results import is_slim, show_sections
 from agent.ui.sessions import desk_of
 from agent.ui.text import bullets, counted
@@ -18,6 +19,8 @@ CHART_WIDTH = 640
 def show_answer(run: Run) -> None:
     answer, words = run.answer, language_of(run.answer.question)
     st.container(key=f"prose-{answer.id}").markdown(run.prose)
+    if run.settled:
+        show_cross_check(run)
     if answer.doubts:
         with st.container(key=f"doubts-{answer.id}"):
             st.warning(f"**{words.doubts}**\n\n{bullets(answer.doubts)}", icon=":material/warning:")
@@ -28,6 +31,7 @@ def show_answer(run: Run) -> None:
             f"Only the first rows{whole} are shown, and a click on a heading sorts only those. "
             "Export to Excel or CSV for all of them."
         )
+    show_readings(run)
     if answer.assumptions:
         with st.container(key=f"small-assumptions-{answer.id}"):
             st.markdown(f"**{words.assumptions}**\n\n{bullets(answer.assumptions)}")

@@ -36,6 +36,11 @@ def show_attempts(run: Run) -> None:
             st.code(attempt.code, line_numbers=True, wrap_lines=True)
         if found := troubles(attempt):
             (st.error if attempt.error else st.warning)(bullets(found))
+    for attempt in run.check_attempts:
+        st.markdown("**Cross-check**" + " · gave the answer" * (attempt.code == answer.code))
+        st.code(attempt.code, line_numbers=True, wrap_lines=True)
+        if found := troubles(attempt):
+            st.warning(bullets(found))
 
 
 def show_rerun(run: Run) -> None:

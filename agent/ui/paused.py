@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from agent.analyst import Answer, escape
+from agent.analyst import Answer, Run, escape
 from agent.records import Pending
 from agent.ui.attempts import code_editor, diff
 from agent.ui.consent import start_with_model
@@ -12,7 +12,8 @@ from agent.ui.text import bullets
 from agent.ui.visitor import desk
 
 
-def show_pause(answer: Answer, pending: Pending) -> None:
+def show_pause(run: Run, pending: Pending) -> None:
+    answer = run.answer
     # A new pause gets new widgets, so that a late second click cannot approve code that nobody has seen.
     key = f"{answer.id}-{len(desk().runs.events(answer.id))}"
     with guarded():
@@ -20,16 +21,18 @@ def show_pause(answer: Answer, pending: Pending) -> None:
             st.info(escape(pending.text), icon=":material/help:", title="A question for you")
             _ask_for_reply(answer, key, "Your reply", "Reply")
         else:
-            _show_review(answer, pending.text, key)
-    if st.button("Drop this question", type="tertiary", icon=":material/close:", key=f"drop-{key}"):
+            _show_review(run, pending.text, key)
+    drop = "Skip the cross-check" if run.checking else "Drop this question"
+    if st.button(drop, type="tertiary", icon=":material/close:", key=f"drop-{key}"):
         desk().runs.cancel(answer.id)
         st.rerun()
 
 
-def _show_review(answer: Answer, code: str, key: str) -> None:
-    st.info("This code has not run. Approve it, edit it, or say what should change.", icon=":material/rule:")
-    if len(answer.attempts) > 1:
-        earlier = answer.attempts[-2]
+def _show_review(run: Run, code: str, key: str) -> None:
+    answer, attempts = run.answer, run.check_attempts if run.checking else run.answer.attempts
+    what = "This code would check the result below by other means. It" if run.checking else "This code"
+    st.info(f"{what} has not run. Approve it, edit it, or say what should change.", icon=":material/rule:")
+    if len(attempts) > 1 and troubles(earlier := attempts[-2]):
         st.caption(f"The attempt before it was not good enough:\n\n{bullets(troubles(earlier))}")
         with st.expander("What changed", type="compact"):
             st.code(diff(earlier.code, code), "diff", wrap_lines=True)

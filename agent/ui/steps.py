@@ -10,7 +10,7 @@ from agent.records import Attempt
 from agent.ui.text import clipped
 
 STEPS = {
-    "understand": "Matching your words to the data",
+    "ground": "Surveying the data",
     "plan": "Making a plan",
     "ask_back": "Asking you back",
     "look": "Taking a look at the data",
@@ -22,6 +22,7 @@ STEPS = {
     "validate": "Checking the result",
     "critique": "Getting a second opinion",
     "settle": "Choosing the answer",
+    "cross_check": "Cross-checking the result",
     "report": "Writing the report",
 }
 
@@ -43,7 +44,7 @@ def troubles(attempt: Attempt) -> list[str]:
     return [found.message for found in attempt.findings] or list(filter(None, [attempt.error]))
 
 
-def show_steps(events: Sequence[Event], latest_only: bool) -> None:
+def show_steps(events: Sequence[Event], latest_only: bool, checking: bool) -> None:
     lines = _lines(events) or [_Line("Starting")]
     if events and events[-1].kind == "progress" and not events[-1].step:  # it waits for a worker
         lines.append(_Line(escape(events[-1].text)))
@@ -52,7 +53,8 @@ def show_steps(events: Sequence[Event], latest_only: bool) -> None:
         st.caption("  \n".join(map(_finished, done)))
     current = lines[-1]
     again = current.step == "generate" and any(line.troubles for line in lines)
-    st.status("Trying another way" if again else step_name(current.step), type="compact")
+    doing = "Trying another way" if again else step_name(current.step)
+    st.status("Working it out a second way" if checking else doing, type="compact")
     if progress := current.progress:
         text, fraction = escape(clipped(progress.text, 300)), progress.data.get("fraction")
         if isinstance(fraction, int | float):

@@ -57,7 +57,7 @@ def _show_running(run_id: str) -> None:
     if run.answer.status != "running":
         st.rerun()
     with st.container(key=f"steps-{run_id}", gap="xsmall"):
-        show_steps(runs.events(run_id), latest_only=run.settled)
+        show_steps(runs.events(run_id), latest_only=run.settled, checking=run.checking)
     with st.container():
         if run.settled:
             show_answer(run)
@@ -70,7 +70,7 @@ def _show_ended(run_id: str, is_latest: bool) -> None:
     answer = run.answer
     with st.container(key=f"state-{run_id}"):
         if answer.pending:
-            show_pause(answer, answer.pending)
+            show_pause(run, answer.pending)
         elif answer.error:
             show_problem(answer.error)
             if not run.resumable:
@@ -83,8 +83,9 @@ def _show_ended(run_id: str, is_latest: bool) -> None:
             _offer_resume(run)
         show_failed_revision(run)
     with st.container():
-        if run.settled:
+        if run.settled or run.prose:
             show_answer(run)
+        if run.settled:
             show_grounds(run, expanded=is_latest)
     show_details(run)
 

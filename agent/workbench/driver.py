@@ -3,7 +3,7 @@
 import threading
 import time
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
@@ -29,6 +29,7 @@ from sandbox.contract import Output, SandboxError
 
 STEP_LIMIT = 500  # far above what the caps on attempts, looks and questions allow
 CANCEL_POLL_S = 0.05
+_AFTERTHOUGHTS = {"comment", "pick"}  # commands that start a finished run again, to rewrite its prose
 
 
 def thread_of(run_id: str) -> RunnableConfig:
@@ -47,7 +48,7 @@ class Driver:
         self._step = ""
         self._unsaved: dict[str, Any] = {}  # rides with the next event, to save a commit
         thorough = self._request.state["options"]["effort"] == "thorough"
-        self._revising = bool(row.command and "comment" in row.command)
+        self._revising = bool(row.command and row.command.keys() & _AFTERTHOUGHTS)
         self._model = JournalledModel(
             connect=lambda: model or connect(settings, self._progress),
             replies=services.runs.replies(row.id),
@@ -93,6 +94,7 @@ class Driver:
             asked=self._request.task.model_copy(update={"dataset": self._dataset}),
             gateway=self._gateway,
             run_code=self._run_code,
+            libraries=services.sandboxes.libraries,
             folder=services.files.run_folder(self._row.conversation, self._row.id),
             emit=self._emit,
         )
@@ -102,9 +104,9 @@ class Driver:
                 self._graph_input(config), config, context=context, stream_mode="values", durability="sync"
             )
             for state in states:
-                self._record(cast(State, state))
+                self._record(state)
         snapshot = services.graph.get_state(config)
-        self._standing = standing_of(cast(State, snapshot.values), self._standing)
+        self._standing = standing_of(State.model_validate(snapshot.values), self._standing)
         self._standing.checkpoint = snapshot.config["configurable"]["checkpoint_id"]
         if snapshot.interrupts:
             self._standing.answer.pending = Pending(**snapshot.interrupts[0].value)
@@ -121,14 +123,15 @@ class Driver:
         command = dict(self._row.command or {})
         if command.pop("at", None) != latest.checkpoint["id"]:
             return None
-        return command if "comment" in command else Command(resume=command)
+        return command if command.keys() & _AFTERTHOUGHTS else Command(resume=command)
 
-    def _record(self, state: State) -> None:
-        before = self._standing.answer
-        self._standing = standing_of(state, self._standing)
-        if self._standing.answer.code and not before.code:
+    def _record(self, channels: Any) -> None:
+        before, was_checking = self._standing.answer, self._standing.checking
+        self._standing = standing_of(State.model_validate(channels), self._standing)
+        answer = self._standing.answer
+        if answer.code and answer.code != before.code:
             self._write(Event(kind="result"), standing=self._stored_standing())
-        elif self._standing.answer.attempts != before.attempts:
+        elif (answer.attempts, self._standing.checking) != (before.attempts, was_checking):
             self._unsaved = {"standing": self._stored_standing()}
 
     def _finish(self, status: Status) -> None:

@@ -45,6 +45,9 @@ class RunReader:
             origin=row.request["origin"],
             prose=self._prose_so_far(run_id) if row.status == "running" and answer.code else standing.prose,
             settled=bool(answer.code),
+            checking=standing.checking and row.status in ("running", "needs_input"),
+            picked=standing.picked,
+            check_attempts=standing.check_attempts,
             result_rows=standing.result.rows if standing.result else None,
             revisions_left=MAX_REVISIONS - standing.revisions,
             resumable=is_resumable(row.status, standing),
@@ -163,5 +166,7 @@ class RunReader:
 def answered_row(services: Services, owner: str, run_id: str) -> RunRow:
     row = services.runs.get(run_id, owner)
     if not row.standing["answer"]["code"]:
+        if row.status in ANSWERED:
+            raise InputError(f"Run {run_id} was answered in words, so it has no code or result.")
         raise InputError(f"Run {run_id} has no answer: its status is {row.status}.")
     return row

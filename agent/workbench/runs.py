@@ -49,7 +49,12 @@ class Runs(RunReader):
         if follows and self._row(follows).conversation != conversation_id:
             raise InputError(f"Run {follows} belongs to another conversation.")
         options = Options(
-            effort=effort, privacy=self._privacy, max_attempts=max_attempts, review=review, report=report
+            effort=effort,
+            privacy=self._privacy,
+            max_attempts=max_attempts,
+            review=review,
+            report=report,
+            cross_check=self._cross_check,
         )
         task = Task(
             question=question,
@@ -69,16 +74,24 @@ class Runs(RunReader):
         return self._launcher.start(conversation_id, request)
 
     def resume(
-        self, run_id: str, *, approve: bool = False, code: str | None = None, reply: str | None = None
+        self,
+        run_id: str,
+        *,
+        approve: bool = False,
+        code: str | None = None,
+        reply: str | None = None,
+        choose: int | None = None,
     ) -> str:
         """Go on with a run as its state and the user's word call for. Returns the run to follow."""
-        if approve + (code is not None) + (reply is not None) > 1:
-            raise InputError("Give only one of an approval, code and a reply.")
+        if approve + (code is not None) + (reply is not None) + (choose is not None) > 1:
+            raise InputError("Give only one of an approval, code, a reply and a choice.")
         row = self._row(run_id)
         standing = Standing(**row.standing)
         if row.status == "running":
             raise BusyError(f"Run {run_id} is still running.")
-        if row.status == "needs_input":
+        if choose is not None:
+            self._choose(row, standing, choose)
+        elif row.status == "needs_input":
             self._decide(row, standing, approve, code, reply)
         elif code is not None:
             return self._rerun(row, standing, user_code(code))
@@ -89,7 +102,13 @@ class Runs(RunReader):
         return run_id
 
     def cancel(self, run_id: str) -> None:
-        self._services.runs.cancel(self._row(run_id))
+        """Once a result is shown, this ends its cross-check or its prose, and the result stays."""
+        row = self._row(run_id)
+        standing = Standing(**row.standing)
+        if row.status == "needs_input" and standing.checking:
+            self._launcher.reopen(row, {"stop": True, "at": standing.checkpoint})
+        else:
+            self._services.runs.cancel(row)
 
     def branch_points(self, run_id: str) -> list[BranchPoint]:
         return [BranchPoint(number=n, after=step) for n, (step, _) in enumerate(self._past(run_id), 1)]
@@ -105,16 +124,29 @@ class Runs(RunReader):
             # What was tried answered another wish, so it is neither chosen from nor counted.
             kept = {key: state[key] for key in ("options", "looks") if key in state}
             step, state = (
-                "understand",
+                "ground",
                 kept | {"guidance": [*state.get("guidance", []), user_words(comment, "comment")]},
             )
             state["options"] |= {"uses_model": True, "checks": True, "max_attempts": Options().max_attempts}
+            state["options"] |= {"cross_check": self._cross_check}
         changes = {"kind": "branch", "state": state, "after_step": step, "origin": run_id}
         return self._launcher.start(row.conversation, Request.model_validate(row.request | changes))
 
     @property
     def _privacy(self) -> Privacy:
         return self._launcher.settings.privacy
+
+    @property
+    def _cross_check(self) -> bool:
+        return self._launcher.settings.cross_check == "on"
+
+    def _choose(self, row: RunRow, standing: Standing, number: int) -> None:
+        count = len(standing.answer.alternatives)
+        if not count or row.status not in ANSWERED:
+            raise InputError(f"Run {row.id} has no readings to choose between.")
+        if not 1 <= number <= count:
+            raise InputError(f"Run {row.id} has readings 1 to {count}, and no {number}.")
+        self._launcher.reopen(row, {"pick": number - 1, "at": standing.checkpoint})
 
     def _decide(
         self, row: RunRow, standing: Standing, approve: bool, code: str | None, reply: str | None
@@ -169,8 +201,7 @@ class Runs(RunReader):
         while run_id and len(turns) < HISTORY_TURNS:
             row = self._row(run_id)
             request = Request(**row.request)
-            if row.status in ANSWERED:
-                turns.insert(0, _turn(request, Standing(**row.standing)))
+            turns.insert(0, _turn(request, Standing(**row.standing)))
             run_id = request.follows
         return turns
 
@@ -186,11 +217,15 @@ def check_question(question: str, effort: str, max_attempts: int) -> str:
 def _turn(request: Request, standing: Standing) -> Turn:
     from agent.workflow.prose import ResultPart
 
-    answer, shown = standing.answer, Worded.public("")
+    answer, shown = standing.answer, Worded.public("no answer")
+    # What a model wrote with sample values in sight may quote them.
+    blind = request.privacy == "strict" and request.kind == "ask"
     if standing.result:
         part = ResultPart(standing.result.model_copy(update={"value": answer.result}))
         shown = Worded(text=part.render("default"), private=part.render("strict"))
-    # Code that was written with sample values in sight may quote them.
-    blind = request.privacy == "strict" and request.kind == "ask"
+    elif answer.code:
+        shown = Worded.public("a chart")
+    elif standing.prose:
+        shown = Worded(text=standing.prose, private=standing.prose if blind else "")
     code = Worded(text=answer.code, private=answer.code if blind else "")
     return Turn(question=" ".join([answer.question, *standing.guidance]), code=code, result=shown)

@@ -4,37 +4,40 @@ from agent.records import Answer, Status
 from agent.report.compose import compose
 from agent.report.text import escape
 from agent.workbench.stored import Standing
-from agent.workflow.state import State, options_of, trials_of
-from agent.workflow.verdict import Verdict
+from agent.workflow.crosscheck import is_due
+from agent.workflow.state import State
 
 
 def standing_of(state: State, before: Standing) -> Standing:
-    trials = trials_of(state)
-    verdict = Verdict(**state.get("verdict", {}))
     answer = Answer(
         **before.answer.model_dump(include={"id", "conversation", "question", "notes"}),
-        **verdict.model_dump(),
+        **state.verdict.model_dump(),
         status="running",
-        attempts=[trial.summary() for trial in trials],
+        attempts=[trial.summary() for trial in state.attempts("first")],
     )
     standing = Standing(
         answer=answer,
-        prose=state.get("prose", ""),
-        guidance=state.get("guidance", []),
-        revisions=state.get("revisions", 0),
+        prose=state.prose or "",
+        guidance=state.guidance,
+        revisions=state.revisions,
+        check_attempts=[trial.summary() for trial in state.trials if trial.calculation != "first"],
+        checking=state.checking or is_due(state),
+        picked=bool(state.comparison and state.comparison.picked),
         versions=before.versions,
     )
-    if (chosen := state.get("chosen")) is not None:
-        trial = trials[chosen]
+    if state.chosen is not None:
+        trial = state.trials[state.chosen]
         answer.code, answer.charts, standing.parquet = trial.code, trial.images, trial.parquet
-        if trial.execution and (result := trial.execution.result):
-            answer.result, answer.truncated = result.value, result.truncated
-            standing.result = result.model_copy(update={"value": None})
-    if "prose" in state:
+        if trial.result:
+            answer.result, answer.truncated = trial.result.value, trial.result.truncated
+            standing.result = trial.result.model_copy(update={"value": None})
+    if state.prose is not None and state.chosen is None:
+        answer.report = state.prose
+    elif state.prose is not None:
         told = {"doubts": answer.doubts, "assumptions": answer.assumptions, "notes": answer.notes}
         answer.report = compose(answer.question, standing.prose, **told)
-    elif verdict.error and options_of(state).report:
-        answer.report = "\n\n".join(map(escape, verdict.error.splitlines()))
+    elif answer.error and state.options.report:
+        answer.report = "\n\n".join(map(escape, answer.error.splitlines()))
     return standing
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from agent.records import Answer, Privacy
+from agent.records import Answer, Attempt, Privacy
 from agent.tables.types import Dataset
 from agent.workflow.task import Task
 from sandbox.contract import Result, TableFile
@@ -47,6 +47,9 @@ class Standing(BaseModel):
     parquet: str | None = None
     guidance: list[str] = []
     revisions: int = 0
+    check_attempts: list[Attempt] = []
+    picked: bool = False  # the user chose between the alternatives
+    checking: bool = False  # the result is shown, and its cross-check is not over
     seconds: float = 0
     setup_failed: bool = False  # the model or the sandbox failed, not the code, so it can be resumed
     checkpoint: str | None = None  # where the graph last paused or ended

@@ -6,7 +6,7 @@ from typing import IO
 
 from pydantic import BaseModel
 
-from agent.records import Answer, Privacy, Usage
+from agent.records import Answer, Attempt, Privacy, Usage
 from agent.tables.types import Dataset, ReadOptions, Source
 from agent.workbench.stored import RunKind
 
@@ -37,7 +37,10 @@ class Run(BaseModel):
     follows: str | None
     origin: str | None
     prose: str  # Markdown: the report without its doubts, assumptions and notes
-    settled: bool  # the result is final, though the prose may still be on its way
+    settled: bool  # there is a result to show, though its cross-check and prose may still be on their way
+    checking: bool
+    picked: bool  # the user chose between the alternatives
+    check_attempts: list[Attempt]  # of the cross-check
     result_rows: int | None
     revisions_left: int
     resumable: bool  # it was stopped, interrupted, or failed for want of a model or sandbox

@@ -19,18 +19,18 @@ def run_trial(context: Context, trial: Trial) -> Trial:
         (context.folder / name).write_bytes(content)
         return name
 
-    return Trial(
-        code=trial.code,
-        execution=output.execution,
-        images=[keep(image, ".png") for image in output.images],
-        parquet=keep(output.parquet, ".parquet") if output.parquet else None,
-    )
+    ran = {
+        "execution": output.execution,
+        "images": [keep(image, ".png") for image in output.images],
+        "parquet": keep(output.parquet, ".parquet") if output.parquet else None,
+    }
+    return trial.model_copy(update=ran)
 
 
-def check_trial(context: Context, task: Task, trial: Trial) -> Trial:
+def check_trial(task: Task, trial: Trial) -> Trial:
     if trial.execution is None:
         return trial
-    return trial.model_copy(update={"findings": validate(task, context.understanding(task), trial)})
+    return trial.model_copy(update={"findings": validate(task, trial)})
 
 
 def only_warn(trial: Trial) -> Trial:

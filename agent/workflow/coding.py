@@ -1,24 +1,32 @@
-"""Ask the model for code, and decide which attempt to keep."""
+"""Asks the model for its next move, and refuses a reply that cannot be used."""
 
-import ast
-import re
-import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent.models.types import ContextOverflow, Reply
 from agent.records import Privacy, Worded
-from agent.workflow.gateway import Gateway, Parts
-from agent.workflow.schema import BUDGET, Schema
+from agent.report.figures import untraced
+from agent.workflow.context import Context
+from agent.workflow.gateway import Part, Parts
+from agent.workflow.grounding.cards import Cards
+from agent.workflow.grounding.examples import worked_examples
+from agent.workflow.grounding.matches import value_facts
+from agent.workflow.replies import Move, read_reply, same_code
 from agent.workflow.task import CurableFinding, Task, Trial, Turn
-from agent.workflow.understanding import Understanding
 from agent.workflow.wording import clipped
 
-__all__ = ["Schema", "choose", "settled", "write_code"]
+_END_OF_CODE = "\n```\n"  # a small model would go on to explain it
 
-_FENCED = re.compile(r"^[ \t]*```[ \t]*(\w*)[^\n]*\n(.*?)(^[ \t]*```|```\s*\Z|\Z)", re.DOTALL | re.MULTILINE)
-_PYTHON = ("python", "python3", "py", "")
-_LOCAL_BUDGET = 1500
-_LOCAL_MAX_TOKENS = 1500
+
+@dataclass(frozen=True)
+class Brief:
+    """What the model is asked for, beside the question, and what it may do."""
+
+    attempts: Sequence[Trial] = ()  # of this calculation
+    instructions: Sequence[Part] = ()
+    looks_left: int | None = None  # None where it never may
+    may_ask: bool = False
+    words_answer: bool = False  # words would be shown as the answer, so their figures must trace
 
 
 @dataclass(frozen=True)
@@ -31,98 +39,111 @@ class _Earlier:
             lines.append(f"```python\n{code}\n```")
         if result := self.turn.result.render(privacy):
             lines.append(f"It gave: {result}")
-        return "\n".join([*lines, "Its variables are gone: start again from the tables."])
+        return "\n".join([*lines, "Its variables are gone: start again from the tables."] if code else lines)
 
 
-def write_code(gateway: Gateway, task: Task, understanding: Understanding, trials: list[Trial]) -> Trial:
-    """Asks afresh each time: shown its old code, a small model copies it, mistake and all."""
-    budget = _LOCAL_BUDGET if gateway.model.profile.small else BUDGET
+def next_move(context: Context, task: Task, brief: Brief) -> tuple[Move | Trial, int]:
+    """Code comes as a trial, and so does a refused reply. Also says how many earlier turns were sent."""
+    cards = Cards(task, context.gateway.model.profile.card_tokens)
     try:
-        reply = _ask(gateway, task, understanding, trials, budget)
+        reply = _ask(context, cards, brief)
     except ContextOverflow:
-        shorter = task.model_copy(update={"history": task.history[-1:]})
-        reply = _ask(gateway, shorter, understanding, trials, budget // 4)
-
-    code, closed = extract_code(reply.text)
-    if reply.cut_off and not closed:
-        return _refused(code, "cut_off", "The model's reply was cut off.", "Keep the code short.")
-    if not code:
-        said = clipped(" ".join(reply.text.split()), 300)
-        message = f"The model wrote no code. It said: {said}" if said else "The model's reply was empty."
-        return _refused(
-            "", "no_code", message, "If the columns can answer, reply with one Python code block."
-        )
-    if any(trial.execution and _canonical(trial.code) == _canonical(code) for trial in trials):
-        message = "The model wrote the same code again, so it was not run."
-        return _refused(code, "repeated", message, "Work in small steps, one to a line.")
-    return Trial(code=code)
+        cards = Cards(task.model_copy(update={"history": task.history[-1:]}), cards.budget // 4)
+        reply = _ask(context, cards, brief)
+    return _judge(reply, cards, brief, context.gateway.privacy), len(cards.task.history)
 
 
-def choose(trials: list[Trial]) -> int | None:
-    """The usable attempt with the fewest doubts; the earliest on a tie."""
-    usable = [index for index, trial in enumerate(trials) if trial.usable]
-    return min(usable, key=lambda index: len(trials[index].findings), default=None)
-
-
-def settled(trials: list[Trial]) -> bool:
+def settled(attempts: Sequence[Trial]) -> bool:
     """Whether another attempt is pointless: no doubt has a cure, or the model stands by its answer."""
-    best = choose(trials)
+    best = next((trial for trial in reversed(attempts) if trial.usable), None)
     if best is None:
         return False
-    if not any(finding.cure.text for finding in trials[best].findings):
-        return True
-    return any(finding.check == "repeated" for finding in trials[-1].findings) and (
-        _canonical(trials[-1].code) == _canonical(trials[best].code)
+    stands_by = best is not attempts[-1] and same_code(attempts[-1].code, best.code)
+    return stands_by or not any(finding.cure.text for finding in best.findings)
+
+
+def code_of(trial: Trial) -> Worded:
+    """Code that was written with sample values in sight may quote them."""
+    block = f"```python\n{trial.code}\n```" if trial.code else ""
+    return Worded(text=block, private=block if trial.blind else "")
+
+
+def _ask(context: Context, cards: Cards, brief: Brief) -> Reply:
+    task, profile = cards.task, context.gateway.model.profile
+    versions = ", ".join(f"{name} {version}" for name, version in context.libraries().items())
+    no_looks = [Worded.public("You have no looks left: answer now.")] if brief.looks_left == 0 else []
+    parts: dict[str, Parts] = {
+        "small": profile.small,
+        "may_look": brief.looks_left is not None,
+        "may_ask": brief.may_ask,
+        "libraries": Worded.public(versions),
+        "cards": cards,
+        "definitions": [Worded.public(line) for line in task.definitions],
+        "history": [_Earlier(turn) for turn in task.history],
+        "question": Worded.public(task.question),
+        "guidance": [Worded.public(line) for line in task.guidance],
+        "facts": value_facts(task),
+        "briefing": task.briefing,
+        "instructions": [*_objections(brief.attempts, profile.small), *no_looks, *brief.instructions],
+    }
+    if not profile.small:
+        return context.gateway.ask("code", parts)
+    return context.gateway.ask(
+        "code",
+        parts,
+        examples=worked_examples(),
+        max_tokens=profile.code_tokens,
+        temperature=min(0.3 * len(brief.attempts), 0.8),
+        stop=[_END_OF_CODE],
     )
 
 
-def extract_code(text: str) -> tuple[str, bool]:
-    """The reply's code, and whether its block was closed."""
-    blocks = [block for block in _FENCED.finditer(text) if block[1].lower() in _PYTHON and block[2].strip()]
-    if not blocks:
-        return (text.strip() if _is_program(text.strip()) else ""), False
-    labelled = [block for block in blocks if block[1]] or blocks[:1]
-    code = "\n".join(textwrap.dedent(block[2]).strip() for block in labelled)
-    return code, bool(labelled[-1][3])
+def _objections(attempts: Sequence[Trial], small: bool) -> list[Worded]:
+    """A small model gets the cures alone: shown its old code, it copies it, mistake and all."""
+    if small:
+        cures = (finding.cure for trial in attempts for finding in trial.findings)
+        return list({cure.text: cure for cure in cures}.values())
+    told = []
+    for number, trial in enumerate(attempts, 1):
+        told += [Worded.public(f"\nYour attempt {number}:"), code_of(trial), Worded.public("The objection:")]
+        for finding in trial.findings:
+            text = " ".join(dict.fromkeys([finding.message, finding.cure.text]))
+            told.append(Worded(text=text, private=finding.cure.private))
+    if attempts and attempts[-1].usable:
+        told.append(Worded.public("If the objection does not hold, send the same code again."))
+    return told
 
 
-def _ask(
-    gateway: Gateway, task: Task, understanding: Understanding, trials: list[Trial], budget: int
-) -> Reply:
-    local = gateway.model.profile.small
-    cures = {finding.cure.text: finding.cure for trial in trials for finding in trial.findings}
-    given = {hint.text for hint in understanding.hints}
-    parts: dict[str, Parts] = {
-        "schema": Schema(task, understanding, budget, terse=local),
-        "definitions": [Worded.public(line) for line in task.definitions],
-        "history": [_Earlier(turn) for turn in task.history if understanding.follows or not local],
-        "question": Worded.public(task.question),
-        "guidance": [Worded.public(line) for line in task.guidance],
-        "briefing": task.briefing,
-        "hints": understanding.hints,
-        "cures": [cure for text, cure in cures.items() if text not in given],
-    }
-    if not local:
-        return gateway.ask("code", parts)
-    return gateway.ask("code", parts, max_tokens=_LOCAL_MAX_TOKENS, temperature=min(0.3 * len(trials), 0.8))
+def _judge(reply: Reply, cards: Cards, brief: Brief, privacy: Privacy) -> Move | Trial:
+    move = read_reply(reply.text)
+
+    def refused(check: str, message: str, cure: str, code: str = "") -> Trial:
+        finding = CurableFinding(check=check, severity="fault", message=message, cure=Worded.public(cure))
+        return Trial(code=code, findings=[finding], blind=privacy == "strict")
+
+    if reply.cut_off and not move.closed:
+        code = move.text if move.kind == "code" else ""
+        return refused("cut_off", "The model's reply was cut off.", "Keep the code short.", code)
+    if not move.text:
+        return refused("no_code", "The model's reply was empty.", "Reply with one code block.")
+    if move.kind == "code":
+        if any(trial.execution and same_code(trial.code, move.text) for trial in brief.attempts):
+            message = "The model wrote the same code again, so it was not run."
+            return refused("repeated", message, "Work in small steps, one to a line.", move.text)
+        return Trial(code=move.text, blind=privacy == "strict")
+    if (move.kind == "look" and not brief.looks_left) or (move.kind == "ask" and not brief.may_ask):
+        message = "The model wanted to find out more before it answered, and could not."
+        return refused("no_code", message, "Answer now, and state what you assume.")
+    if move.kind == "words" and brief.words_answer:
+        task = cards.task
+        known = [cards, *map(_Earlier, task.history), *map(Worded.public, task.definitions)]
+        if figures := untraced(move.text, [part.render(privacy) for part in known]):
+            message = f"The model gave figures that it had not computed: {clipped(', '.join(figures), 100)}."
+            return refused("no_code", message, "Compute any figure with code.")
+    return move
 
 
-def _is_program(text: str) -> bool:
-    try:
-        tree = ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError):
-        return False
-    return any(isinstance(node, ast.Assign | ast.Call) for node in ast.walk(tree))
-
-
-def _canonical(code: str) -> str:
-    """The code without its comments and layout."""
-    try:
-        return ast.dump(ast.parse(code))
-    except (SyntaxError, ValueError, RecursionError):
-        return code
-
-
-def _refused(code: str, check: str, message: str, cure: str) -> Trial:
-    finding = CurableFinding(check=check, severity="fault", message=message, cure=Worded.public(cure))
-    return Trial(code=code, findings=[finding])
+def no_code(words: str) -> Trial:
+    message = f"The model wrote no code. It said: {clipped(' '.join(words.split()), 300)}"
+    cure = Worded.public("Reply with one code block.")
+    return Trial(code="", findings=[CurableFinding(check="no_code", severity="fault", message=message, cure=cure)])

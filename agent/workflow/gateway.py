@@ -65,13 +65,16 @@ class Gateway:
         template: str,
         parts: dict[str, Parts],
         *,
+        examples: Sequence[Message] = (),
         max_tokens: int | None = None,
         temperature: float | None = None,
         stop: Sequence[str] = (),
         on_text: Callable[[str], bool | None] | None = None,
     ) -> Reply:
+        """`examples` follow the system message. They must hold nothing of the user's."""
+        system, *rest = render(template, self.privacy, parts)
         return self.model.complete(
-            render(template, self.privacy, parts),
+            [system, *examples, *rest],
             max_tokens=max_tokens,
             temperature=temperature,
             stop=stop,

@@ -1,7 +1,7 @@
 """The way of a question. Every route is a function of the state, so a branch can start after any step."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -12,119 +12,149 @@ from langgraph.types import Send
 
 from agent.errors import Cancelled
 from agent.records import Event
-from agent.workflow import nodes, thorough
+from agent.workflow import crosscheck, detours, nodes, thorough
 from agent.workflow.coding import settled
 from agent.workflow.context import Context
-from agent.workflow.state import State, options_of, trials_of
+from agent.workflow.state import Channels, State, changed
 
-Graph = CompiledStateGraph[State, Context, State, State]
+Graph = CompiledStateGraph[Any, Context, Any, Any]
+Step = Callable[[State, Context], None]
+Route = Callable[[State], str | list[Send]]
 
 
 def _at_start(state: State) -> str:
-    return "report" if state.get("comment") else "understand"
+    if state.pick is not None:
+        return "settle"
+    return "report" if state.comment else "ground"
 
 
-def _after_understand(state: State) -> str:
-    if state.get("given"):
-        return "execute"
-    return "plan" if options_of(state).effort == "thorough" and "plan" not in state else "generate"
+def _after_ground(state: State) -> str:
+    return "execute" if state.given else _to_model(state)
+
+
+def _to_model(state: State) -> str:
+    return "plan" if state.options.effort == "thorough" and state.plan is None else "generate"
+
+
+def _to_detour(state: State) -> str:
+    return "ask_back" if state.question_back else "look"
 
 
 def _after_plan(state: State) -> str | list[Send]:
-    plan = state["plan"]
-    if plan.get("question_back"):
-        return "ask_back"
-    if plan.get("look"):
-        return "look"
-    return [Send("part", {"question": part, "whole": state}) for part in plan.get("parts", [])] or "generate"
+    if state.plan is None:
+        return _to_detour(state)
+    whole = state.model_dump(mode="json")
+    each = [whole | {"plan": whole["plan"] | {"parts": [part]}} for part in state.plan.parts]
+    return [Send("part", channels) for channels in each] or "generate"
 
 
 def _after_merge(state: State) -> str:
-    return _to_run(state) if state.get("given") else "generate"
+    return _to_run(state) if state.given else "generate"
 
 
 def _after_generate(state: State) -> str:
-    if state.get("stopped"):
-        return "settle"
-    return "validate" if state["trials"][-1]["findings"] else _to_run(state)
+    if state.stopped or state.words:
+        return _to_conclusion(state)
+    if state.question_back or state.look:
+        return _to_detour(state)
+    return "validate" if state.trials[-1].findings else _to_run(state)
 
 
 def _to_run(state: State) -> str:
-    return "review" if options_of(state).review else "execute"
+    return "review" if state.options.review else "execute"
+
+
+def _to_conclusion(state: State) -> str:
+    return "cross_check" if state.checking else "settle"
 
 
 def _after_review(state: State) -> str:
-    return "understand" if state.get("rejected") else "execute"
+    if state.stopped:
+        return "cross_check"
+    return "ground" if state.rejected else "execute"
 
 
 def _after_validate(state: State) -> str:
-    trials = trials_of(state)
-    done = trials[-1].usable if state.get("given") else settled(trials)
-    if not done and _may_retry(state):
+    if state.checking:
+        return "generate" if crosscheck.may_retry(state) else "cross_check"
+    latest = state.trials[-1]
+    if not (latest.usable if state.given else settled(state.trials)) and _may_retry(state):
         return "generate"
-    unreviewed = trials[-1].usable and nodes.best_attempt(state) == len(trials) - 1
-    return "critique" if options_of(state).effort == "thorough" and unreviewed else "settle"
+    return "critique" if state.options.effort == "thorough" and latest.usable else "settle"
 
 
 def _after_critique(state: State) -> str:
-    return "generate" if state["rejected"] and _may_retry(state) else "settle"
+    return "generate" if state.rejected and _may_retry(state) else "settle"
 
 
 def _after_settle(state: State) -> str:
-    return "report" if state["chosen"] is not None and options_of(state).report else END
+    if crosscheck.is_due(state):
+        return "cross_check"
+    return "report" if state.chosen is not None and state.options.report else END
+
+
+def _after_cross_check(state: State) -> str:
+    return "settle" if state.comparison else "generate"
 
 
 def _may_retry(state: State) -> bool:
-    return len(state["trials"]) < options_of(state).max_attempts
+    return len(state.trials) < state.options.max_attempts
 
 
-def _traced(step: Callable[[Any, Context], State]) -> Any:
-    def node(state: State, runtime: Runtime[Context]) -> State:
-        context = runtime.context
-        if context.gateway.cancelled() and step is not nodes.report:
+_STEPS: dict[Step, tuple[Route, list[str]] | str] = {
+    nodes.ground: (_after_ground, ["generate", "plan", "execute"]),
+    thorough.plan: (_after_plan, ["ask_back", "look", "part", "generate"]),
+    detours.ask_back: (_to_model, ["plan", "generate"]),
+    detours.look: (_to_model, ["plan", "generate"]),
+    thorough.part: "merge",
+    thorough.merge: (_after_merge, ["review", "execute", "generate"]),
+    nodes.generate: (
+        _after_generate,
+        ["review", "execute", "validate", "ask_back", "look", "settle", "cross_check"],
+    ),
+    nodes.review: (_after_review, ["execute", "ground", "cross_check"]),
+    nodes.execute: "validate",
+    nodes.validate: (_after_validate, ["generate", "critique", "settle", "cross_check"]),
+    thorough.critique: (_after_critique, ["generate", "settle"]),
+    nodes.settle: (_after_settle, ["cross_check", "report", END]),
+    crosscheck.cross_check: (_after_cross_check, ["generate", "settle"]),
+    nodes.report: END,
+}
+
+
+def _node(step: Step) -> Any:
+    def node(channels: Channels, runtime: Runtime[Context]) -> Mapping[str, Any]:
+        context, state = runtime.context, State.model_validate(channels)
+        # Once a result is shown, Stop ends the work on it, and does not take it away.
+        shown = state.chosen is not None
+        if context.gateway.cancelled() and not shown:
             raise Cancelled
         context.emit(Event(kind="step", step=step.__name__))
         started = time.perf_counter()
-        change = step(state, context)
-        context.emit(
-            Event(kind="step_done", step=step.__name__, data={"seconds": time.perf_counter() - started})
-        )
-        return change
+        try:
+            step(state, context)
+        except Cancelled:
+            if not shown:
+                raise
+            state.stopped = crosscheck.STOPPED
+        seconds = time.perf_counter() - started
+        context.emit(Event(kind="step_done", step=step.__name__, data={"seconds": seconds}))
+        return changed(State.model_validate(channels), state)
 
     return node
 
 
-def build_graph(checkpointer: BaseCheckpointSaver[Any] | None = None) -> Graph:
-    graph = StateGraph(State, context_schema=Context)
-    for step in (
-        nodes.understand,
-        thorough.plan,
-        thorough.ask_back,
-        thorough.look,
-        thorough.part,
-        thorough.merge,
-        nodes.generate,
-        nodes.review,
-        nodes.execute,
-        nodes.validate,
-        thorough.critique,
-        nodes.settle,
-        nodes.report,
-    ):
-        graph.add_node(step.__name__, _traced(step))
+def _edge(route: Route) -> Any:
+    return lambda channels: route(State.model_validate(channels))
 
-    graph.add_conditional_edges(START, _at_start, ["understand", "report"])
-    graph.add_conditional_edges("understand", _after_understand, ["generate", "plan", "execute"])
-    graph.add_conditional_edges("plan", _after_plan, ["ask_back", "look", "part", "generate"])
-    graph.add_edge("ask_back", "plan")
-    graph.add_edge("look", "plan")
-    graph.add_edge("part", "merge")
-    graph.add_conditional_edges("merge", _after_merge, ["review", "execute", "generate"])
-    graph.add_conditional_edges("generate", _after_generate, ["review", "execute", "validate", "settle"])
-    graph.add_conditional_edges("review", _after_review, ["execute", "understand"])
-    graph.add_edge("execute", "validate")
-    graph.add_conditional_edges("validate", _after_validate, ["generate", "critique", "settle"])
-    graph.add_conditional_edges("critique", _after_critique, ["generate", "settle"])
-    graph.add_conditional_edges("settle", _after_settle, ["report", END])
-    graph.add_edge("report", END)
+
+def build_graph(checkpointer: BaseCheckpointSaver[Any] | None = None) -> Graph:
+    graph = StateGraph(Channels, context_schema=Context)
+    graph.add_conditional_edges(START, _edge(_at_start), ["ground", "settle", "report"])
+    for step, then in _STEPS.items():
+        graph.add_node(step.__name__, _node(step))
+        if isinstance(then, str):
+            graph.add_edge(step.__name__, then)
+        else:
+            graph.add_conditional_edges(step.__name__, _edge(then[0]), then[1])
     return graph.compile(checkpointer=checkpointer)

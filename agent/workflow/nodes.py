@@ -1,97 +1,140 @@
-"""The steps that every question takes."""
+"""The steps that every question takes. Each changes the state that it is given."""
 
 from langgraph.types import interrupt
 
 from agent.errors import Cancelled
 from agent.models.types import ModelError
-from agent.records import Event, Pending
+from agent.records import Event, Pending, Worded
 from agent.report.compose import assemble
+from agent.report.text import sanitize
+from agent.workflow import crosscheck
 from agent.workflow.attempts import check_trial, only_warn, run_trial
 from agent.workflow.budget import BudgetSpent
-from agent.workflow.coding import choose, write_code
+from agent.workflow.coding import Brief, next_move, no_code
 from agent.workflow.context import Context
+from agent.workflow.detours import may_ask, may_look
+from agent.workflow.grounding.survey import survey
 from agent.workflow.prose import write_prose
-from agent.workflow.state import State, options_of, trials_of, with_latest, with_trial
+from agent.workflow.state import State, Verdict
 from agent.workflow.task import Trial
-from agent.workflow.unchecked import is_small
-from agent.workflow.verdict import Verdict, reach_verdict
+from agent.workflow.verdict import reach_verdict
+from agent.workflow.wording import too_large
 
 
-def understand(state: State, context: Context) -> State:
-    if options_of(state).checks:
-        context.understanding(context.task(state))
-    return {"rejected": False}
+def ground(state: State, context: Context) -> None:
+    """The facts are derived from the tables, and remembered, so they stay out of the stored format."""
+    state.rejected = False
+    if not state.given and context.gateway.privacy != "strict":
+        for table in context.asked.dataset.tables:
+            survey(table)
 
 
-def generate(state: State, context: Context) -> State:
-    task, trials = context.task(state), trials_of(state)
+def generate(state: State, context: Context) -> None:
+    first, state.words, state.rejected = state.calculation == "first", "", False
     try:
-        trial = write_code(context.gateway, task, context.understanding(task), trials)
+        state.small_model = context.gateway.model.profile.small
+        brief = _brief(state, context) if first else crosscheck.brief(state, context)
+        move, followed = next_move(context, context.task(state), brief)
     except ModelError as error:
-        if not isinstance(error, BudgetSpent) and choose(trials) is None:
+        if not isinstance(error, BudgetSpent) and state.best("first") is None:
             raise
-        return {"stopped": str(error)}
-    context.emit(Event(kind="code", text=trial.code))
-    small = is_small(context.gateway.model.name)
-    return {"trials": with_trial(state, trial), "given": False, "rejected": False, "small_model": small}
+        state.stopped = str(error)
+        return
+    if first:
+        state.given, state.followed = False, followed
+    if not isinstance(move, Trial) and move.kind == "words" and first and not brief.words_answer:
+        move = no_code(move.text)
+    if isinstance(move, Trial):
+        state.trials.append(move.model_copy(update={"calculation": state.calculation}))
+        context.emit(Event(kind="code", text=move.code))
+    elif move.kind == "look":
+        state.look = move.text
+    elif move.kind == "ask":
+        state.question_back = move.text
+    else:
+        state.words = move.text
 
 
-def review(state: State, context: Context) -> State:
-    code = state["trials"][-1]["code"]
-    decision = interrupt(Pending(kind="review", text=code).model_dump())
-    if "reply" in decision:
-        guidance = [*state.get("guidance", []), decision["reply"]]
-        return {"trials": state["trials"][:-1], "guidance": guidance, "rejected": True, "given": False}
-    if decision.get("code", code) != code:
-        return {"trials": with_latest(state, Trial(code=decision["code"])), "given": True}
-    return {}
+def _brief(state: State, context: Context) -> Brief:
+    profile, attempts = context.gateway.model.profile, state.attempts()
+    if profile.small:
+        # A small model that has failed twice does no better a third time by the same means.
+        means = "SQL" if too_large(context.asked) or len(attempts) >= 2 else "pandas"
+        return Brief(attempts, [Worded.public(f"Use {means}.")], words_answer=not attempts)
+    allowed = profile.looks * (2 if state.options.effort == "thorough" else 1)
+    return Brief(
+        attempts,
+        looks_left=max(allowed - state.looked, 0) if may_look(state, context) else None,
+        may_ask=may_ask(state),
+        words_answer=True,
+    )
 
 
-def execute(state: State, context: Context) -> State:
-    return {"trials": with_latest(state, run_trial(context, trials_of(state)[-1]))}
+def review(state: State, context: Context) -> None:
+    trial = state.trials[-1]
+    decision = interrupt(Pending(kind="review", text=trial.code).model_dump())
+    if "stop" in decision:
+        state.trials.pop()
+        state.stopped = crosscheck.STOPPED
+    elif "reply" in decision:
+        # A comment is part of the question, so it outdates a result that was being checked too.
+        state.trials = [] if state.checking else state.trials[:-1]
+        state.guidance.append(decision["reply"])
+        state.calculation, state.chosen, state.rejected, state.given = "first", None, True, False
+        state.verdict = Verdict()
+    elif decision.get("code", trial.code) != trial.code:
+        state.trials[-1] = trial.model_copy(update={"code": decision["code"]})
+        state.given = state.given or not state.checking
 
 
-def validate(state: State, context: Context) -> State:
-    trial = trials_of(state)[-1]
-    if options_of(state).checks:
-        trial = check_trial(context, context.task(state), trial)
-    if state.get("given"):
+def execute(state: State, context: Context) -> None:
+    state.trials[-1] = run_trial(context, state.trials[-1])
+
+
+def validate(state: State, context: Context) -> None:
+    trial = state.trials[-1]
+    if state.options.checks:
+        trial = check_trial(context.task(state), trial)
+    if state.given and not state.checking:
         trial = only_warn(trial)
     context.emit(Event(kind="attempt", data=trial.summary().model_dump()))
-    return {"trials": with_latest(state, trial)}
+    state.trials[-1] = trial
 
 
-def best_attempt(state: State) -> int | None:
-    trials = trials_of(state)
-    return len(trials) - 1 if state.get("given") and trials[-1].usable else choose(trials)
+def settle(state: State, context: Context) -> None:
+    if state.pick is not None and state.comparison:
+        state.chosen, state.comparison.picked = state.comparison.rivals[state.pick], True
+        state.pick = state.prose = None
+    elif state.calculation == "first":
+        state.chosen = state.best()
+    if state.chosen is None and state.words:
+        state.prose = sanitize(state.words)
+        context.emit(Event(kind="sentence", text=state.prose))
+    state.verdict = reach_verdict(state, context)
 
 
-def settle(state: State, context: Context) -> State:
-    chosen = best_attempt(state)
-    return {"chosen": chosen, "verdict": reach_verdict(state, context, chosen).model_dump()}
-
-
-def report(state: State, context: Context) -> State:
-    assert state["chosen"] is not None
-    execution = trials_of(state)[state["chosen"]].execution
-    assert execution is not None
-    result, question, comment = execution.result, context.asked.question, state.get("comment")
+def report(state: State, context: Context) -> None:
+    assert state.chosen is not None
+    trial, question = state.trials[state.chosen], context.asked.question
+    result, comment, state.comment = trial.result, state.comment, ""
     plain = assemble(question, result.value, result.truncated, result.rows) if result else ""
-    if result is None or not options_of(state).uses_model:
+    if result is None or not state.options.uses_model:
         context.emit(Event(kind="sentence", text=plain))
-        return {"prose": plain}
+        state.prose = plain
+        return
     try:
-        prose = write_prose(
+        state.prose = write_prose(
             context.gateway,
-            question=" ".join([question, *state.get("guidance", [])]),
+            question=" ".join([question, *state.guidance]),
             result=result,
-            assumptions=Verdict(**state["verdict"]).assumptions,
+            code=trial.code,
+            assumptions=state.verdict.assumptions,
             notes=context.asked.dataset_notes(),
             on_sentence=lambda sentence: context.emit(Event(kind="sentence", text=sentence)),
-            previous=state.get("prose") if comment else None,
+            previous=state.prose if comment else None,
             comment=comment or None,
         )
+        state.revisions += bool(comment)
     except Cancelled:
         # The result is already checked and shown: stopping the prose does not take it away.
-        return {"prose": state.get("prose") or plain, "comment": ""}
-    return {"prose": prose, "comment": "", "revisions": state.get("revisions", 0) + bool(comment)}
+        state.prose = state.prose or plain

@@ -15,15 +15,21 @@ Lines = Annotated[list[str], BeforeValidator(lambda lines: lines or [])]
 
 
 class Plan(BaseModel):
-    goal: str = Field(min_length=1)
+    goal: str = ""  # none where the model gave no valid plan
     assumptions: Lines = []
-    question_back: str | None = None
-    look: str | None = None
     parts: Lines = Field([], max_length=MAX_PARTS)
 
     def outline(self) -> Worded:
         # The model wrote this from what its privacy level let it see.
         return Worded.public(" ".join([f"Goal: {self.goal}", *(f"Assume: {a}" for a in self.assumptions)]))
+
+
+class Proposal(Plan):
+    """A plan, or what the model wants to find out before it makes one."""
+
+    goal: str = Field(min_length=1)
+    question_back: str | None = None
+    look: str | None = None
 
 
 class Critique(BaseModel):

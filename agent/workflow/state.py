@@ -1,11 +1,13 @@
-"""The graph's state. It is plain JSON, and part of the stored format."""
+"""The graph's state. It is checkpointed as plain JSON, and is part of the stored format."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, TypedDict
 
 from pydantic import BaseModel
 
-from agent.records import Effort, Privacy
-from agent.workflow.task import Trial
+from agent.records import Alternative, CrossCheck, Effort, MethodLine, Privacy, Worded
+from agent.workflow.plan import Plan
+from agent.workflow.task import Calculation, Trial
 
 
 class Options(BaseModel):
@@ -16,46 +18,89 @@ class Options(BaseModel):
     report: bool = True
     checks: bool = True  # off for a script that answers no question
     uses_model: bool = True
+    cross_check: bool = False
+
+
+class PartAnswer(BaseModel):
+    code: str = ""
+    doubts: list[str] = []
+    problem: str = ""  # why there is no code
+
+
+class Comparison(BaseModel):
+    """What the cross-check came to."""
+
+    outcome: CrossCheck
+    rivals: list[int] = []  # the trials whose results differ, the likelier first
+    readings: list[str] = []  # of the question, one for each rival, where the model gave them
+    picked: bool = False  # the user chose between them
+
+
+class Verdict(BaseModel):
+    """What is said beside the chosen attempt, or instead of one."""
+
+    assumptions: list[str] = []
+    doubts: list[str] = []
+    method: list[MethodLine] = []
+    error: str | None = None
+    cross_check: CrossCheck = "none"
+    alternatives: list[Alternative] = []
+
+
+class State(BaseModel):
+    options: Options
+    guidance: list[str] = []  # the user's replies and review comments
+    warnings: list[str] = []  # doubts that no single attempt owns
+    changes: list[str] = []  # how the data differs from a replayed analysis's
+
+    plan: Plan | None = None
+    look: str = ""  # code that the model wants run before it answers
+    question_back: str = ""
+    looks: list[Worded] = []  # what came of those
+    looked: int = 0
+    parts: dict[str, PartAnswer] = {}
+    feedback: list[Worded] = []
+
+    calculation: Calculation = "first"  # the one that is being worked on
+    trials: list[Trial] = []
+    words: str = ""  # the latest reply, if it held no code
+    followed: int | None = None  # how many earlier turns the model was sent
+    given: bool = False  # the first calculation is not the model's to rewrite, so a check may only warn
+    small_model: bool = False
+    rejected: bool = False  # the user or the reviewer sent the latest code back
+    stopped: str = ""  # why no more model calls can be made
+
+    chosen: int | None = None
+    comparison: Comparison | None = None
+    pick: int | None = None  # the rival that the user has just chosen
+    verdict: Verdict = Verdict()
+    prose: str | None = None
+    comment: str = ""  # how to revise the prose
+    revisions: int = 0
+
+    @property
+    def checking(self) -> bool:
+        return self.calculation != "first" and self.comparison is None
+
+    def attempts(self, calculation: Calculation | None = None) -> list[Trial]:
+        return [trial for trial in self.trials if trial.calculation == (calculation or self.calculation)]
+
+    def best(self, calculation: Calculation | None = None) -> int | None:
+        """The latest usable attempt: one that answers a doubt is never outvoted by it."""
+        wanted = calculation or self.calculation
+        usable = (n for n, trial in enumerate(self.trials) if trial.calculation == wanted and trial.usable)
+        return max(usable, default=None)
 
 
 def _merge(parts: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
     return parts | more
 
 
-class State(TypedDict, total=False):
-    options: dict[str, Any]
-    trials: list[dict[str, Any]]
-    given: bool  # the latest code is the user's own, so a check may warn but not overrule
-    small_model: bool  # the model that writes the code is a very small one
-    rejected: bool  # the user or the reviewer sent the latest code back
-    guidance: list[str]
-    warnings: list[str]  # doubts that no single attempt owns
-    changes: list[str]  # how the data differs from a replayed analysis's
-    stopped: str  # why no more model calls can be made
-
-    plan: dict[str, Any]
-    looks: list[dict[str, str]]
-    parts: Annotated[dict[str, Any], _merge]
-    feedback: list[dict[str, str]]
-
-    chosen: int | None
-    verdict: dict[str, Any]
-    prose: str
-    comment: str  # how to revise the prose
-    revisions: int
+# Parts are answered side by side, so theirs is the one channel that several steps write at once.
+Channels = TypedDict(  # type: ignore[misc]
+    "Channels", dict.fromkeys(State.model_fields, Any) | {"parts": Annotated[dict[str, Any], _merge]}
+)
 
 
-def options_of(state: State) -> Options:
-    return Options(**state["options"])
-
-
-def trials_of(state: State) -> list[Trial]:
-    return [Trial.model_validate(trial) for trial in state.get("trials", [])]
-
-
-def with_trial(state: State, trial: Trial) -> list[dict[str, Any]]:
-    return [*state.get("trials", []), trial.model_dump(mode="json")]
-
-
-def with_latest(state: State, trial: Trial) -> list[dict[str, Any]]:
-    return [*state["trials"][:-1], trial.model_dump(mode="json")]
+def changed(before: State, after: State) -> Mapping[str, Any]:
+    return after.model_dump(mode="json", include={name for name, was in before if getattr(after, name) != was})

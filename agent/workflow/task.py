@@ -1,10 +1,15 @@
 """What is asked, and what was tried: the records that the nodes pass to one another."""
 
+from typing import Literal
+
 from pydantic import BaseModel
 
 from agent.records import Attempt, Finding, Worded
 from agent.tables.types import Dataset
-from sandbox.contract import Execution
+from sandbox.contract import Execution, Result
+
+Calculation = Literal["first", "second", "third"]  # the third mends one of two that differ
+Means = Literal["pandas", "SQL"]
 
 
 class Turn(BaseModel):
@@ -42,10 +47,16 @@ class Trial(BaseModel):
     """An attempt with all that is known of it."""
 
     code: str
+    calculation: Calculation = "first"
+    blind: bool = False  # a model wrote it that saw no value from the data
     execution: Execution | None = None  # None where there was nothing to run
     findings: list[CurableFinding] = []
     images: list[str] = []  # files, relative to the run's folder
     parquet: str | None = None
+
+    @property
+    def result(self) -> Result | None:
+        return self.execution.result if self.execution else None
 
     @property
     def usable(self) -> bool:

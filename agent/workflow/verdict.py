@@ -1,49 +1,99 @@
 """What is said beside the chosen attempt, or instead of one."""
 
-from pydantic import BaseModel
+import json
 
-from agent.records import MethodLine
+from pydantic import JsonValue
+
+from agent.records import Alternative, MethodLine
 from agent.workflow.context import Context
-from agent.workflow.explain.method import describe
-from agent.workflow.meaning import Understanding
-from agent.workflow.state import State, options_of, trials_of
+from agent.workflow.explain.method import describe, reading
+from agent.workflow.replies import stated_assumptions
+from agent.workflow.state import Comparison, State, Verdict
 from agent.workflow.task import Task, Trial
-from agent.workflow.unchecked import unchecked_doubts
 from agent.workflow.wording import clipped, is_chinese
 
+_WORDS = {
+    "follows": ("This follows on from “{}”.", "接续之前的问题：“{}”。"),
+    "added": ("You added: “{}”", "您补充了：“{}”"),
+    "picked": ("Of two readings, you chose this one: {}", "在两种理解中，您选择了：{}"),
+    "differed": (
+        "Worked out two ways, this gave different results. The one shown is {} ({}). The other is {} ({}).",
+        "用两种方法计算，结果不一致。所示结果为 {}（{}）；另一结果为 {}（{}）。",
+    ),
+    "agreed": ("Worked out a second way, with the same result.", "已用第二种方法核对，结果一致。"),
+    "none": ("Not cross-checked by a second calculation.", "未经第二种方法核对。"),
+    "unchecked": (
+        "This could not be worked out a second way, and a small model often errs. "
+        "Read how it was computed before you rely on it.",
+        "无法用第二种方法核对，而小模型常会出错。采用之前请先查看计算过程。",
+    ),
+    "untold": ("See its code.", "请查看其代码。"),
+}
 
-class Verdict(BaseModel):
-    assumptions: list[str] = []
-    doubts: list[str] = []
-    method: list[MethodLine] = []
-    error: str | None = None
 
-
-def reach_verdict(state: State, context: Context, chosen: int | None) -> Verdict:
-    trials = trials_of(state)
-    if chosen is None:
-        return Verdict(error=_account_of_failure(state, trials))
-    task, trial = context.task(state), trials[chosen]
-    understanding = context.understanding(task) if options_of(state).checks else Understanding()
-    linked, follows = understanding.assumptions, understanding.follows
-    planned = state.get("plan", {}).get("assumptions", [])
-    doubts = [*state.get("warnings", []), *(finding.message for finding in trial.findings)]
-    if state.get("small_model") and not state.get("given") and not doubts:
-        doubts = unchecked_doubts(understanding)
+def reach_verdict(state: State, context: Context) -> Verdict:
+    task = context.task(state)
+    if state.chosen is None:
+        if state.words:
+            return Verdict(assumptions=_context_of(task, state))
+        return Verdict(error=_account_of_failure(state))
+    trial, comparison = state.trials[state.chosen], state.comparison or Comparison(outcome="none")
+    stated = stated_assumptions(trial.code) if state.options.checks else []
+    planned = state.plan.assumptions if state.plan else []  # the code was told to make them
+    assumptions = [*_context_of(task, state), *stated, *planned, *task.definitions]
+    doubts = [*state.warnings, *(finding.message for finding in trial.findings)]
+    alternatives = _alternatives(task, state, comparison)
+    if comparison.picked:
+        assumptions.append(_say("picked", task, alternatives[comparison.rivals.index(state.chosen)].reading))
+    elif alternatives:
+        both = [text for each in alternatives for text in (_in_brief(each.result), each.reading.rstrip(".。"))]
+        doubts.append(_say("differed", task, *both))
+    elif state.small_model and state.comparison and comparison.outcome == "none":
+        doubts.append(_say("unchecked", task))
+    method = describe(task, trial)
+    if state.comparison and not alternatives:
+        method.append(MethodLine(text=_say(comparison.outcome, task)))
     return Verdict(
-        assumptions=list(dict.fromkeys([*_context_of(task, follows), *linked, *planned, *task.definitions])),
+        assumptions=list(dict.fromkeys(assumptions)),
         doubts=list(dict.fromkeys(doubts)),
-        method=describe(task, trial),
+        method=method,
+        cross_check=comparison.outcome,
+        alternatives=alternatives,
     )
 
 
-def _context_of(task: Task, follows: bool) -> list[str]:
+def _say(what: str, task: Task, *details: str) -> str:
+    return _WORDS[what][is_chinese(task.question)].format(*details)
+
+
+def _context_of(task: Task, state: State) -> list[str]:
     """What the question's own words do not tell a reader of the exported report."""
-    chinese = is_chinese(task.question)
-    earlier = "” → “".join(clipped(turn.question, 120) for turn in task.history[-3:] if follows)
-    lines = [(f"This follows on from “{earlier}”.", f"接续之前的问题：“{earlier}”。")] if earlier else []
-    lines += [(f"You added: “{line}”", f"您补充了：“{line}”") for line in task.guidance]
-    return [line[chinese] for line in lines]
+    sent = task.history if state.followed is None else task.history[len(task.history) - state.followed :]
+    earlier = "” → “".join(clipped(turn.question, 120) for turn in sent)
+    return [_say("follows", task, earlier)] * bool(sent) + [_say("added", task, g) for g in task.guidance]
+
+
+def _alternatives(task: Task, state: State, comparison: Comparison) -> list[Alternative]:
+    trials = [state.trials[rival] for rival in comparison.rivals]
+    readings = comparison.readings or [
+        "; ".join(filter(None, [*stated_assumptions(trial.code), reading(task, trial)])) for trial in trials
+    ]
+    return [
+        Alternative(
+            reading=told or _say("untold", task), result=trial.result and trial.result.value, code=trial.code
+        )
+        for trial, told in zip(trials, readings, strict=True)
+    ]
+
+
+def _in_brief(result: JsonValue) -> str:
+    if isinstance(result, list):
+        return clipped("; ".join(map(_in_brief, result[:20])), 120) or "[]"
+    if isinstance(result, dict):
+        return clipped(", ".join(map(_in_brief, result.values())), 120)
+    if isinstance(result, float):
+        return f"{result:,.2f}" if abs(result) >= 100 else f"{result:.4g}"
+    return clipped(result if isinstance(result, str) else json.dumps(result), 120)
 
 
 def why_it_failed(trial: Trial) -> str:
@@ -51,10 +101,11 @@ def why_it_failed(trial: Trial) -> str:
     return " ".join(faults) or trial.summary().error or "The code gave no result."
 
 
-def _account_of_failure(state: State, trials: list[Trial]) -> str:
+def _account_of_failure(state: State) -> str:
+    trials = state.trials
     if len(trials) == 1:
         tried = [f"No answer was found. {why_it_failed(trials[0])}"]
     else:
         tried = [f"No answer was found in {len(trials)} attempts." if trials else "No answer was found."]
         tried += [f"Attempt {number}: {why_it_failed(trial)}" for number, trial in enumerate(trials, 1)]
-    return "\n".join(filter(None, [*tried, *state.get("changes", []), state.get("stopped")]))
+    return "\n".join(filter(None, [*tried, *state.changes, state.stopped]))

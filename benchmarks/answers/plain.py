@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import JsonValue
 
 from agent.models.types import ChatModel, Message
-from agent.workflow.coding import extract_code
+from agent.workflow.replies import extract_code
 from sandbox.contract import TableFile
 from sandbox.pool import SandboxPool
 

@@ -1,0 +1,45 @@
+"""Whether an answer was worked out two ways, and where the two differ, the choice between them."""
+
+import streamlit as st
+
+from agent.analyst import Run, escape, sections
+from agent.ui.consent import start_with_model
+from agent.ui.results import show_sections
+
+_BADGES = {
+    "checking": ":gray-badge[:material/hourglass_top: Not yet cross-checked]",
+    "agreed": ":green-badge[:material/done_all: Worked out two ways, with the same result]",
+    "differed": ":orange-badge[:material/call_split: Worked out two ways, with different results]",
+    "none": ":gray-badge[:material/remove_done: Not cross-checked]",
+}
+
+
+def show_cross_check(run: Run) -> None:
+    if run.kind != "exec":
+        st.markdown(_BADGES["checking" if run.checking else run.answer.cross_check])
+
+
+def show_readings(run: Run) -> None:
+    answer = run.answer
+    if not answer.alternatives:
+        return
+    st.markdown("**Which did you mean?**" if not run.picked else "**The two readings**")
+    columns = st.columns(len(answer.alternatives), border=True)
+    for number, (column, alternative) in enumerate(zip(columns, answer.alternatives, strict=True), 1):
+        shown = alternative.code == answer.code
+        with column, st.container(key=f"reading-{answer.id}-{number}"):
+            st.caption(f"Reading {number}" + " · shown above" * shown)
+            st.markdown(escape(alternative.reading))
+            show_sections(sections(alternative.result))
+            if run.picked and shown:
+                st.markdown(":green-badge[:material/check: Your choice]")
+            elif st.button(
+                "Use this reading", key=f"choose-{answer.id}-{number}", disabled=answer.status == "running"
+            ):
+                _choose(run, number)
+
+
+def _choose(run: Run, number: int) -> None:
+    answer = run.answer
+    start_with_model(answer.conversation, answer.question, lambda d: d.runs.resume(answer.id, choose=number))
+    st.rerun()

@@ -1,0 +1,181 @@
+"""Whether two results say the same, whatever their shape, labels, order or rounding."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import islice, product
+from typing import Any
+
+Cell = bool | float | str | None
+Cells = list[Cell]
+
+_MOST_EXTRA_COLUMNS = 3  # in a wider row, a lone figure is found by chance
+_PAIRINGS_TRIED = 200
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
+_MONTH = re.compile(r"\d{4}-\d\d")
+_QUARTER = re.compile(r"(\d{4})-?q([1-4])")
+_MIDNIGHT = re.compile(r"(?<=\d{4}-\d\d-\d\d)[t ]00:00:00(\.0+)?(z|\+00:00)?$")
+
+
+@dataclass(frozen=True)
+class _Grid:
+    names: list[str]
+    columns: list[Cells]
+
+    @property
+    def height(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+
+def same_result(one: Any, other: Any) -> bool:
+    if isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys():
+        return all(same_result(one[name], other[name]) for name in one)
+    if any(_same_grid(*pair) for pair in product(list(_views(one)), list(_views(other)))):
+        return True
+    return _has_parts(one) and _has_parts(other) and _same_parts(list(one.values()), list(other.values()))
+
+
+def _has_parts(value: Any) -> bool:
+    return isinstance(value, dict) and not _is_flat(value.values())
+
+
+def _same_parts(parts: list[Any], others: list[Any]) -> bool:
+    for part in parts:
+        twin = next((place for place, other in enumerate(others) if same_result(part, other)), None)
+        if twin is None:
+            return False
+        del others[twin]
+    return not others
+
+
+def _is_flat(values: Any) -> bool:
+    return not any(isinstance(value, list | dict) for value in values)
+
+
+def _views(value: Any) -> Iterator[_Grid]:
+    """Each way to lay the value out as rows."""
+    if isinstance(value, dict):
+        parts = list(value.values())
+        if _is_flat(parts):
+            yield from _views([value])
+        elif len(parts) == 1:
+            yield from _views(parts[0])
+        elif all(isinstance(part, dict) for part in parts):
+            yield from _views([{"": name, **part} for name, part in value.items()])
+        elif all(isinstance(part, list) and len(part) == len(parts[0]) and _is_flat(part) for part in parts):
+            yield from _views([dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)])
+    elif not isinstance(value, list):
+        yield _Grid([], [[_cell(value)]])
+    elif value and all(isinstance(row, dict) for row in value):
+        yield from _views_of_records(value)
+    elif value and all(isinstance(row, list) and len(row) == len(value[0]) for row in value):
+        yield _Grid([], [list(map(_cell, column)) for column in zip(*value, strict=True)])
+    else:
+        yield _Grid([], [list(map(_cell, value))])
+
+
+def _views_of_records(records: list[dict[str, Any]]) -> Iterator[_Grid]:
+    names = list(records[0])
+    columns = [[_cell(record.get(name)) for record in records] for name in names]
+    yield _Grid(names, columns)
+    if len(records) == 1:
+        yield _Grid([], [list(map(_cell, names)), [column[0] for column in columns]])
+    if len(names) > 2:  # a cross-table, whose empty cells a grouping would not list
+        cells = [
+            (label, _cell(name), cell)
+            for name, column in zip(names[1:], columns[1:], strict=True)
+            for label, cell in zip(columns[0], column, strict=True)
+        ]
+        for empty in ((None,), (None, 0)):
+            yield _Grid([], [list(c) for c in zip(*(r for r in cells if r[2] not in empty), strict=True)])
+
+
+def _cell(value: Any) -> Cell:
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int) and abs(value) >= 2**53:
+        return str(value)
+    if isinstance(value, int | float | Decimal):
+        return None if math.isnan(value) else float(value)
+    text = (value.isoformat() if isinstance(value, date | datetime) else str(value)).strip().casefold()
+    if _NUMBER.fullmatch(text):
+        return float(text)
+    if quarter := _QUARTER.fullmatch(text):
+        return f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}-01"
+    if _MONTH.fullmatch(text):
+        return f"{text}-01"
+    return {"true": True, "false": False}.get(text, _MIDNIGHT.sub("", text))
+
+
+def _same_grid(one: _Grid, other: _Grid) -> bool:
+    """Each column of the narrower has its twin in the wider, and the twins make the same rows."""
+    narrow, wide = sorted((one, other), key=lambda grid: len(grid.columns))
+    extra = len(wide.columns) - len(narrow.columns)
+    if one.height != other.height or not narrow.columns or (one.height == 1 and extra > _MOST_EXTRA_COLUMNS):
+        return not (one.height or other.height)
+    if narrow.names and set(narrow.names) == set(wide.names):
+        choices = [[wide.names.index(name)] for name in narrow.names]
+    else:
+        choices = [
+            [n for n, twin in enumerate(wide.columns) if _same_rows([c], [twin]) or _relabelled(c, twin)]
+            for c in narrow.columns
+        ]
+    pairings = (places for places in product(*choices) if len(set(places)) == len(places))
+    return any(
+        _same_pairing(narrow.columns, [wide.columns[place] for place in places], extra)
+        for places in islice(pairings, _PAIRINGS_TRIED)
+    )
+
+
+def _same_pairing(columns: list[Cells], twins: list[Cells], extra: int) -> bool:
+    pairs = [pair for pair in zip(columns, twins, strict=True) if not _relabelled(*pair)]
+    figures = [column for column, _ in pairs if not _is_text(column)]
+    if len(pairs) < len(columns) and not any(len(set(column)) > 1 for column in figures):
+        return False
+    if extra and not figures:  # only their order says anything about the figures beside them
+        return all(column == twin for column, twin in pairs)
+    return _same_rows([column for column, _ in pairs], [twin for _, twin in pairs])
+
+
+def _relabelled(one: Cells, other: Cells) -> bool:
+    """Two columns that name the rows in different ways, as "March" and 3 do."""
+    fractions = any(isinstance(cell, float) and not cell.is_integer() for cell in (*one, *other))
+    texts = _is_text(one) or _is_text(other)
+    return len(one) > 1 and texts and not fractions and not (set(one) & set(other)) - {None}
+
+
+def _is_text(column: Cells) -> bool:
+    return any(isinstance(cell, str) for cell in column)
+
+
+def _same_rows(columns: list[Cells], twins: list[Cells]) -> bool:
+    # Rounding can reorder rows, so the columns that cannot be rounded are sorted on first.
+    order = sorted(range(len(columns)), key=lambda n: set(columns[n]) != set(twins[n]))
+
+    def rows(grid: list[Cells]) -> list[tuple[Cell, ...]]:
+        return sorted(zip(*(grid[n] for n in order), strict=True), key=_sort_key)
+
+    return all(all(map(_same_cell, *pair)) for pair in zip(rows(columns), rows(twins), strict=True))
+
+
+def _sort_key(row: Sequence[Cell]) -> list[tuple[str, Any]]:
+    return [(type(cell).__name__, cell or 0 if not isinstance(cell, str) else cell) for cell in row]
+
+
+def _same_cell(one: Cell, other: Cell) -> bool:
+    if not (isinstance(one, float) and isinstance(other, float)):
+        return type(one) is type(other) and one == other
+    if one == other or (one.is_integer() and other.is_integer()) or math.isinf(one) or math.isinf(other):
+        return one == other
+    if math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-12):
+        return True
+    decimals = min(_decimals(one), _decimals(other))
+    rounded = abs(one - other) <= 0.5000001 * 10.0 ** -min(decimals, 6)
+    return rounded and math.isclose(one, other, rel_tol=0.01 if decimals < 2 else 0.1)
+
+
+def _decimals(number: float) -> int:
+    return 0 if number.is_integer() else -int(Decimal(repr(number)).as_tuple().exponent)

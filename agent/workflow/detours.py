@@ -1,0 +1,45 @@
+"""Two ways for the model to find out more before it answers: a look at the data, and a question back."""
+
+from langgraph.types import interrupt
+
+from agent.records import Event, Pending, Worded
+from agent.workflow.attempts import run_trial
+from agent.workflow.context import Context
+from agent.workflow.prose import ResultPart
+from agent.workflow.state import State
+from agent.workflow.task import Trial
+from agent.workflow.wording import clipped
+
+MAX_QUESTIONS_BACK = 2
+_LONGEST_OUTPUT = 3000
+
+
+def may_look(state: State, context: Context) -> bool:
+    """A look runs code, which must not happen ahead of a review, and shows the model values."""
+    return not state.options.review and context.gateway.privacy != "strict"
+
+
+def may_ask(state: State) -> bool:
+    return len(state.guidance) < MAX_QUESTIONS_BACK
+
+
+def look(state: State, context: Context) -> None:
+    code, state.look = state.look, ""
+    context.emit(Event(kind="code", text=code))
+    trial = run_trial(context, Trial(code=code))
+    shown = [clipped(trial.execution.stdout.strip(), _LONGEST_OUTPUT)] if trial.execution else []
+    if trial.result and trial.result.source != "printed":
+        shown.append(ResultPart(trial.result).render("default"))
+    shown.append(clipped(trial.summary().error or "", 500))
+    output = "\n".join(filter(None, shown)) or "nothing"
+    state.looks.append(Worded(text=f"A look at the data with\n```python\n{code}\n```\ngave: {output}", private=""))
+    state.looked += 1
+
+
+def ask_back(state: State, context: Context) -> None:
+    question, state.question_back = state.question_back, ""
+    reply = interrupt(Pending(kind="question", text=question).model_dump())["reply"]
+    # Only the reply is guidance: the question names the readings that the user did not choose, too.
+    state.guidance.append(reply)
+    exchange = f"You asked: {question} The user replied: {reply}"
+    state.looks.append(Worded(text=exchange, private=exchange if state.options.privacy == "strict" else ""))
