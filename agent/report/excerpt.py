@@ -4,48 +4,67 @@ from dataclasses import dataclass, replace
 
 from pydantic import JsonValue
 
-from agent.report.shapes import Section, format_value, is_cut, is_number, sections
+from agent.report.shapes import Section, format_value, is_cut, is_number, lone_value, sections
 
-_CHARACTERS = 800  # for the first rows of all the tables together
-_MOST_CHARACTERS = 3000  # no further part is begun after this
 _SECTIONS = 20
-_COLUMNS = 10
-_ROWS = 30
 _CELL = 80
+
+
+@dataclass(frozen=True)
+class Size:
+    characters: int  # for the first rows of all the tables together
+    most_characters: int  # no further part is begun after this
+    rows: int
+    columns: int
+
+
+SHORT = Size(characters=800, most_characters=3000, rows=30, columns=10)
+LONG = Size(characters=5000, most_characters=10_000, rows=60, columns=16)
 
 
 @dataclass(frozen=True)
 class Excerpt:
     parts: list[Section]
     row_counts: list[int]  # of each whole table, where known
-    complete: bool  # no row that is left out could be a column's highest or lowest
+    partial: list[Section]  # the tables that have rows left out
     text: str
 
+    @property
+    def has_findings(self) -> bool:
+        """Whether it has a figure or a name to check prose by. A bare yes has none."""
+        return any(
+            part.is_table or not (part.value in (None, "") or isinstance(part.value, bool))
+            for part in self.parts
+        )
 
-def excerpt(result: JsonValue, truncated: bool, rows: int | None) -> Excerpt:
-    whole = sections(result)
+
+def excerpt(result: JsonValue, truncated: bool, rows: int | None, size: Size = SHORT) -> Excerpt:
+    lone = lone_value(result, truncated)
+    whole = [lone] if lone else sections(result)
     kept = whole[:_SECTIONS]
-    budget = _CHARACTERS // max(1, sum(part.is_table for part in kept))
+    budget = size.characters // max(1, sum(part.is_table for part in kept))
     parts: list[Section] = []
+    partial: list[Section] = []
     counts: list[int] = []
     blocks: list[str] = []
     for part in kept:
-        if sum(map(len, blocks)) > _MOST_CHARACTERS:
+        if sum(map(len, blocks)) > size.most_characters:
             break
         if part.is_table:
             cut = is_cut(part, whole, truncated)
             count = (rows if len(whole) == 1 else None) if cut else len(part.rows)
             counts += [count] if count else []
-            parts.append(_fewer_rows(part, budget, cut))
+            parts.append(_fewer_rows(part, budget, cut, size))
+            partial += parts[-1:] if count != len(parts[-1].rows) else []
             blocks.append(_table_text(parts[-1], part, count, cut))
         else:
-            value = _clip(part.value, _CHARACTERS if len(whole) == 1 else 2 * _CELL)
+            value = _clip(part.value, size.characters if len(whole) == 1 else 2 * _CELL)
             parts.append(Section(_short(part.title), value))
             text = "no value" if value is None else format_value(value, part.title)
             blocks.append(f"{parts[-1].title}: {text}" if part.title else text)
     if len(whole) > len(parts):
         blocks.append(f"({len(whole) - len(parts)} more parts are not shown)")
-    return Excerpt(parts, counts, not truncated, "\n".join(blocks))
+    return Excerpt(parts, counts, partial, "\n".join(blocks))
 
 
 def _clip(value: JsonValue, length: int) -> JsonValue:
@@ -60,14 +79,14 @@ def _short(text: str) -> str:
     return " ".join(str(_clip(text, _CELL)).split())
 
 
-def _fewer_rows(table: Section, budget: int, truncated: bool) -> Section:
+def _fewer_rows(table: Section, budget: int, truncated: bool, size: Size) -> Section:
     """The first rows, the last one, and the rows that hold each column's extremes."""
-    rows = [[_clip(value, _CELL) for value in row[:_COLUMNS]] for row in table.rows]
+    rows = [[_clip(value, _CELL) for value in row[: size.columns]] for row in table.rows]
     narrow = Section(
-        _short(table.title), columns=[_short(name) for name in table.columns[:_COLUMNS]], rows=rows
+        _short(table.title), columns=[_short(name) for name in table.columns[: size.columns]], rows=rows
     )
     chosen = set()
-    for number, line in enumerate(replace(narrow, rows=rows[:_ROWS]).formatted()):
+    for number, line in enumerate(replace(narrow, rows=rows[: size.rows]).formatted()):
         budget -= len(" | ".join(line)) + 1
         if budget >= 0 or number == 0:
             chosen.add(number)

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 # A full stop ends a sentence only once the next one has begun: "3." may yet become "3.5".
 _END = re.compile(
-    r"""\s*\n\s*(?=\S)|(?<=[.!?])[*_"”')]*\ +(?=[^\sa-zà-ÿ\d(])|(?<=[。！？])[*”）]*\ *(?=[^\s*”）])"""
+    r"""\s*\n\s*(?=\S)|(?<=[.!?])[*_"”')]*\ +(?=[^\sa-zà-ÿ\d(])|(?<=[。！？।؟])[*”）]*\ *(?=[^\s*”）])"""
 )
-_ABBREVIATION = re.compile(
-    r"(?:^\s*\d+|\b(?:[A-Z]|vs|e\.g|i\.e|approx|Mrs?|Ms|Dr|St|Mt|Mio|Mrd|ca)|(?:am|vom|zum|im) \d+)\.$"
-)
+# List numbering, or a word as short as "vs", "Dr" or "Mio". To miss an end only joins two sentences.
+_ABBREVIATION = re.compile(r"(?:^\s*\d+|\b[A-Z]?[a-z]{1,2}|\b[A-Z])\.$")
 
 
 class Sentences:

@@ -86,6 +86,17 @@ def sections(result: JsonValue, title: str = "") -> list[Section]:
     ]
 
 
+def lone_value(result: JsonValue, truncated: bool) -> Section | None:
+    """The result as a scalar if it holds one value, as a query's table of one cell does."""
+    part, *others = sections(result)
+    if others or not part.is_table:
+        return None if others else part
+    if truncated or len(part.rows) > 1 or len(part.columns) > 1:
+        return None
+    name = part.columns[0]
+    return Section(part.title if name in ("value", "0") else name, part.rows[0][0])
+
+
 def is_cut(part: Section, parts: list[Section], truncated: bool) -> bool:
     """Tables are all cut at one length, so in a truncated result the shorter ones are whole."""
     return truncated and len(part.rows) == max(len(other.rows) for other in parts)

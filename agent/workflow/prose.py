@@ -2,29 +2,26 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent.models.types import ModelError
 from agent.records import Privacy, Worded
 from agent.report.compose import assemble
-from agent.report.excerpt import excerpt
-from agent.report.figures import FigureCheck, Verdict, without_invented_currency
-from agent.report.language import is_in_language_of, recognise
+from agent.report.excerpt import LONG, SHORT, excerpt
+from agent.report.figures import FigureCheck, Verdict
+from agent.report.language import recognise
 from agent.report.sentences import Sentences
 from agent.report.text import plain, sanitize
 from agent.workflow.gateway import Gateway, Parts
-from agent.workflow.unchecked import is_small
 from sandbox.contract import Result
 
 _log = logging.getLogger(__name__)
 
-_LOCAL_TOKENS = 160
-_MOST_SENTENCES = 12
-_NOTE_CHARACTERS = 400
-# The table stands beside the prose already, and a heading or an echo of the prompt says nothing.
-_NOT_PROSE = re.compile(r"#{1,6} |.*\|.*\||(?:Question|Note):|\W*$")
-_LEAD_IN = re.compile(r"^(?:Answer|Result|答案|回答|答)[:：]\s*")
+_SHORT_NOTES, _LONG_NOTES = 400, 3000  # characters
+# The table stands beside the prose already, and a heading or a rule says nothing.
+_NOT_PROSE = re.compile(r"#{1,6} |.*\|.*\||\W*$")
 
 
 @dataclass(frozen=True)
@@ -52,126 +49,176 @@ def write_prose(
     on_sentence: Callable[[str], None],
     previous: str | None = None,
     comment: str | None = None,
+    code: str = "",
 ) -> str:
     """Safe Markdown: the pieces given to `on_sentence`, joined. With `previous` and `comment`, a revision."""
-    seen = excerpt(result.value, result.truncated, result.rows)
-    check = FigureCheck(
-        question, seen.parts, [*assumptions, *notes], row_counts=seen.row_counts, complete=seen.complete
-    )
-    prose = _Prose(check, question, comment, on_sentence)
-    # A very small model garbles an account of several tables, and takes long over it.
-    is_beyond_it = is_small(gateway.model.name) and _has_several_tables(result) and not comment
-    if gateway.privacy != "strict" and check.evidence.has_findings and not is_beyond_it:
+    small = gateway.model.profile.small
+    seen = excerpt(result.value, result.truncated, result.rows, SHORT if small else LONG)
+    if gateway.privacy != "strict" and seen.has_findings:
+        briefing = _within(assumptions, _SHORT_NOTES) if small else _within(assumptions + notes, _LONG_NOTES)
         parts: dict[str, Parts] = {
+            "small": small,
             "question": Worded.public(question),
-            "result": ResultPart(result),
-            "notes": _briefing(assumptions),
-            "previous": Worded(text=plain(previous), private="") if previous else None,
-            "comment": Worded.public(comment) if comment else None,
-            "language": _language_request(question, comment),
+            "result": _from_data(seen.text),
+            "code": None if small else _from_data(code.strip()),
+            "notes": [_from_data(line) for line in briefing],
+            "previous": _from_data(plain(previous or "")),
+            "comment": Worded.public(comment or ""),
+            "language": _language_request(question) if small and not comment else None,
         }
-        try:
-            cure = prose.draft(gateway, parts, None)
-            if cure is None or prose.draft(gateway, parts, cure) is None:
-                return prose.shown
-        except ModelError as error:
-            _log.warning("The model failed while it wrote the report: %s", error)
-    if previous and not prose.shown:  # a revision that fails takes nothing away
-        prose.show(previous)
-        return previous
-    gap = "\n\n".removeprefix(prose.shown[len(prose.shown.rstrip("\n")) :]) if prose.shown else ""
-    prose.show(gap + assemble(question, result.value, result.truncated, result.rows))
-    return prose.shown
+        check = FigureCheck(seen, [question, *assumptions, *notes], code)
+        sources = "".join([seen.text, question, *assumptions, *notes])
+        if prose := _WriteUp(gateway, parts, check, sources, on_sentence).write():
+            return prose
+    # A revision that fails takes nothing away.
+    prose = previous or assemble(question, result.value, result.truncated, result.rows)
+    on_sentence(prose)
+    return prose
 
 
-def _has_several_tables(result: Result) -> bool:
-    parts = result.value.values() if isinstance(result.value, dict) else ()
-    return sum(isinstance(part, list) for part in parts) > 1
+def _from_data(text: str) -> Worded:
+    return Worded(text=text, private="")
 
 
-def _briefing(assumptions: list[str]) -> list[Worded]:
-    lines, room = [], _NOTE_CHARACTERS
-    for line in assumptions:
+def _within(lines: list[str], room: int) -> list[str]:
+    kept = []
+    for line in lines:
         if len(line) <= room:
-            lines.append(Worded(text=line, private=""))
+            kept.append(line)
             room -= len(line)
-    return lines
+    return kept
 
 
-def _language_request(question: str, comment: str | None) -> Worded | None:
+def _language_request(question: str) -> Worded | None:
+    """A small model follows the English examples unless it is asked in the language itself."""
     language = recognise(question)
-    if comment or (language and language.code == "en"):
+    if language and language.code == "en":
         return None
     return Worded.public(language.request if language else "Write in the language of the question.")
 
 
-class _Prose:
-    """Holds sentences back until one states the result, since what is shown cannot be taken back."""
+@dataclass(frozen=True)
+class _Sentence:
+    markdown: str
+    separator: str
+    verdict: Verdict
+
+
+class _WriteUp:
+    """What is shown cannot be taken back, so sentences wait until one states the result, and behind a gap."""
 
     def __init__(
-        self, check: FigureCheck, question: str, comment: str | None, on_sentence: Callable[[str], None]
+        self,
+        gateway: Gateway,
+        parts: dict[str, Parts],
+        check: FigureCheck,
+        sources: str,
+        on_sentence: Callable[[str], None],
     ) -> None:
-        self.shown = ""
-        self._check, self._question, self._comment = check, question, comment
-        self._on_sentence = on_sentence
-        self._held: list[str] = []
-        self._passed: list[Verdict] = []
-        self._cure: str | None = None
-        self._sentences = 0
+        self._gateway, self._parts, self._on_sentence = gateway, parts, on_sentence
+        self._check, self._sources = check, sources
+        self._shown = ""
+        self._waiting: list[_Sentence] = []
 
-    def show(self, piece: str) -> None:
-        self.shown += piece
-        self._on_sentence(piece)
+    def write(self) -> str:
+        """Empty if no prose survives."""
+        try:
+            self._ask(self._add)
+            self._retry()
+        except ModelError as error:
+            _log.warning("The model failed while it wrote the report: %s", error)
+        self._release()
+        return self._shown
 
-    def draft(self, gateway: Gateway, parts: dict[str, Parts], cure: str | None) -> str | None:
-        """Streams one reply. Returns what a rewrite should do differently, if one is needed."""
-        self._held, self._cure, self._sentences = [], None, 0
-        self._passed = self._passed if self.shown else []
-        sentences, stopped = Sentences(), False
+    def _add(self, sentence: _Sentence) -> None:
+        self._waiting.append(sentence)
+        if not any(each.verdict.objection for each in self._waiting):
+            self._release()
+
+    def _retry(self) -> None:
+        gaps = [number for number, each in enumerate(self._waiting) if each.verdict.objection]
+        objections = [
+            f"Removed: “{plain(each.markdown)}” {each.verdict.objection}"
+            for each in self._waiting
+            if each.verdict.objection
+        ]
+        if not self._has_answer():
+            self._waiting = []
+            self._ask(self._add, objections or ["State the result itself."])
+        elif gaps:
+
+            def fill(sentence: _Sentence) -> None:
+                if gaps:
+                    gap = gaps.pop(0)
+                    self._waiting[gap] = replace(sentence, separator=self._waiting[gap].separator)
+
+            self._ask(fill, objections, kept=plain(self._kept()))
+
+    def _has_answer(self) -> bool:
+        return bool(self._shown) or any(each.verdict.states_result for each in self._waiting)
+
+    def _kept(self) -> str:
+        passed = (each for each in self._waiting if not each.verdict.objection)
+        return self._shown + "".join(each.markdown + each.separator for each in passed)
+
+    def _release(self) -> None:
+        if not self._has_answer():
+            return
+        # "The top three are:" waits for what it announces.
+        end = len(self._waiting)
+        while end and (
+            self._waiting[end - 1].verdict.objection or self._waiting[end - 1].markdown.endswith((":", "："))
+        ):
+            end -= 1
+        for each in self._waiting[:end]:
+            piece = each.markdown + each.separator
+            if each.verdict.objection:  # only its line break is left
+                is_needed = self._shown and not self._shown.endswith(each.separator)
+                piece = each.separator.strip(" ") if is_needed else ""
+            if piece:
+                self._shown += piece
+                self._on_sentence(piece)
+        del self._waiting[:end]
+
+    def _ask(
+        self, take: Callable[[_Sentence], None], objections: list[str] | None = None, kept: str = ""
+    ) -> None:
+        profile = self._gateway.model.profile
+        sentences, room = Sentences(), profile.prose_sentences
+
+        def read(text: str, separator: str) -> None:
+            nonlocal room
+            room = 0 if text.startswith("```") else room
+            if room and (markdown := self._cleaned(text)):
+                take(_Sentence(markdown, separator, self._check.check(plain(markdown))))
+            room = max(0, room - 1)
 
         def on_text(text: str) -> bool:
-            nonlocal stopped
-            stopped = stopped or not all(self._take(*sentence) for sentence in sentences.feed(text))
-            return not stopped
+            for sentence in sentences.feed(text):
+                read(*sentence)
+            return room > 0
 
-        local = gateway.model.profile.small
-        retry = {"written": plain(self.shown), "cure": cure}
-        reply = gateway.ask(
+        retry: dict[str, Parts] = {
+            "kept": _from_data(kept),
+            "objections": [*map(_from_data, objections or [])],
+        }
+        reply = self._gateway.ask(
             "report",
-            parts | {name: Worded(text=text, private="") if text else None for name, text in retry.items()},
-            # A hosted model may spend its limit on reasoning; the cap on sentences bounds its prose.
-            max_tokens=_LOCAL_TOKENS if local else None,
-            temperature=0 if local else None,
+            self._parts | retry,
+            max_tokens=profile.prose_tokens,
+            temperature=0 if profile.small else None,
             on_text=on_text,
         )
-        if not stopped and not reply.cut_off:
-            self._take(sentences.unfinished.strip(), "")
-        return self._cure or (None if self.shown else "State the result itself.")
+        if not reply.cut_off:
+            read(sentences.unfinished.strip(), "")
 
-    def _take(self, sentence: str, separator: str) -> bool:
-        """Whether to go on reading."""
-        self._sentences += 1
-        if self._sentences > _MOST_SENTENCES or sentence.startswith("```"):
-            return False
-        if _NOT_PROSE.match(sentence):
-            return True
-        evidence = self._check.evidence
-        markdown = sanitize(without_invented_currency(_LEAD_IN.sub("", sentence), evidence.text))
-        if not markdown or (self.shown and markdown in self.shown):
-            return True
-        words = plain(markdown)
-        verdict = self._check.check(words, self._passed)
-        self._cure = verdict.cure
-        # A comment may ask for a translation.
-        if not self._comment and not is_in_language_of(self._question, words, quoting=evidence.names):
-            self._cure = "Write in the language of the question."
-        if self._cure:
-            return False
-        self._passed.append(verdict)
-        self._held.append(markdown + separator)
-        # "The top three are:" waits for what it announces.
-        if (self.shown or verdict.states_result) and not words.endswith((":", "：")):
-            for piece in self._held:
-                self.show(piece)
-            self._held = []
-        return True
+    def _cleaned(self, text: str) -> str:
+        """Safe Markdown, or nothing for what is not prose or was said already."""
+        if _NOT_PROSE.match(text):
+            return ""
+        if self._gateway.model.profile.small:  # it puts "$" before any amount
+            text = "".join(
+                char for char in text if unicodedata.category(char) != "Sc" or char in self._sources
+            )
+        markdown = sanitize(text)
+        return "" if markdown in self._kept() else markdown

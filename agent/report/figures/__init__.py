@@ -1,9 +1,5 @@
-"""Holds each sentence of the prose against the result, the question and the notes.
+"""Traces the figures in prose to their sources, by digits and spelling. No word is read for its meaning."""
 
-This shows that a figure came from the code. It does not show that the code is right.
-"""
+from agent.report.figures.trace import FigureCheck, Verdict, untraced
 
-from agent.report.figures.currency import without_invented_currency
-from agent.report.figures.trace import FigureCheck, Verdict
-
-__all__ = ["FigureCheck", "Verdict", "without_invented_currency"]
+__all__ = ["FigureCheck", "Verdict", "untraced"]
