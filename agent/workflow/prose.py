@@ -10,7 +10,7 @@ from agent.models.types import ModelError
 from agent.records import Privacy, Worded
 from agent.report.compose import assemble
 from agent.report.excerpt import LONG, SHORT, excerpt
-from agent.report.figures import FigureCheck, Verdict
+from agent.report.figures import FigureCheck, Verdict, take_workings
 from agent.report.language import recognise
 from agent.report.sentences import Sentences
 from agent.report.text import plain, sanitize
@@ -189,8 +189,9 @@ class _WriteUp:
         def read(text: str, separator: str) -> None:
             nonlocal room
             room = 0 if text.startswith("```") else room
+            text, workings = take_workings(text)
             if room and (markdown := self._cleaned(text)):
-                take(_Sentence(markdown, separator, self._check.check(plain(markdown))))
+                take(_Sentence(markdown, separator, self._check.check(plain(markdown), workings)))
             room = max(0, room - 1)
 
         def on_text(text: str) -> bool:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agent.report.excerpt import LONG, excerpt
-from agent.report.figures import FigureCheck
+from agent.report.figures import FigureCheck, take_workings
 from agent.report.text import plain
 
 SETS = sorted(Path(__file__).parent.glob("*.toml"))
@@ -33,13 +33,18 @@ def score(path: Path) -> Score:
         check = FigureCheck(seen, [case["question"], *case.get("notes", [])], case.get("code", ""))
         for sentence in case["right"]:
             found.right += 1
-            if objection := check.check(plain(sentence)).objection:
+            if objection := _objection(check, sentence):
                 found.refused.append(f"{sentence} [{objection}]")
         for sentence in case.get("wrong", []):
             found.wrong += 1
-            if not check.check(plain(sentence)).objection:
+            if not _objection(check, sentence):
                 found.missed.append(sentence)
     return found
+
+
+def _objection(check: FigureCheck, sentence: str) -> str | None:
+    text, workings = take_workings(sentence)
+    return check.check(plain(text), workings).objection
 
 
 def main() -> None:

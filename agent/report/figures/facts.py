@@ -11,6 +11,7 @@ from agent.report.shapes import Section, is_number
 
 _LARGEST_FRACTION = 10  # a growth of 2.5 is 250%, but a count of 25 is not 2,500%
 _LEADING_ROWS = 10
+_FEW_CELLS = 40
 
 
 @dataclass(frozen=True)
@@ -66,18 +67,46 @@ class TableFacts:
                     found = facts_in([shown[row][column]])
                     self.cells += [Fact(fact.value, fact.kind, about, column) for fact in found]
 
-    def derived(self, rows: Set[int]) -> Iterator[Fact]:
+    def derived(self, rows: Set[int], groups: list[list[int]]) -> Iterator[Fact]:
         """Any two of many rows would give almost any figure, so only `rows` are freely compared."""
         totals = []
         for column, values in self._columns.items():
             yield from self._down(column, values, sorted(rows & values.keys()))
+            yield from self._by_group(
+                column, values, [group for group in groups if rows & {*group}] or groups
+            )
             totals += [sum(values.values())] if self._whole else []
         for first, second in combinations(totals, 2):
             yield from _compared(first, second, frozenset(), None)
         for (_, left), (column, right) in combinations(self._columns.items(), 2):
             shared = sorted(left.keys() & right.keys())
-            for row in shared if not rows else sorted(rows & {*shared}):
+            is_small = len(shared) * len(self._columns) <= _FEW_CELLS
+            for row in shared if is_small and not rows else rows & {*shared}:
                 yield from _compared(left[row], right[row], frozenset([row]), column)
+            for weights in (left, right) if self._whole else ():  # a mean of means
+                if weight := sum(
+                    weights[row] for row in shared if weights[row] % 1 == 0 and weights[row] > 0
+                ):
+                    yield Fact(sum(left[row] * right[row] for row in shared) / weight, "amount")
+
+    def _by_group(self, column: int, values: dict[int, float], groups: list[list[int]]) -> Iterator[Fact]:
+        if not self._whole:
+            return
+        sums = {
+            frozenset(group): sum(values.get(row, 0) for row in group) for group in groups[:_LEADING_ROWS]
+        }
+        for rows, subtotal in sums.items():
+            yield from (Fact(size, "amount", rows, column) for size in (subtotal, subtotal / len(rows)))
+            if total := sum(values.values()):
+                yield Fact(subtotal / total, "ratio", rows, column)
+                yield from (
+                    Fact(values[row] / subtotal, "ratio", frozenset([row]), column)
+                    for row in rows & values.keys()
+                    if subtotal
+                )
+        for first, second in combinations(sums, 2):
+            if not first & second:
+                yield from _compared(sums[first], sums[second], first | second, column)
 
     def _down(self, column: int, values: dict[int, float], chosen: list[int]) -> Iterator[Fact]:
         order, ranked = list(values), sorted(values, key=values.__getitem__, reverse=True)
@@ -87,8 +116,7 @@ class TableFacts:
             if first != second:
                 yield from _compared(values[first], values[second], frozenset([first, second]), column)
         for row, value in values.items():
-            if 0 < value < 2:  # the rest of a share, or the change that a factor stands for
-                yield Fact(value - 1, "ratio", frozenset([row]), column)
+            yield from _restated(value, frozenset([row]), column)
         groups = [[row] for row in order] + [chosen] * bool(chosen)
         groups += accumulate([row] for row in ranked[: min(_LEADING_ROWS, len(ranked) - 1)])
         for group in groups:
@@ -104,6 +132,15 @@ class TableFacts:
             for row in chosen:
                 yield Fact(values[row] - mean, "amount", frozenset([row]), column)
                 yield from _ratios(values[row], mean, frozenset([row]), column)
+
+
+def _restated(value: float, rows: frozenset[int], column: int) -> Iterator[Fact]:
+    """A factor as a change, a share as its rest or as "1 in 6", and a correlation as the share explained."""
+    if 0 < value < _LARGEST_FRACTION and value % 1:
+        yield Fact(value - 1, "ratio", rows, column)
+    if 0.001 < abs(value) < 1:
+        yield Fact(value**2, "ratio", rows, column)
+        yield Fact(1 / value, "amount", rows, column)
 
 
 def _compared(first: float, second: float, rows: frozenset[int], column: int | None) -> Iterator[Fact]:

@@ -31,13 +31,20 @@ class Labels:
                 if re.search(r"\w", spelling):
                     self._rows.setdefault(spelling.replace("_", " "), set()).add(row)
 
+    @property
+    def groups(self) -> list[list[int]]:
+        """The rows under each name that is repeated."""
+        return [sorted(rows) for rows in self._rows.values() if 1 < len(rows) < len(self.names)]
+
     def mentions(self, sentence: str) -> list[Mention]:
         found, sentence = [], sentence.replace("_", " ")
         for name in sorted(self._rows, key=len, reverse=True):
             before = rf"(?<!{_LETTER})(?<!\d[.,])" if re.match(_LETTER, name) else ""
             after = rf"(?!{_LETTER}|[.,]\d)" if re.match(_LETTER, name[-1]) else ""
             # In another case, a short name such as "A", "IN" or "May" is an ordinary word.
-            pattern = re.compile(before + re.escape(name) + after, re.IGNORECASE if len(name) > 3 else 0)
+            pattern = re.compile(
+                before + re.escape(name) + after, re.IGNORECASE if len(name) > 3 or name.islower() else 0
+            )
             found += [
                 Mention(each.start(), name, frozenset(self._rows[name]))
                 for each in pattern.finditer(sentence)

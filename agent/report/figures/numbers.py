@@ -38,10 +38,13 @@ class Reading:
     size: float
     step: float  # the place of the last digit written
 
+    def is_rounded(self, size: float) -> bool:
+        return abs(size - self.size) <= self.step / 2 * (1 + 1e-6) + 1e-14 * size
+
     def fits(self, size: float) -> bool:
         """Whether `size` was rounded to this, cut off at it, or lies near it if it is a round number."""
         gap = size - self.size
-        if abs(gap) <= self.step / 2 * (1 + 1e-6) + 1e-14 * size:
+        if self.is_rounded(size):
             return True
         if abs(gap) > _WIDEST_BOUND * size:
             return False
@@ -65,13 +68,19 @@ class Figure:
     def is_year(self) -> bool:
         return bool(re.fullmatch(r"(?:19|20)\d\d", self.text))
 
+    @property
+    def is_precise(self) -> bool:
+        """Has too many digits to match a value by chance."""
+        return len(re.sub(r"\D", "", self.text).strip("0")) >= 3
+
     def fits(self, size: float) -> bool:
         """Whether it gives `size`, which has no sign, as it is or in thousands, millions and so on."""
         if self.is_year:
             return abs(size - self.readings[0].size) <= 0.5
-        scales = _SCALES if self.has_unit else ()
+        sizes = [size, *(size / scale for scale in _SCALES if self.has_unit and size >= scale / 10)]
+        # The column may be in thousands or millions, and the prose not.
         return any(
-            reading.fits(size) or any(reading.fits(size / scale) for scale in scales if size >= scale / 10)
+            any(map(reading.fits, sizes)) or any(reading.is_rounded(size * scale) for scale in _SCALES[:2])
             for reading in self.readings
         )
 

@@ -1,16 +1,20 @@
 """Holds a sentence to two rules: each figure has a source, and a row's figure goes with that row."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent.report.excerpt import Excerpt
 from agent.report.figures.facts import Fact, TableFacts, facts_in
 from agent.report.figures.labels import Labels, Mention, labels_of
 from agent.report.figures.numbers import Figure, read_figures
+from agent.report.figures.workings import Working
 from agent.report.shapes import Section
 
 # The ends of scales, and the levels that statistics uses without saying so.
 _CONVENTIONS = frozenset(["0", "1", "100%", "95%", "0.05", "0.01", "0.001", "0.0001"])
+_SIGNIFICANCE_LEVELS = frozenset(["1%", "5%"])  # only where the result has something that could be a p-value
+_MONTH_ENDS = frozenset(["28", "30", "31"])  # only in a sentence with a year
+_FACTORS = frozenset(["365", "1024", "1440", "86400", "1.96"])  # in a working, beside any round number
 
 _Traced = list[tuple[Figure, list[Fact]]]
 
@@ -47,15 +51,20 @@ class FigureCheck:
         # In code [100,200] is two numbers, and "1,000" in a comment is one.
         literals = [code, code.replace(",", "; ").replace("_", "")]
         self._context = list(facts_in([*context, *headings, *literals]))
+        self._context += [Fact(1 - fact.value, "ratio") for fact in self._context if 0.5 < fact.value < 1]
         self._context += [Fact(count) for count in seen.row_counts]
         # Ranks, and counts of rows: "the top 3", "7 of the 12 months".
-        self._counts = {str(count + 1) for table in tables for count in range(len(table.rows))}
+        self._free = {str(count + 1) for table in tables for count in range(len(table.rows))} | _CONVENTIONS
+        self._cells = [cell for table in self._tables for cell in table.facts.cells]
+        if any(0 < cell.value < 1 for cell in self._cells):
+            self._free |= _SIGNIFICANCE_LEVELS
 
-    def check(self, sentence: str) -> Verdict:
+    def check(self, sentence: str, workings: Iterable[Working] = ()) -> Verdict:
         figures = read_figures(sentence)
-        traced = [table.trace(sentence, figures) for table in self._tables]
+        sound = [working for working in workings if self._has_sources(working, sentence)]
+        traced = [table.trace(sentence, figures, sound) for table in self._tables]
         states_result = any(labels.mentions(sentence) for table in self._tables for labels in table.labels)
-        cells = [cell for table in self._tables for cell in table.facts.cells]
+        free = self._free | _MONTH_ENDS if any(figure.is_year for figure in figures) else self._free
         for number, figure in enumerate(figures):
             objections = [
                 table.misplaced(sentence, found, number)
@@ -64,19 +73,25 @@ class FigureCheck:
             ]
             if None in objections:
                 states_result = True
-            elif not self._is_given(figure, cells):
+            elif not self._is_given(figure, free):
                 return Verdict(
                     objections[0] if objections else f"{figure.text} does not follow from the result."
                 )
         return Verdict(None, states_result)
 
-    def _is_given(self, figure: Figure, cells: list[Fact]) -> bool:
-        spelled = figure.text.replace(",", ".").translate(str.maketrans("", "", " \u00a0\u202f"))
-        return (
-            spelled in _CONVENTIONS
-            or figure.text in self._counts
-            or _is_among(figure, self._context + (cells if figure.parts else []))
+    def _has_sources(self, working: Working, sentence: str) -> bool:
+        traced = [table.trace(sentence, working.operands, []) for table in self._tables]
+        return all(
+            not operand.is_precise
+            or operand.text in _FACTORS
+            or _is_among(operand, self._context)
+            or any(found[number][1] for found in traced)
+            for number, operand in enumerate(working.operands)
         )
+
+    def _is_given(self, figure: Figure, free: set[str]) -> bool:
+        spelled = figure.text.replace(",", ".").translate(str.maketrans("", "", " \u00a0\u202f"))
+        return spelled in free or _is_among(figure, self._context + (self._cells if figure.parts else []))
 
 
 class _Table:
@@ -85,18 +100,31 @@ class _Table:
         self._amounts = {column for column in range(len(table.columns)) if table.is_measure(column)}
         self._amounts |= {1} if table.is_named_values else set()
 
-    def trace(self, sentence: str, figures: list[Figure]) -> _Traced:
+    def trace(self, sentence: str, figures: list[Figure], workings: list[Working]) -> _Traced:
         """Every fact that each figure could be."""
-        traced = [(each, [cell for cell in self.facts.cells if cell.is_given_by(each)]) for each in figures]
-        rows = {
-            row for _, cells in traced for cell in cells if cell.column in self._amounts for row in cell.rows
-        }
+        rows = {row for cell in self._quoted(figures) for row in cell.rows}
         for labels in self.labels:
             rows.update(labels.hinted(sentence), *(mention.rows for mention in labels.mentions(sentence)))
-        derived = list(self.facts.derived(rows))
-        return [
-            (each, cells + [fact for fact in derived if fact.is_given_by(each)]) for each, cells in traced
-        ]
+        derived = list(self.facts.derived(rows, [group for labels in self.labels for group in labels.groups]))
+        for working in workings:
+            if found := self._quoted(
+                [each for each in working.operands if each.is_precise] or working.operands
+            ):
+                about = frozenset(row for cell in found for row in cell.rows)
+                derived.append(Fact(working.value, "amount", about, found[0].column))
+            elif any(_is_among(operand, derived) for operand in working.operands):
+                derived.append(Fact(working.value, "amount"))
+        traced = []
+        for figure in figures:
+            # The digits of a cell are that cell, even where they could also be worked out from others.
+            is_cell = figure.is_precise and self._quoted([replace(figure, negative=False)])
+            facts = self.facts.cells if is_cell else self.facts.cells + derived
+            traced.append((figure, [fact for fact in facts if fact.is_given_by(figure)]))
+        return traced
+
+    def _quoted(self, figures: list[Figure]) -> list[Fact]:
+        cells = [cell for cell in self.facts.cells if cell.column in self._amounts]
+        return [cell for figure in figures for cell in cells if cell.is_given_by(figure)]
 
     def misplaced(self, sentence: str, traced: _Traced, number: int) -> str | None:
         figure, facts = traced[number]
@@ -125,10 +153,11 @@ class _Table:
             # Beside the row's own figure, another is a comparison: "500, against 300 for the next".
             is_compared = any(
                 other.column == fact.column and other.rows & named.rows
-                for _, found in traced
+                for each, found in traced
+                if each is not figure
                 for other in found
             )
-            return None if is_compared or fact.rows & labels.hinted(sentence) else named.text
+            return None if is_compared or fact.rows & (named.rows | labels.hinted(sentence)) else named.text
         # Where names and one column's cells take turns, they pair off, whichever comes first.
         cells = [
             each
