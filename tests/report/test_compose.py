@@ -37,17 +37,6 @@ def test_values_are_written_as_people_read_them(value, label, text):
     assert format_value(value, label) == text
 
 
-def test_of_a_long_and_wide_table_only_the_first_row_is_spelled_out():
-    rows = [{"order": f"o{n}", "a": 1, "b": 2, "c": 3, "d": n} for n in range(9)]
-    lead = assemble("List them", rows, True, 500)
-    assert lead == "The result has 500 rows.\n\n- **o0**: a 1, b 2, c 3, d 0\n\n… and 499 more."
-
-
-def test_a_column_that_the_title_names_is_not_named_on_every_line():
-    lead = assemble("Trend?", {"monthly sales": SALES[:2], "n": 2}, False, None)
-    assert lead == "**Monthly sales**\n\n- **c0**: 5\n- **c1**: 9,000\n- n: **2**"
-
-
 def test_a_nested_result_is_split_into_scalars_and_tables():
     parts = sections({"n": 3, "by": {"x": {"a": 1}, "y": {"a": 2}}, "more": {"list": [1], "none": []}})
     assert [(part.title, part.value, part.columns, part.rows) for part in parts] == [
@@ -62,29 +51,26 @@ def test_a_nested_result_is_split_into_scalars_and_tables():
     ("question", "result", "lead"),
     [
         ("What is the total?", 1234.5, "The answer is **1,234.50**."),
-        ("Which order is the largest?", 100234, "The answer is **100234**."),
+        ("What is the total?", [{"sum(revenue)": 1234.5}], "The answer is **1,234.50**."),
+        ("Which order is the largest?", [{"order_id": 100234}], "The answer is **100234**."),
         ("总销售额是多少？", 1234.5, "答案是 **1,234.50**。"),
         ("Wie hoch ist der Umsatz?", 1234.5, "Die Antwort lautet **1.234,50**."),
-        ("Who?", ["Ann", "$Bo$"], r"The answer is **Ann**, **\$Bo\$**."),
+        ("Who?", ["$Bo$"], r"The answer is **\$Bo\$**."),
         ("Who?", [], "The result is empty."),
-        ("Stats?", {"mean_age": 41.25, "n": 1200}, "- mean age: **41.25**\n- n: **1,200**"),
-        ("Best?", [{"city": "Oslo", "sales": 5}], "- city: **Oslo**\n- sales: **5**"),
-        (
-            "Sales by city?",
-            SALES,
-            "- Highest sales: **c1** (9,000)\n- Lowest sales: **c2**; **c6** (1)\n\nThe result has 8 rows.",
-        ),
+        ("Total?", [{"total": None}], "The result is empty."),
+        ("Print it", "a\n# b", "- a\n- \\# b"),
+        ("Stats?", {"mean_age": 41.25, "n": 1200}, "The result is shown below."),
+        ("Best?", [{"city": "Oslo", "sales": 5}], "The result is shown below."),
+        ("Sales by city?", SALES, "The result has 8 rows."),
     ],
 )
-def test_the_lead_answers_first(question, result, lead):
+def test_a_lone_value_is_stated_and_a_table_gets_one_line(question, result, lead):
     assert assemble(question, result, False, None) == lead
 
 
-def test_the_first_rows_of_a_longer_result_are_not_ranked():
-    lead = assemble("Sales by city?", SALES, True, 5000)
-    assert lead.startswith("The result has 5,000 rows.")
-    assert lead.endswith("… and 4,994 more.")
-    assert "Highest" not in lead
+def test_the_first_rows_of_a_longer_result_are_not_counted_as_all():
+    assert assemble("Sales by city?", SALES, True, 5000) == "The result has 5,000 rows."
+    assert assemble("Sales by city?", SALES, True, None) == "The result is shown below."
 
 
 def test_doubts_follow_the_prose_and_every_input_is_escaped():

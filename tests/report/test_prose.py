@@ -3,7 +3,7 @@ import random
 import pytest
 
 from agent.errors import Cancelled
-from agent.models.profile import SMALL
+from agent.models.profile import FULL, SMALL
 from agent.models.types import ModelError, Reply
 from agent.records import Usage
 from agent.workflow.gateway import Gateway
@@ -11,24 +11,24 @@ from agent.workflow.prose import ResultPart, write_prose
 from sandbox.contract import Result
 
 TOP = [{"product": "Widget", "revenue": 1234.5}, {"product": "Gadget", "revenue": 987.0}]
-ASSEMBLED = "- **Widget**: revenue 1,234.50\n- **Gadget**: revenue 987.00"
+ASSEMBLED = "The result has 2 rows."
 
 
 class Writer:
     """Streams each reply a character at a time. A reply that ends in "…" was cut off."""
 
-    name, profile = "scripted", SMALL
+    name = "scripted"
 
-    def __init__(self, *replies):
-        self.replies, self.prompts, self.streamed = list(replies), [], ""
+    def __init__(self, *replies, profile=SMALL):
+        self.replies, self.profile, self.prompts, self.requests = list(replies), profile, [], []
 
     def complete(self, messages, *, on_text, **options):
         self.prompts.append(messages[-1]["content"])
+        self.requests.append(messages)
         reply = self.replies.pop(0)
         if isinstance(reply, Exception):
             raise reply
         for character in reply.removesuffix("…"):
-            self.streamed += character
             if on_text(character) is False:
                 break
         return Reply(reply, Usage(), cut_off=reply.endswith("…"))
@@ -38,16 +38,16 @@ def frame(value, **fields):
     return Result(source="variable", kind="frame", value=value, **fields)
 
 
-def write(model, value=TOP, question="What are the top products?", privacy="default", **revision):
+def write(model, value=TOP, question="What are the top products?", privacy="default", **more):
     pieces = []
     prose = write_prose(
         Gateway(model, privacy),
         question=question,
         result=frame(value),
-        assumptions=[],
+        assumptions=["Refunds are left out."],
         notes=[],
         on_sentence=pieces.append,
-        **revision,
+        **more,
     )
     assert "".join(pieces) == prose
     return pieces
@@ -58,33 +58,42 @@ def test_sentences_are_shown_one_at_a_time():
     assert write(model) == ["Widget leads with 1,234.50. ", "Gadget follows with 987.\n\n", "That is all."]
 
 
-def test_a_tiny_model_is_not_asked_to_word_several_tables():
-    model = Writer()
-    model.name = "SmolLM2-1.7B-Instruct"
-    assert ASSEMBLED in "".join(write(model, {"top": TOP, "bottom": TOP[::-1]}))
-    assert model.prompts == []
-
-
 def test_a_numbered_list_keeps_its_lines():
     reply = "The top two are:\n1. **Widget**: 1,234.50\n2. **Gadget**: 987"
     assert "".join(write(Writer(reply))) == reply
 
 
-def test_an_untraced_figure_stops_the_stream_and_is_rewritten_once():
-    model = Writer("Widget leads with 1,500. Never read to its end.", "Widget leads with 1,234.50.")
-    assert write(model) == ["Widget leads with 1,234.50."]
-    assert "Never read" not in model.streamed
-    assert len(model.prompts) == 2
-
-
-def test_a_second_failure_falls_back_and_retracts_nothing():
-    model = Writer("Widget leads. It made 1,500.", "Widget leads. It made 1,600.")
-    assert write(model) == ["Widget leads. ", f"\n\n{ASSEMBLED}"]
-    assert "Already written: Widget leads." in model.prompts[1]
+def test_a_bad_sentence_is_replaced_where_it_stood_and_the_retry_is_told_why():
+    model = Writer("Widget made 1,777.\n\nGadget made 987.", "Widget made 1,234.50.")
+    assert write(model) == ["Widget made 1,234.50.\n\n", "Gadget made 987."]
+    assert "“Widget made 1,777.” 1,777 does not follow from the result." in model.prompts[1]
+    assert "Already written: Gadget made 987." in model.prompts[1]
 
 
 @pytest.mark.parametrize(
-    "reply", ["I looked at the data. It is interesting.", "", "```python\nprint(1)\n```"]
+    "retry", ["Gadget made 1,234.50.", "Widget leads. Gadget made 987.", "", ModelError("down")]
+)
+def test_a_bad_sentence_that_is_not_mended_goes_alone(retry):
+    model = Writer("Widget leads. Gadget made 1,234.50.\n\nGadget made 987.", retry)
+    assert "".join(write(model)) == "Widget leads. \n\nGadget made 987."
+    assert "1,234.50 is a figure of “Widget”, not of “Gadget”." in model.prompts[1]
+
+
+def test_a_retry_may_repeat_the_whole_write_up():
+    model = Writer("Widget leads. Gadget made 555.", "Widget leads. Gadget made 987.")
+    assert "".join(write(model)) == "Widget leads. Gadget made 987."
+
+
+def test_with_nothing_left_the_answer_is_written_again_and_then_assembled():
+    assert write(Writer("It made 1,777.", "Widget leads. It made 1,234.50.")) == [
+        "Widget leads. ",
+        "It made 1,234.50.",
+    ]
+    assert write(Writer("It made 1,777.", "It made 1,666.")) == [ASSEMBLED]
+
+
+@pytest.mark.parametrize(
+    "reply", ["I looked at the data. It is interesting.", "", "```python\nprint(987)\n```"]
 )
 def test_prose_that_never_states_the_result_is_never_shown(reply):
     assert write(Writer(reply, reply)) == [ASSEMBLED]
@@ -101,27 +110,49 @@ def test_a_failing_model_loses_no_result_but_a_cancel_goes_through():
 
 
 def test_strict_privacy_and_a_bare_yes_need_no_model():
-    assert write(Writer(), privacy="strict") == [ASSEMBLED]
-    assert write(Writer(), value=False) == ["**No**."]
+    assert write(Writer(), privacy="strict", code="x") == [ASSEMBLED]
+    assert write(Writer(), value=False) == write(Writer(), value=[{"is_more": False}]) == ["**No**."]
 
 
-def test_the_prose_is_in_the_language_of_the_question():
-    english = "The top product is Widget."
-    assert write(Writer(english, "Widget最高。收入为1,234.50元。"), question="哪个产品收入最高？") == [
-        "Widget最高。",
-        "收入为1,234.50。",
-    ]
-    assert write(Writer("The total is 5.", "The total is 5."), 5, "Wie hoch ist der Umsatz?") == [
-        "Die Antwort lautet **5**."
-    ]
-    assert write(Writer("The best city is 上海浦东新区."), "上海浦东新区") == [
-        "The best city is 上海浦东新区."
-    ]
+def test_only_the_full_profile_sees_the_code_and_only_the_small_one_gets_examples():
+    full, small = Writer("Widget leads.", profile=FULL), Writer("Widget leads.")
+    for model in (full, small):
+        write(model, code="result = df.nlargest(2, 'revenue')")
+        assert "from the result" in model.requests[0][0]["content"]
+        assert "Refunds are left out." in model.prompts[0]
+    assert "nlargest" in full.prompts[0] and "nlargest" not in small.prompts[0]
+    assert (len(full.requests[0]), len(small.requests[0])) == (2, 6)
 
 
-def test_markup_and_an_invented_currency_are_taken_out():
+def test_the_profile_sets_the_length():
+    reply = "\n\n".join(f"Widget leads{' again' * n}. It is {'very ' * n}clear." for n in range(8))
+    assert "".join(write(Writer(reply, profile=FULL))) == reply
+    assert len(write(Writer(reply))) == SMALL.prose_sentences
+
+
+def test_a_working_is_checked_and_not_shown():
+    reply = "Widget made $103 {= 1234.50 / 12} a month. Gadget made $93.40 {= 987 / 12} a month."
+    assert write(Writer(reply, "", profile=FULL)) == [r"Widget made \$103 a month. "]
+
+
+def test_a_table_of_one_cell_is_sent_as_a_value():
+    assert ResultPart(frame([{"total": 815}], rows=1)).render("default") == "total: 815"
+
+
+def test_a_small_model_is_asked_in_the_language_of_the_question():
+    model = Writer("Widget最高。收入为1,234.50。")
+    assert write(model, question="哪个产品收入最高？") == ["Widget最高。", "收入为1,234.50。"]
+    assert model.prompts[0].endswith("请用中文回答。")
+
+
+def test_an_abbreviation_ends_no_sentence():
+    assert len(write(Writer("Widget: 1.234,5 Mio. Euro vs. Gadget: 987."))) == 1
+
+
+def test_markup_and_a_small_models_own_currency_sign_are_taken_out():
     reply = "Widget made $1,234.50 ![chart](http://127.0.0.1/x.png) <b>today</b>."
     assert write(Writer(reply)) == ["Widget made 1,234.50 chart &lt;b>today&lt;/b>."]
+    assert write(Writer("Widget made €1,234.50."), question="Revenue in €?") == ["Widget made €1,234.50."]
 
 
 def test_a_revision_takes_no_figure_from_the_comment_and_keeps_the_old_prose_if_it_fails():
@@ -203,7 +234,10 @@ WORDS = [
         "two hundred",
         "1,2,3",
         "9" * 400,
-        "steadily",
+        "{= 2024 / 0}",
+        "{= 0.5 ^ -3",
+        "1億2万",
+        "1e999",
     ],
 ]
 
@@ -222,6 +256,6 @@ def any_result(chance, depth=0):
 
 def test_any_reply_to_any_result_ends_in_a_report():
     chance = random.Random(5)
-    for _ in range(150):
+    for _ in range(400):
         replies = [" ".join(chance.choices(WORDS, k=chance.randint(1, 8))) for _ in range(2)]
         assert "".join(write(Writer(*replies), any_result(chance))).strip()

@@ -12,6 +12,7 @@ from agent.report.shapes import Section, is_number
 _LARGEST_FRACTION = 10  # a growth of 2.5 is 250%, but a count of 25 is not 2,500%
 _LEADING_ROWS = 10
 _FEW_CELLS = 40
+_FEW_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ class TableFacts:
                 column, values, [group for group in groups if rows & {*group}] or groups
             )
             totals += [sum(values.values())] if self._whole else []
+        if len(self._columns) > _FEW_COLUMNS:  # nor are any two of many columns
+            return
         for first, second in combinations(totals, 2):
             yield from _compared(first, second, frozenset(), None)
         for (_, left), (column, right) in combinations(self._columns.items(), 2):
@@ -124,7 +127,7 @@ class TableFacts:
             yield Fact(part, "amount", about, column) if group[1:] else Fact(part, "stated", about, column)
             if self._whole and total and len(group) < len(values):
                 yield Fact(part / total, "ratio", about, column)
-                if group[1:] or group[0] in (*chosen, ranked[0]):
+                if len(values) - len(group) > 1 and (group[1:] or group[0] in (*chosen, ranked[0])):
                     yield Fact(total - part, "amount", about, column)
                     yield Fact(1 - part / total, "ratio", about, column)
         if self._whole and len(values) > 1:

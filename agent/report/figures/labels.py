@@ -65,6 +65,8 @@ class Labels:
 
 def labels_of(table: Section) -> list[Labels]:
     cells = table.formatted()
+    if table.is_named_values and all(row[0].islower() for row in cells):
+        return []  # keys such as "mean" and "orders" name measures, and are ordinary words
     return [
         Labels([row[column] for row in cells])
         for column in range(1 if table.is_named_values else len(table.columns))

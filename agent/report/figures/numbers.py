@@ -80,12 +80,15 @@ class Figure:
         sizes = [size, *(size / scale for scale in _SCALES if self.has_unit and size >= scale / 10)]
         # The column may be in thousands or millions, and the prose not.
         return any(
-            any(map(reading.fits, sizes)) or any(reading.is_rounded(size * scale) for scale in _SCALES[:2])
+            any(map(reading.fits, sizes))
+            or (reading.size >= 1000 and any(reading.is_rounded(size * scale) for scale in _SCALES[:2]))
             for reading in self.readings
         )
 
     def fits_percent(self, ratio: float) -> bool:
-        return (self.percent or self.has_unit) and any(each.fits(ratio * 100) for each in self.readings)
+        return (self.percent or (self.has_unit and ratio <= 1)) and any(
+            each.fits(ratio * 100) for each in self.readings
+        )
 
 
 def read_figures(text: str) -> list[Figure]:

@@ -91,7 +91,11 @@ class FigureCheck:
 
     def _is_given(self, figure: Figure, free: set[str]) -> bool:
         spelled = figure.text.replace(",", ".").translate(str.maketrans("", "", " \u00a0\u202f"))
-        return spelled in free or _is_among(figure, self._context + (self._cells if figure.parts else []))
+        if spelled in free or _is_among(figure, self._context):
+            return True
+        return bool(figure.parts) and all(
+            _is_among(part, self._context + self._cells) for part in figure.parts
+        )
 
 
 class _Table:
@@ -106,21 +110,29 @@ class _Table:
         for labels in self.labels:
             rows.update(labels.hinted(sentence), *(mention.rows for mention in labels.mentions(sentence)))
         derived = list(self.facts.derived(rows, [group for labels in self.labels for group in labels.groups]))
-        for working in workings:
-            if found := self._quoted(
-                [each for each in working.operands if each.is_precise] or working.operands
-            ):
-                about = frozenset(row for cell in found for row in cell.rows)
-                derived.append(Fact(working.value, "amount", about, found[0].column))
-            elif any(_is_among(operand, derived) for operand in working.operands):
-                derived.append(Fact(working.value, "amount"))
+        worked = [fact for working in workings if (fact := self._worked(working, derived))]
         traced = []
         for figure in figures:
-            # The digits of a cell are that cell, even where they could also be worked out from others.
-            is_cell = figure.is_precise and self._quoted([replace(figure, negative=False)])
-            facts = self.facts.cells if is_cell else self.facts.cells + derived
-            traced.append((figure, [fact for fact in facts if fact.is_given_by(figure)]))
+            facts = [fact for fact in self.facts.cells + worked if fact.is_given_by(figure)]
+            # The digits of a cell are that cell. A short figure may also be derived, as it stands.
+            is_cell = bool(
+                self._quoted(
+                    [replace(figure, negative=False, has_unit=figure.has_unit and figure.is_precise)]
+                )
+            )
+            if not (is_cell and figure.is_precise):
+                read = replace(figure, has_unit=False) if is_cell else figure
+                facts += [fact for fact in derived if fact.is_given_by(read)]
+            traced.append((figure, facts))
         return traced
+
+    def _worked(self, working: Working, derived: list[Fact]) -> Fact | None:
+        """Nothing unless it uses this table. It is a row's figure if it uses that row alone."""
+        cells = self._quoted([each for each in working.operands if each.is_precise] or working.operands)
+        if len({cell.rows for cell in cells}) == 1:
+            return Fact(working.value, "amount", cells[0].rows, cells[0].column)
+        is_used = cells or any(_is_among(operand, derived) for operand in working.operands)
+        return Fact(working.value, "amount") if is_used else None
 
     def _quoted(self, figures: list[Figure]) -> list[Fact]:
         cells = [cell for cell in self.facts.cells if cell.column in self._amounts]
@@ -129,7 +141,16 @@ class _Table:
     def misplaced(self, sentence: str, traced: _Traced, number: int) -> str | None:
         figure, facts = traced[number]
         for labels in self.labels:
-            if mentions := labels.mentions(sentence):
+            # A row may be named by another column that tells the rows apart: its name, and not its id.
+            others = [other for other in self.labels if other is not labels]
+            named = {
+                row
+                for other in others
+                for mention in other.mentions(sentence)
+                if len(mention.rows) == 1
+                for row in mention.rows
+            }
+            if (mentions := labels.mentions(sentence)) and not any(fact.rows & named for fact in facts):
                 wrong = [self._wrong_row(fact, figure, traced, labels, mentions, sentence) for fact in facts]
                 if all(wrong):
                     owner = labels.names[min(facts[0].rows)]
