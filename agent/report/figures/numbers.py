@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 _WIDEST_BOUND = 0.1  # "over 1,200" may stand for 1,289, but "1,000" not for 1,900
 # A word after a figure may be "million" in any language, so each of these is tried.
@@ -64,11 +65,11 @@ class Figure:
     has_unit: bool = False  # a word follows it
     parts: tuple["Figure", ...] = ()  # "3 500" may be two figures
 
-    @property
+    @cached_property
     def is_year(self) -> bool:
         return bool(re.fullmatch(r"(?:19|20)\d\d", self.text))
 
-    @property
+    @cached_property
     def is_precise(self) -> bool:
         """Has too many digits to match a value by chance."""
         return len(re.sub(r"\D", "", self.text).strip("0")) >= 3
