@@ -65,6 +65,7 @@ class Result(BaseModel):
     value: JsonValue
     rows: int | None = None  # of the whole list, Series or DataFrame
     truncated: bool = False
+    infinite: bool = False  # some null in `value` stands for infinity, which JSON cannot hold
 
 
 class Chart(BaseModel):
@@ -73,7 +74,7 @@ class Chart(BaseModel):
 
 
 class Step(BaseModel):
-    """One operation that the code ran on a DataFrame or Series and that can lose or multiply rows."""
+    """One operation that the code ran in pandas or in SQL, and that can lose or multiply rows."""
 
     kind: Literal["filter", "dropna", "drop_duplicates", "join", "group"]
     line: int
@@ -83,8 +84,30 @@ class Step(BaseModel):
     rows_out: int  # for a group, the number of groups where known
     rows_lost: int = 0  # left rows that a join dropped, or rows with a missing group key
     right_rows: int = 0
+    right_rows_lost: int = 0
     how: str = ""
     repeated_keys: Literal["", "left", "right", "both"] = ""
+    query: int | None = None  # for a step in SQL, its place in `Execution.queries`
+    offset: int | None = None  # and where in that text its first column, or the joined table, is named
+
+
+class Query(BaseModel):
+    """SQL as `sql()` received it."""
+
+    line: int
+    text: str
+
+
+class Incident(BaseModel):
+    """Something that went wrong without raising. `name` and `examples` may hold values from the data."""
+
+    kind: Literal["conversion", "text_sum", "overflow", "lost_predictor", "collinear"]
+    line: int
+    name: str = ""  # of the column
+    count: int = 0  # values lost, text columns added up, or predictors lost
+    total: int = 0  # of how many; 0 where that is not known
+    with_digits: int = 0  # lost values that hold a digit, and so are no mere placeholders
+    examples: list[str] = []
 
 
 class Execution(BaseModel):
@@ -95,6 +118,9 @@ class Execution(BaseModel):
     warnings: list[Failure] = []
     charts: list[Chart] = []
     steps: list[Step] = []
+    queries: list[Query] = []
+    incidents: list[Incident] = []
+    files_written: list[str] = []  # names in the working folder, which is wiped
     seconds: float = 0
 
 

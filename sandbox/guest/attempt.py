@@ -20,13 +20,16 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from . import charts, codes, heap, probe, rehearsal, results, wire
+from . import charts, codes, heap, probe, rehearsal, results, system, wire
+from .incidents import Incidents
 from .labels import Labels
 from .limits import Limits
+from .queries import Queries
 from .steps import Observer, StepReached
 from .tables import Database, load_tables
 
 _MAX_WARNINGS = 10
+_MAX_FILES = 10
 _MAX_MESSAGE_CHARS = 2000
 _WORKING_BYTES_A_ROW = 64  # what a filter or a group-by allocates, roughly
 _UNSET = object()
@@ -47,6 +50,9 @@ class Stage:
         self._gallery = charts.Gallery()
         self._labels = Labels()
         self._observer = Observer(self._labels)
+        self._incidents = Incidents()
+        # Counting what a filter leaves would read a large table a second time.
+        self._queries = Queries(self._observer, self._incidents, len(loaded) == len(self._tables))
         pd.set_option("display.width", 200, "display.max_columns", 50)
         gc.collect()
         heap.plug_holes()
@@ -62,7 +68,8 @@ class Stage:
             report = _failure(error)
         with contextlib.suppress(Exception):  # the code may have closed it
             sys.stdout.flush()
-        packed = wire.pack({**report, "warnings": warned, "steps": self._observer.steps}, files)
+        report |= {"warnings": warned, "steps": self._observer.steps, "queries": self._queries.ran}
+        packed = wire.pack({**report, "incidents": self._incidents.report()}, files)
         if len(packed) - sum(map(len, files)) > wire.MAX_JSON_BYTES:
             return wire.pack({"outcome": "result_too_large"})
         return packed
@@ -73,7 +80,7 @@ class Stage:
         self._observer.begin(code, rows_of_step)
         np.random.seed()
         sys.stdin = _NoInput()
-        last = None
+        last, files_before = None, set(system.scratch_files())
         try:
             last = _execute(code, names)
         except StepReached:
@@ -81,6 +88,7 @@ class Stage:
         except SystemExit as ending:
             if ending.code or "result" not in names:
                 raise
+        written = [_text(name) for name in system.scratch_files() if name not in files_before]
         if rows_of_step is not None:
             source, value, drawn = "variable", self._observer.rows_of_step(), []
         else:
@@ -89,6 +97,7 @@ class Stage:
                 self._gallery.keep(figures)
             drawn = self._gallery.collect()
         report: wire.Message = {"outcome": "ok", "charts": [chart for chart, _ in drawn]}
+        report["files_written"] = written[:_MAX_FILES]
         files = [image for _, image in drawn]
         if value is not _UNSET:
             described, whole = results.describe(value, self._labels.known)
@@ -112,7 +121,7 @@ class Stage:
         names.update(pd=pd, np=np, plt=plt, tables=tables)
         names["__builtins__"] = {**vars(builtins), "print": noting_print, "display": noting_print}
         names["__builtins__"].update(exit=sys.exit, quit=sys.exit)
-        names["sql"] = Database(self._tables, self._limits, names).sql
+        names["sql"] = Database(self._tables, self._limits, names, self._queries).sql
         if tables:
             names["df"] = next(iter(tables.values()))
         return names

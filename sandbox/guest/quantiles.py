@@ -4,13 +4,11 @@ DuckDB spills groups and sorts to disk, but keeps all the values of a quantile i
 each quantile in the query's syntax tree is replaced by a look-up in the values' running counts, which spill.
 """
 
-import json
-from collections.abc import Iterator
 from typing import Any
 
 import duckdb
 
-Node = dict[str, Any]
+from .sql_trees import Node, Trees, walk
 
 _AT = "min(_x) FILTER (_upto > {})"
 _POSITION = "(_n - 1) * _fraction::DOUBLE"
@@ -36,17 +34,17 @@ _LOOK_UP = """any_value((
 
 class Rewriter:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self._connection = connection
+        self._trees = Trees(connection)
         functions = "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
         self._aggregates = {name for (name,) in connection.sql(functions).fetchall()}
 
     def spilling(self, query: str) -> duckdb.DuckDBPyRelation | None:
         """The same query with quantiles that spill, or None if it has none that can be rewritten."""
-        tree = self._parse(query)
+        tree = self._trees.parse(query)
         if tree["error"] or len(tree["statements"]) != 1:
             return None
         rewritten = self._rewrite(tree, [], None)
-        return None if rewritten == tree else self._bind(rewritten)
+        return None if rewritten == tree else self._bind(rewritten["statements"][0]["node"])
 
     def _rewrite(self, node: Any, ctes: list[Node], select: Node | None) -> Any:
         """`select` is the query whose groups an aggregate here would belong to; `ctes` are those in scope."""
@@ -88,7 +86,7 @@ class Rewriter:
     def _keys(self, ctes: list[Node], select: Node) -> list[Node]:
         items = select["select_list"]
         if select["aggregate_handling"] == "FORCE_AGGREGATES":  # GROUP BY ALL
-            return [item for item in items if not any(map(self._summarises, _walk(item)))]
+            return [item for item in items if not any(map(self._summarises, walk(item)))]
         aliased = {item["alias"].lower(): item for item in items if item["alias"]}
 
         def meaning(key: Node) -> Node:
@@ -101,17 +99,15 @@ class Rewriter:
 
     def _selection(self, columns: dict[str, Node], table: Node, where: Node | None) -> Node:
         items = [{**column, "alias": name} for name, column in columns.items()]
-        blank = self._parse("SELECT 1")["statements"][0]["node"]
+        blank = self._trees.select("SELECT 1")
         return {**blank, "select_list": items, "from_table": table, "where_clause": where}
 
     def _stands_alone(self, select: Node, ctes: list[Node]) -> bool:
-        tree = self._parse("SELECT 1")
-        tree["statements"][0]["node"] = {**select, "cte_map": {"map": ctes}}
-        return self._bind(tree) is not None
+        return self._bind({**select, "cte_map": {"map": ctes}}) is not None
 
-    def _bind(self, tree: Node) -> duckdb.DuckDBPyRelation | None:
+    def _bind(self, select: Node) -> duckdb.DuckDBPyRelation | None:
         try:
-            rows = self._connection.sql(self._call("json_deserialize_sql", json.dumps(tree)))
+            rows = self._trees.bind(select)
             return rows if rows.columns else None
         except duckdb.Error:
             return None
@@ -120,20 +116,7 @@ class Rewriter:
         return node.get("class") == "WINDOW" or node.get("function_name") in self._aggregates
 
     def _expression(self, text: str) -> Node:
-        return self._parse(f"SELECT {text}")["statements"][0]["node"]["select_list"][0]
-
-    def _parse(self, query: str) -> Node:
-        return json.loads(self._call("json_serialize_sql", query))
-
-    def _call(self, function: str, text: str) -> str:
-        return self._connection.sql(f"SELECT {function}(?::VARCHAR)", params=[text]).fetchall()[0][0]
-
-
-def _walk(node: Any) -> Iterator[Node]:
-    if isinstance(node, dict):
-        yield node
-    for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
-        yield from _walk(child)
+        return self._trees.select(f"SELECT {text}")["select_list"][0]
 
 
 def _fill(node: Any, source: Node, keys: dict[str, Node]) -> Any:
@@ -166,7 +149,7 @@ def _is_fraction(node: Node) -> bool:
 
 def _is_plain(select: Node) -> bool:
     """One set of groups, over rows that are the same each time they are read."""
-    random = any(node.get("sample") or node.get("function_name") == "random" for node in _walk(select))
+    random = any(node.get("sample") or node.get("function_name") == "random" for node in walk(select))
     starred = any(item["class"] == "STAR" for item in select["select_list"])  # positions would shift
     return (
         not random

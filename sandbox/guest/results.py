@@ -43,7 +43,8 @@ def describe(value: Any, labels: Sequence[pd.Index] = ()) -> tuple[dict[str, Any
         rows = len(value) if kind == "list" else None
         if encoder.truncated:
             whole = _as_table(value, labels)
-    return {"kind": kind, "value": shown, "rows": rows, "truncated": encoder.truncated}, whole
+    described = {"kind": kind, "value": shown, "rows": rows, "truncated": encoder.truncated}
+    return {**described, "infinite": encoder.infinite}, whole
 
 
 def flatten(table: pd.DataFrame | pd.Series, labels: Sequence[pd.Index] = ()) -> pd.DataFrame:
@@ -91,11 +92,13 @@ class _Encoder:
         self._max_rows = max_rows
         self._values = 0
         self.truncated = False
+        self.infinite = False
 
     def encode(self, value: Any, depth: int = 0) -> Any:
         self._values += 1
         if depth > _MAX_DEPTH or (self._max_rows and self._values > _MAX_VALUES):
             raise TooLarge
+        self.infinite |= isinstance(value, float | np.floating) and math.isinf(value)
         if value is None or isinstance(value, str | int | float):
             return _scalar(value)
         value = _plain(value)

@@ -57,6 +57,13 @@ class Observer:
     def begin(self, code: str, wanted: int | None) -> None:
         self._lines, self._wanted = code.encode(errors="replace").splitlines(), wanted
 
+    def add(self, step: wire.Message, rows: Callable[[], Any]) -> None:
+        if len(self.steps) < _MAX_STEPS:
+            self.steps.append(step)
+            if len(self.steps) - 1 == self._wanted:
+                self._rows = rows().copy(deep=False)
+                raise StepReached
+
     def rows_of_step(self) -> Any:
         if self._rows is None:
             raise LookupError("The code did not reach that step this time.")
@@ -127,10 +134,7 @@ class Observer:
         except Exception:
             return
         self._places[_place(caller)] += 1
-        self.steps.append(step)
-        if len(self.steps) - 1 == self._wanted:
-            self._rows = seen[1]().copy(deep=False)
-            raise StepReached
+        self.add(step, seen[1])
 
     def _source(self, caller: FrameType) -> str:
         first, last, start, end = _place(caller)
@@ -205,6 +209,7 @@ def _pairing(merge: Any, left_rows: np.ndarray | None, right_rows: np.ndarray | 
         "keys": _names(merge.left_on) or (_names(merge.left.index.names) if merge.left_index else []),
         "rows_lost": int(np.count_nonzero(left == 0)),
         "right_rows": len(right),
+        "right_rows_lost": int(np.count_nonzero(right == 0)),
         "how": str(merge.how),
         "repeated_keys": repeated,
     }

@@ -12,6 +12,7 @@ from pathlib import Path
 from . import wire
 
 WRITABLE = (wire.SCRATCH, "/dev/shm", "/dev/mqueue", wire.SPILL)
+_OF_LIBRARIES = (".", "tmp", "matplotlib", "joblib", "pymp-", "__")
 _PR_SET_DUMPABLE = 4
 
 
@@ -84,6 +85,14 @@ def end_others() -> None:
         while True:
             signal_others(signal.SIGKILL)
             os.wait()
+
+
+def scratch_files() -> list[str]:
+    """What lies in the working folder, without the caches and temporary files of libraries."""
+    with contextlib.suppress(OSError):
+        names = sorted(entry.name for entry in Path(wire.SCRATCH).iterdir())
+        return [name for name in names if not name.startswith(_OF_LIBRARIES)]
+    return []
 
 
 def wipe() -> None:

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from . import system, wire
 from .limits import Limits
 from .quantiles import Rewriter
+from .queries import Queries
 
 _EXACT_IN_A_FLOAT = 2**53
 
@@ -100,11 +101,14 @@ def _from_decimal(column: pa.ChunkedArray) -> pa.ChunkedArray:
 class Database:
     """DuckDB over the tables' files, opened on first use since a connection does not survive a fork."""
 
-    def __init__(self, tables: dict[str, Any], limits: Limits, variables: dict[str, Any]) -> None:
+    def __init__(
+        self, tables: dict[str, Any], limits: Limits, variables: dict[str, Any], queries: Queries
+    ) -> None:
         names = list(tables)
         self._first = next(iter(tables.values()), None)
         self._limits = limits
         self._variables = variables
+        self._queries = queries
         self._views: dict[str, tuple[str, int]] = {}
         for position, name in [*enumerate(names), *([(0, "df")] if names else [])]:
             self._views.setdefault(name.lower(), (name, position))  # SQL ignores case, even in quotes
@@ -121,6 +125,13 @@ class Database:
                 connection.unregister(word)  # the file has the exact dates and decimals
             else:
                 connection.register(word, _for_sql(frame))
+        is_noted = self._queries.note(query)
+        result = self._fetch(connection, query, params)
+        if is_noted and params is None:
+            self._queries.measure(connection, to_frame)
+        return result
+
+    def _fetch(self, connection: duckdb.DuckDBPyConnection, query: str, params: Any) -> pd.DataFrame:
         rows = connection.sql(query, params=params)
         if rows is None:
             return pd.DataFrame()

@@ -70,3 +70,21 @@ def test_the_rows_that_a_step_left(run, step, amounts):
 
 def test_a_step_that_is_not_reached(run):
     assert run("result = 1", rows_of_step=0).execution.failure.type == "LookupError"
+
+
+def test_steps_in_sql_are_observed_and_can_be_opened(run):
+    code = "result = sql('select sum(price) from df join prices using (product) where amount > 20')"
+    join, kept = run(code).execution.steps
+    assert join.model_dump(include={*JOIN, "rows_out", "rows_lost"}) == {
+        **JOIN,
+        "rows_out": 6,
+        "rows_lost": 2,
+    }
+    assert (kept.kind, kept.rows_in, kept.rows_out, kept.query) == ("filter", 6, 2, 0)
+    assert sorted(row["amount"] for row in run(code, rows_of_step=1).execution.result.value) == [30, 60]
+
+
+def test_a_query_that_is_slow_to_measure_still_gives_its_result(run):
+    slow = "select i from range(100000000000) t(i) where hash(i) % 2 = 0 limit 1"
+    execution = run(f"sql({slow!r})\nresult = sql('select count(*) as n from df')").execution
+    assert (execution.result.value, execution.steps) == ([{"n": 6}], [])
