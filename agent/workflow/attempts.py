@@ -30,7 +30,7 @@ def run_trial(context: Context, trial: Trial) -> Trial:
 def check_trial(context: Context, task: Task, trial: Trial) -> Trial:
     if trial.execution is None:
         return trial
-    return trial.model_copy(update={"findings": validate(task, context.understanding(task), trial)})
+    return trial.model_copy(update={"findings": validate(task, trial)})
 
 
 def only_warn(trial: Trial) -> Trial:

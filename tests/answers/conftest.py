@@ -9,7 +9,6 @@ from agent.analyst import sources_at
 from agent.tables.reader import read_dataset
 from agent.workflow.checks import validate
 from agent.workflow.task import Task, Trial
-from agent.workflow.understanding import understand
 from sandbox.contract import SandboxConfig, TableFile
 from sandbox.pool import SandboxPool
 
@@ -86,9 +85,8 @@ def task(dataset):
 
 
 @pytest.fixture
-def findings(task, run):
-    def findings(question, code, **more):
-        asked = task(question, **more)
-        return validate(asked, understand(asked), run(code))
+def findings(dataset, run):
+    def findings(code, question="?", dataset=dataset):
+        return validate(Task(question=question, dataset=dataset), run(code, dataset))
 
     return findings

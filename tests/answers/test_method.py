@@ -1,4 +1,6 @@
-from agent.workflow.explain.method import describe
+import pytest
+
+from agent.workflow.explain.method import describe, reading
 
 
 def texts(task, run, code, question="?"):
@@ -31,7 +33,7 @@ def test_joins_and_groups_tell_the_rows_they_lose(task, run, rentals):
     assert (total, pick) == ("Took the total of qty", "Kept the 2 highest")
 
 
-def test_masks_in_variables_queries_and_sql_are_put_in_words(task, run):
+def test_masks_in_variables_and_queries_are_put_in_words(task, run):
     assert "Tested whether the year of day is 2023" in texts(
         task, run, "m = df.day.dt.year == 2023\nresult = m.sum()"
     )
@@ -39,9 +41,59 @@ def test_masks_in_variables_queries_and_sql_are_put_in_words(task, run):
         "where age is above 30 and qty is 2:"
         in texts(task, run, "result = len(df.query('age > 30 & qty == 2'))")[2]
     )
-    assert texts(task, run, "result = sql('select count(*) from rentals where age <= 30')")[-1].endswith(
-        "age is at most 30"
+
+
+def test_sql_is_told_with_the_rows_that_its_joins_and_filters_leave(task, run, rentals):
+    trial = run(
+        '''result = sql("""WITH young AS (SELECT * FROM df WHERE "age" <= 30 AND guide IS NOT NULL)
+        SELECT b.power, round(avg(revenue / qty), 2) AS price FROM young y JOIN boats b ON y.boat = b.boat
+        GROUP BY 1 HAVING count(*) > 5 ORDER BY price DESC LIMIT 2""")'''
     )
+    young = rentals[(rentals.age <= 30) & rentals.guide.notna()]
+    rafts = (young.boat == "Raft").sum()
+    lines = describe(task("?"), trial)
+    assert [line.text for line in lines] == [
+        "Started from rentals: 1,360 rows",
+        "Started from boats: 4 rows",
+        "Columns used: boat, power, guide, age, qty, revenue",
+        f"Kept rows where age is at most 30 and guide is not missing: {len(young)} of 1,360",
+        f"Joined two tables on boat: {len(young)} rows became {len(young) - rafts}; "
+        f"{rafts} had no match and were left out",
+        "Grouped by power",
+        "Took the average of (revenue ÷ qty)",
+        "Kept the groups where the number of rows > 5",
+        "Kept the 2 highest by the average of (revenue ÷ qty)",
+    ]
+    assert [line.step for line in lines[3:5]] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("code", "line"),
+    [
+        (
+            "result = df[df.insured == 'Yes'].groupby('boat').qty.mean().idxmax()",
+            "Kept rows where insured is 'Yes'; grouped by boat; took the average of qty; kept the highest",
+        ),
+        (
+            "result = sql('select boat from df group by boat order by sum(revenue) limit 1')",
+            "Grouped by boat; kept the lowest by the total of revenue",
+        ),
+        ("result = bool(df.age.mean() > 35)", "Tested whether the average of age > 35"),
+        ("result = sql('select median(age) > 35 from df')", "Tested whether the median of age > 35"),
+        (
+            "result = sql('select count(distinct boat) from df')",
+            "Took the number of different values of boat",
+        ),
+        (
+            "result = df.sort_values('age', ascending=False).head(3).qty",
+            "Sorted by age, highest first; kept the first 3; using qty",
+        ),
+        ("result = len(tables['boats'])", "Counted the rows; using boats"),
+        ("result = 5", ""),
+    ],
+)
+def test_a_reading_is_one_line_without_counts(task, run, code, line):
+    assert reading(task("?"), run(code)) == line
 
 
 def test_a_chinese_question_gets_a_chinese_account(task, run):

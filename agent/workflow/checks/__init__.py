@@ -1,27 +1,29 @@
-"""Checks an attempt against the question and the data. Each check is a module with a `check` function."""
+"""Checks an attempt by the data, the code and its run. Each check is a module with a `check` function."""
 
 from contextlib import suppress
 
 from agent.workflow.checks import (
     absent_value,
-    calculation,
     chart,
+    conversion,
     empty,
     execution,
-    ignored_condition,
+    fit,
+    infinite,
     join,
+    like_tables,
+    lost_file,
     missing_key,
+    other_spelling,
+    overflow,
     partial_period,
-    shape,
     silent_pandas,
+    text_sum,
     typed_in,
-    unasked_filter,
-    unknown_term,
 )
 from agent.workflow.checks.case import Case
 from agent.workflow.checks.dates import fixed_dates
 from agent.workflow.explain.syntax import Program
-from agent.workflow.meaning import Understanding
 from agent.workflow.task import CurableFinding, Task, Trial
 
 __all__ = ["fixed_dates", "validate"]
@@ -29,27 +31,36 @@ __all__ = ["fixed_dates", "validate"]
 _CHECKS = (
     typed_in,
     absent_value,
-    empty,
+    other_spelling,
+    infinite,
+    conversion,
+    text_sum,
+    overflow,
     silent_pandas,
-    unknown_term,
-    ignored_condition,
-    unasked_filter,
-    calculation,
-    shape,
+    like_tables,
     join,
     missing_key,
     partial_period,
+    fit,
+    lost_file,
     chart,
+    empty,
 )
 
 
-def validate(task: Task, understanding: Understanding, trial: Trial) -> list[CurableFinding]:
+def validate(task: Task, trial: Trial) -> list[CurableFinding]:
     """Faults come first. A trial that had nothing to run keeps the findings that it came with."""
     if trial.execution is None:
         return trial.findings
-    case = Case(task, understanding, Program(trial.code, task.dataset), trial.execution)
+    case = Case(task, Program(trial.code, task.dataset, trial.execution.queries), trial.execution)
     findings: dict[str, CurableFinding] = {}
-    for module in _CHECKS if trial.execution.outcome == "ok" else (execution,):
+    for module in _CHECKS if trial.execution.outcome == "ok" else (execution, absent_value):
+        if (
+            module is empty
+            and case.execution.result
+            and any(f.check == "absent_value" for f in findings.values())
+        ):
+            continue  # the cause is told already
         with suppress(RecursionError):  # Python runs deeper nesting than a check can follow
             findings |= {finding.message: finding for finding in module.check(case)}
     return sorted(findings.values(), key=lambda finding: finding.severity != "fault")

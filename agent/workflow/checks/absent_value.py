@@ -1,85 +1,96 @@
 """A column compared with a value that it does not hold, as with 'yes' where it holds 'Yes'."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rapidfuzz import fuzz, process, utils
 
 from agent.records import Worded
-from agent.tables.query import distinct_values, holds_value
-from agent.tables.types import Column, Table
-from agent.workflow.checks.case import Case
-from agent.workflow.meaning import Value
+from agent.tables.query import holds_value
+from agent.workflow.checks.case import Case, folded
+from agent.workflow.explain.terms import Condition, Value
 from agent.workflow.task import CurableFinding
 from agent.workflow.wording import clipped, listed
 
 _MOST_ROWS = 5_000_000  # to be searched for a value that the profile does not list
+_SEARCHES = {"contains": str.__contains__, "startswith": str.startswith, "endswith": str.endswith}
 
 
 def check(case: Case) -> Iterator[CurableFinding]:
-    compared: dict[str, list[list[Value]]] = {}
-    for test in case.filters:
-        condition = test.condition
-        is_as_read = not test.converted and condition.column not in case.program.written
-        if is_as_read and condition.operator in ("==", "!=") and condition.values:
-            compared.setdefault(condition.column, []).append(condition.values)
-    for name, tests in compared.items():
-        homes = case.homes(name)
-        absent = [
-            value for values in tests for value in values if not any(_holds(*home, value) for home in homes)
-        ]
-        present = [value for values in tests for value in values if value not in absent]
-        for value in dict.fromkeys(absent):
-            yield from _judge(case, *homes[0], value, present)
+    tests = [test for test in case.tests_of_values if test.operator in ("==", "!=", *_SEARCHES)]
+    for name in dict.fromkeys(test.column.name for test in tests):
+        sought = [(test, value) for test in tests if test.column.name == name for value in test.values]
+        present = [value for test, value in sought if _holds(case, test, value)]
+        for test, value in sought:
+            if value not in present:
+                yield from _judge(case, test, value, present)
 
 
-def _holds(table: Table, column: Column, value: Value) -> bool:
-    if column.type in ("date", "datetime"):
-        return True  # a day with no rows is left to the check for empty results
-    if column.type == "text" and not isinstance(value, str):
-        return False
-    if column.type != "text":
-        return not isinstance(value, str)
-    if column.distinct == len(column.values):
-        return value in column.values
-    return table.rows > _MOST_ROWS or holds_value(table, column.name, value)
+def _holds(case: Case, test: Condition, value: Value) -> bool:
+    """True where it cannot be told."""
+    name, homes = test.column.name, case.homes(test.column.name)
+    is_text = any(column.type == "text" for _, column in homes)
+    if is_text != isinstance(value, str):
+        # SQL casts one side to the other's type, and pandas reads text as a date.
+        return test.in_sql or any(column.type in ("date", "datetime") for _, column in homes)
+    if not isinstance(value, str) or not value.strip():
+        return True  # a number that no row has is an answer, and a test for blanks is a precaution
+    is_pattern = test.operator in _SEARCHES and re.search(r"[\\.^$*+?|()\[\]{}]", value)
+    held = case.values_of(name)
+    if held is None or is_pattern:
+        is_exact = test.operator not in _SEARCHES and not (test.column.tidied or test.ignores_case)
+        return not is_exact or any(t.rows > _MOST_ROWS or holds_value(t, name, value) for t, _ in homes)
+    for method in (*test.column.tidied, *["lower"] * test.ignores_case):
+        held = list(map(getattr(str, method), held))
+    matches = _SEARCHES.get(test.operator, str.__eq__)
+    return any(matches(each, value.lower() if test.ignores_case else value) for each in held)
 
 
-def _judge(
-    case: Case, table: Table, column: Column, value: Value, present: list[Value]
-) -> Iterator[CurableFinding]:
-    name = column.name
-    if column.type != "text" and case.program.embedded:
-        return  # SQL casts text to the column's type
-    held = (distinct_values(table, name) or []) if column.type == "text" else []
-    near = process.extractOne(
-        str(value), held, scorer=fuzz.ratio, processor=utils.default_process, score_cutoff=80
-    )
-    if present and (near is None or near[0] in present):
-        is_named = str(value).casefold() in case.task.question.casefold() and near is None
-        if not is_named or case.understanding.conditions:
-            return  # one of several spellings, tried in case
+def _judge(case: Case, test: Condition, value: Value, present: list[Value]) -> Iterator[CurableFinding]:
+    name, held = test.column.name, case.values_of(test.column.name) or []
+    near = _nearest(str(value), held)
+    is_misspelt = near is not None and folded(near) == folded(value)
+    if near is not None and folded(near) in map(folded, present):
+        return  # one of several spellings, tried in case
+    if test.operator == "!=" and not is_misspelt:
+        return  # leaving out what is not there does no harm
+    if present and not is_misspelt and (len(str(value)) < 3 or not case.was_said(str(value))):
+        return  # a synonym, tried in case
     message = f"The code looks for {value!r} in {name}, which holds no such value."
     chinese = f"代码在 {name} 列中查找 {value!r}，但该列没有这个值。"
-    private = f"Compare {name!r} without regard to case, with .astype(str).str.lower()."
-    if near:
-        message, chinese = f"{message} The nearest is {near[0]!r}.", f"{chinese}最接近的是 {near[0]!r}。"
-        cure = f"In {name!r} it is spelt {clipped(near[0], 100)!r}."
-    elif column.type != "text":
-        cure = private = (
-            f"{name!r} holds {'True and False' if column.type == 'boolean' else 'numbers'}, not text."
-        )
-    else:
-        cure = f"Values of {name!r}: {listed(clipped(each, 40) for each in held[:8])}." if held else ""
-    # If the user named the value, "none" may be the true answer.
-    is_misspelt = near is not None and near[1] == 100
-    is_certain = (
-        not present and (is_misspelt or str(value).casefold() not in case.said) and _is_certain(case, name)
-    )
+    if near is not None:
+        message = f"{message} The nearest is {clipped(near, 100)!r}."
+        chinese = f"{chinese}最接近的是 {clipped(near, 100)!r}。"
+    is_certain = is_misspelt and test.operator == "==" and not (present or case.program.has_alternatives)
     report = case.fault if is_certain else case.doubt
-    yield report("absent_value", (message, chinese), Worded(text=cure, private=private))
+    yield report("absent_value", (message, chinese), _cure(case, test, value, near))
 
 
-def _is_certain(case: Case, name: str) -> bool:
-    """Leaving out a value that is not there does no harm, and a branch may never have run."""
-    tests = [test.condition for test in case.filters if test.condition.column == name]
-    return all(test.operator == "==" for test in tests) and not case.program.has_alternatives
+def _nearest(value: str, held: list[str]) -> str | None:
+    same = next((each for each in held if folded(each) == folded(value)), None)
+    near = process.extractOne(
+        value, held, scorer=fuzz.ratio, processor=utils.default_process, score_cutoff=80
+    )
+    return same or (near[0] if near else None)
+
+
+def _cure(case: Case, test: Condition, value: Value, near: str | None) -> Worded:
+    name, kind = test.column.name, case.program.known[test.column.name].type
+    if kind != "text":
+        return Worded.public(
+            f"{name!r} holds {'True and False' if kind == 'boolean' else 'numbers'}, not text."
+        )
+    search = f"\"{name}\" ILIKE '%…%'" if test.in_sql else f"[{name!r}].str.contains('…', case=False)"
+    private = f"Search {name!r} without regard to case: {search}."
+    if near is not None and not test.column.tidied and (test.operator != "==" or len(near) <= 100):
+        return Worded(text=f"In {name!r} it is spelt {clipped(near, 100)!r}.", private=private)
+    anywhere = replace(test, operator="contains", ignores_case=True)
+    held = case.values_of(name) or []
+    if held and len(str(value)) > 2 and _holds(case, anywhere, str(value)):
+        within = [clipped(each, 60) for each in held if folded(value) in each.casefold()][:3]
+        if within:
+            return Worded(text=f"{name!r} holds {listed(within)}. {private}", private=private)
+    values = listed(clipped(each, 40) for each in held[:10])
+    text = f"{name!r} holds {values}. Use the one that means {value!r}; if none does, keep the code as it is."
+    return Worded(text=text if held else private, private=private)

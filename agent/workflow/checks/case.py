@@ -8,37 +8,44 @@ from typing import Literal
 from pydantic import JsonValue
 
 from agent.records import Worded
+from agent.tables.query import distinct_values
 from agent.tables.types import Column, Table
-from agent.workflow.explain.filters import Filter, filters_of
+from agent.workflow.explain.filters import conditions_of
 from agent.workflow.explain.syntax import Program
+from agent.workflow.explain.terms import Condition
 from agent.workflow.task import CurableFinding, Task
-from agent.workflow.understanding import Understanding
-from agent.workflow.understanding.fields import Field
-from sandbox.contract import Execution
+from agent.workflow.wording import is_chinese
+from sandbox.contract import Execution, Incident
 
 Message = tuple[str, str]  # English, Chinese
+
+
+def folded(value: object) -> str:
+    return str(value).strip().casefold()
 
 
 @dataclass(frozen=True)
 class Case:
     task: Task
-    understanding: Understanding
     program: Program
     execution: Execution
 
     @cached_property
-    def filters(self) -> list[Filter]:
-        return filters_of(self.program)
+    def conditions(self) -> list[Condition]:
+        return conditions_of(self.program)
 
     @cached_property
-    def said(self) -> str:
-        """All that can be the source of a filter."""
-        task = self.task
-        earlier = [
-            text for turn in task.history for text in (turn.question, turn.code.text, turn.result.text)
+    def tests_of_values(self) -> list[Condition]:
+        """The tests on columns whose values are still those in the table."""
+        return [
+            test
+            for test in self.conditions
+            if test.values and not test.column.converted and test.column.name not in self.program.written
         ]
-        briefing = [line.text for line in task.briefing]
-        return "\n".join([task.question, *task.guidance, *task.definitions, *briefing, *earlier]).casefold()
+
+    @property
+    def adds_up(self) -> bool:
+        return bool(self.program.words & {"sum", "size", "count", "count_if", "value_counts", "len"})
 
     @property
     def value(self) -> JsonValue:
@@ -57,24 +64,35 @@ class Case:
                 cells.append(value)
         return cells
 
+    @cached_property
+    def labels(self) -> str:
+        """The result as text, in which to look for a column's name."""
+        return str(self.value)
+
+    def incidents(self, kind: str) -> list[Incident]:
+        return [incident for incident in self.execution.incidents if incident.kind == kind]
+
     def was_said(self, text: str) -> bool:
-        """As a whole number, or as the start of a word: "rafts" says 'Raft', but "for" does not say 'F'."""
-        pattern = rf"(?<![a-z0-9]){re.escape(text)}(?![0-9{'a-z' if len(text) < 3 else ''}])"
-        return re.search(pattern, self.said + "\n" + self.said.replace(",", "")) is not None
+        """By spelling alone: as a whole number, or as the start of a word, so "rafts" says 'Raft'."""
+        task = self.task
+        lines = [task.question, *task.guidance, *task.definitions, *(turn.question for turn in task.history)]
+        said = "\n".join(lines).casefold()
+        pattern = rf"(?<![a-z0-9]){re.escape(text.casefold())}(?![0-9{'a-z' if len(text) < 3 else ''}])"
+        return re.search(pattern, said + "\n" + said.replace(",", "")) is not None
 
     def is_dated(self, name: str) -> bool:
-        fields = [Field(*home) for home in self.homes(name)]
-        return any(
-            field.is_date
-            or field.is_year
-            or (field.meanings & {"year", "month", "weekday"} and not (field.is_measure and field.words[1:]))
-            for field in fields
-        )
+        return any(column.type in ("date", "datetime") for _, column in self.homes(name))
 
     def homes(self, name: str) -> list[tuple[Table, Column]]:
-        """Every table that has a column of this name."""
+        """The tables that have a column of this name: those that the code reads, if any of them has."""
         tables = self.task.dataset.tables
-        return [(table, column) for table in tables for column in table.columns if column.name == name]
+        homes = [(table, column) for table in tables for column in table.columns if column.name == name]
+        return [home for home in homes if home[0] in self.program.tables] or homes
+
+    def values_of(self, name: str) -> list[str] | None:
+        """All the text that a column holds, commonest first; None if there is too much."""
+        lists = [distinct_values(table, name) for table, column in self.homes(name) if column.type == "text"]
+        return None if None in lists else list(dict.fromkeys(value for each in lists for value in each or []))
 
     def fault(self, check: str, message: Message, cure: Worded | str) -> CurableFinding:
         return self._finding(check, "fault", message, cure)
@@ -88,5 +106,5 @@ class Case:
     ) -> CurableFinding:
         """A cure given as a plain string must hold no value from the data."""
         worded = Worded.public(cure) if isinstance(cure, str) else cure
-        text = message[self.understanding.chinese]
+        text = message[is_chinese(self.task.question)]
         return CurableFinding(check=check, severity=severity, message=text, cure=worded)

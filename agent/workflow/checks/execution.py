@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator
 
 from rapidfuzz import fuzz, process, utils
+from sqlglot import exp
 
 from agent.records import Worded
+from agent.workflow.checks import cures
 from agent.workflow.checks.case import Case
+from agent.workflow.explain.sql import Sql
 from agent.workflow.task import CurableFinding
 from agent.workflow.wording import clipped, listed
 from sandbox.contract import Failure
@@ -21,49 +24,18 @@ _CAPS = {
     "exited": "Let the code run to its end, and set `result`.",
     "crashed": "Use plain pandas operations.",
 }
-# Matched against "Type: message". The cure is our own text, so it is safe at every privacy level.
-_CURES = {
-    r"FileNotFoundError|URLError|PermissionError": "The data is already in `df`: start from `df`.",
-    r"ModuleNotFound": "Use only pandas, numpy, scipy, statsmodels, sklearn, matplotlib and seaborn.",
-    r"name 'stats' is not|name 'scipy' is not": "Begin with: import scipy; from scipy import stats",
-    r"NameError": "Import or define every name before using it. The data is in `df`.",
-    r"SyntaxError|IndentationError": "Write short, complete Python statements.",
-    r"attribute 'append'": "Combine tables with pd.concat([a, b]).",
-    r"attribute 'applymap'": "Use DataFrame.map.",
-    r"attribute 'iteritems'": "Use .items().",
-    r"fillna.*'method'": "Use .ffill() or .bfill().",
-    r"infer_datetime_format|invalid error value": "Call it with the column alone, or with errors='coerce'.",
-    r"np\.NaN|attribute 'NaN'": "Write np.nan.",
-    r"attribute 'trapz'": "Use np.trapezoid.",
-    r"[Ff]requency|no longer supported|for Period": (
-        "resample takes 'ME', 'QE', 'YE', 'h' or 'min'; to_period takes 'M', 'Q' or 'Y'."
-    ),
-    r"Only valid with DatetimeIndex": "Group by the date column's .dt.to_period('M').",
-    r"ChainedAssignment": "Assign in one step: df['a'] = df['a'].fillna(0), or df.loc[mask, 'a'] = value.",
-    r"Invalid value .* for dtype": "Convert the column with .astype(float) before storing in it.",
-    r"truth value of a|Cannot perform 'r?(and|or)_'": "Combine tests as (a) & (b), each in brackets.",
-    r"only use \.dt accessor": "Convert the column with pd.to_datetime first.",
-    r"only use \.str accessor": "That column is not text: use it as it is.",
-    r"non-finite values|NaN to integer|contains NaN": "Drop missing values first, with .dropna().",
-    r"could not convert string|reduction|agg function failed|dtype 'str'|Could not convert": (
-        "Calculate on numbers only. Turn text into numbers with pd.to_numeric(column, errors='coerce')."
-    ),
-    r"Invalid comparison": "Compare dates with text such as '2020-01-31', or use .dt.year and .dt.month.",
-    r"KeyError: -?\d+$": "Take an item by position with .iloc[0].",
-    r"empty sequence|out-of-bounds|out of bounds|division by zero": (
-        "Filter only on what the question names, with values spelt as in the table."
-    ),
-    r"'(numpy\.\w+|float|int|str)' object|invalid index to scalar": (
-        "That is already a single value: assign it to `result` as it is."
-    ),
-    r"Binder|Catalog|Parser": "In sql(), put names in double quotes and text in single quotes.",
-}
+_FROM_SQL = re.compile(
+    r"(Binder|Catalog|Parser|Conversion|Invalid Input|Out of Range|Not implemented) Error: "
+)
 
 
 def check(case: Case) -> Iterator[CurableFinding]:
     outcome = case.execution.outcome
     failure = case.execution.failure or Failure(type=outcome, message=outcome.replace("_", " "))
-    error = f"{failure.type}: {clipped(' '.join(failure.message.split()), 200)}"
+    queries = case.program.queries if _FROM_SQL.match(failure.message) else []
+    # DuckDB goes on to list every signature, or to quote the query.
+    said = failure.message.partition("\n")[0] if queries else failure.message
+    error = f"{failure.type}: {clipped(' '.join(said.split()), 200)}"
     if outcome != "error":
         message = (f"The code was stopped. {failure.message}", f"代码被终止。{failure.message}")
         yield case.fault("execution", message, _CAPS.get(outcome, ""))
@@ -73,10 +45,21 @@ def check(case: Case) -> Iterator[CurableFinding]:
     number = failure.line or 0
     line = clipped(lines[number - 1].strip(), 160) if 0 < number <= len(lines) else ""
     place = f"`{line}`" if line else "An earlier attempt"
-    known = (cure for pattern, cure in _CURES.items() if re.search(pattern, error))
-    advice = _missing_name(case, failure) or next(known, "Do it another way.")
+    known = (
+        cure
+        for pattern, cure in (cures.SQL if queries else cures.PYTHON).items()
+        if re.search(pattern, error)
+    )
+    if queries:
+        place, advice = "The query", _missing_in_sql(case, queries[-1], said)
+    else:
+        advice = _missing_name(case, failure)
+    advice = advice or next(known, "Do it another way.")
     # Code can raise an exception of its own making, so even the type could carry a value from the data.
-    cure = Worded(text=f"{place} fails with {error}\n{advice}", private=f"{place} fails.\n{advice}")
+    # A query may have been built from the data, so advice on it is private only if the code spells it out.
+    is_safe = not queries or queries[-1].text in case.program.strings
+    private = f"{place} fails.\n{advice if is_safe else 'Write the query as one plain string.'}"
+    cure = Worded(text=f"{place} fails with {error}\n{advice}", private=private)
     where = (f" at line {failure.line}", f"在第 {failure.line} 行") if line else ("", "")
     message = (f"The code failed{where[0]}: {error}", f"代码{where[1]}出错：{error}")
     if failure.type == "KeyError":
@@ -102,15 +85,55 @@ def _missing_name(case: Case, failure: Failure) -> str:
             if homes[0][0] is not tables[0]:
                 return f"Column {name!r} is in tables[{homes[0][0].name!r}]: merge that table first."
             return f"Take {name!r} from the table itself; after groupby it is the index."
-        nearest = process.extractOne(
-            name,
-            list(case.program.known),
-            scorer=fuzz.WRatio,
-            processor=utils.default_process,
-            score_cutoff=75,
-        )
-        if nearest:
-            return f"The column is called {clipped(nearest[0], 120)!r}."
-        if failure.type == "KeyError":
-            return "Use only the columns listed above."
+        if closest := _closest(case, name, 75 if failure.type == "AttributeError" else 0):
+            return f"The closest columns to {name!r} are {listed(closest)}."
     return ""
+
+
+def _missing_in_sql(case: Case, query: Sql, error: str) -> str:
+    tables = case.task.dataset.tables
+    if "Table with name" in error or "tables[" in query.text:
+        names = _quoted(["df", *(table.name for table in tables[1:])])
+        return f"After FROM, write one of {clipped(names, 400)}."
+    outside_quotes = re.sub(r"""'[^']*'|"[^"]*"|`[^`]*`""", "", query.text).lower()
+    if bare := [
+        n
+        for n in case.program.known
+        if not n.isidentifier() and n.lower() in outside_quotes and not n.isdigit()
+    ]:
+        return f"Write these names in double quotes: {_quoted(bare[:5])}."
+    found = re.search(r'(?:Referenced column|column named) "(.+?)"(?: not found|$)', error)
+    if found is None or (name := found[1]) not in query.text:
+        return ""
+    if homes := [
+        table for table in tables if name.lower() in (column.name.lower() for column in table.columns)
+    ]:
+        if homes[0] in case.program.tables:
+            return f'Select "{name}" in the inner query too, or take it from the table that has it.'
+        return f'Column "{name}" is in table "{homes[0].name}": join that table.'
+    operands = [
+        operand
+        for node in query.nodes
+        if isinstance(node, exp.EQ | exp.NEQ | exp.In | exp.Like | exp.ILike) and query.column_of(node.this)
+        for operand in (node.expression, *node.expressions)
+    ]
+    if not _closest(case, name, 90) and any(isinstance(o, exp.Column) and o.name == name for o in operands):
+        return f"Write text in single quotes: '{name}'."
+    return f'The closest columns to "{name}" are {_quoted(_closest(case, name))}.'
+
+
+def _closest(case: Case, name: str, cutoff: int = 0) -> list[str]:
+    """By spelling alone. A clear winner stands alone."""
+    found = process.extract(
+        name,
+        list(case.program.known),
+        scorer=fuzz.WRatio,
+        processor=utils.default_process,
+        limit=3,
+        score_cutoff=cutoff,
+    )
+    return [clipped(column, 120) for column, score, _ in found if score > found[0][1] - 15]
+
+
+def _quoted(names: list[str]) -> str:
+    return ", ".join('"' + name.replace('"', '""') + '"' for name in names)

@@ -6,34 +6,39 @@ from agent.workflow.checks.case import Case
 from agent.workflow.task import CurableFinding
 from sandbox.contract import Step
 
+_KEEP_ALL = (
+    "Merge from the larger table with how='left', and group with dropna=False.",
+    "Start from the larger table, and use LEFT JOIN.",
+)
+
 
 def check(case: Case) -> Iterator[CurableFinding]:
+    sizes = [table.rows for table in case.program.tables]
     for step in case.execution.steps:
-        if step.kind != "join" or step.how == "cross":
+        # Pairing a table's rows with one another is meant to multiply or drop them.
+        is_self_join = step.rows_in == step.right_rows and sizes.count(step.rows_in) < 2
+        if step.kind != "join" or step.how == "cross" or is_self_join:
             continue
         keys = ", ".join(step.keys) or "its key"
-        if step.repeated_keys == "both" and not _is_self_join(step):
+        lost, rows = _loss(step, sizes)
+        if step.repeated_keys == "both":
             message = (
                 f"The join on {keys} turned {step.rows_in:,} rows into {step.rows_out:,}: the key repeats "
                 "in both tables, so amounts may be counted more than once.",
                 f"按 {keys} 连接后，{step.rows_in:,} 行变成了 {step.rows_out:,} 行："
                 "两张表中该键都有重复，数值可能被重复计算。",
             )
-            yield case.doubt("join", message, "Before merging, reduce one table to one row for each key.")
-        elif step.rows_lost and _joins_whole_tables(case, step):
+            yield case.doubt("join", message, "Before joining, reduce one table to one row for each key.")
+        elif lost and len(sizes) > 1:
             message = (
-                f"The join on {keys} left out {step.rows_lost:,} of {step.rows_in:,} rows with no match.",
-                f"按 {keys} 连接时，{step.rows_in:,} 行中有 {step.rows_lost:,} 行没有匹配，未计入结果。",
+                f"The join on {keys} left out {lost:,} of {rows:,} rows with no match.",
+                f"按 {keys} 连接时，{rows:,} 行中有 {lost:,} 行没有匹配，未计入结果。",
             )
-            yield case.doubt("join", message, "Merge with how='left', and group with dropna=False.")
+            yield case.doubt("join", message, _KEEP_ALL[step.query is not None])
 
 
-def _is_self_join(step: Step) -> bool:
-    """Pairing a table's rows with one another is meant to multiply them."""
-    return step.rows_in == step.right_rows and step.expression.count(step.expression.partition(".")[0]) > 1
-
-
-def _joins_whole_tables(case: Case, step: Step) -> bool:
+def _loss(step: Step, whole: list[int]) -> tuple[int, int]:
     """Joining to a selection is a way to filter, and an unused entry of a look-up table is no loss."""
-    is_whole = any(table.rows == step.right_rows for table in case.task.dataset.tables)
-    return is_whole and step.repeated_keys != "right"
+    if step.repeated_keys == "right":
+        return step.right_rows_lost if step.rows_in in whole else 0, step.right_rows
+    return step.rows_lost if step.right_rows in whole and "anti" not in step.how else 0, step.rows_in

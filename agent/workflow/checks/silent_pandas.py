@@ -72,4 +72,5 @@ def _takes_nanoseconds(case: Case, node: ast.AST) -> bool:
         return False
     is_billion = ast.unparse(node.right) in ("10 ** 9", "1000000000", "1000000000.0")
     use = case.program.column_of(node.left) if is_billion and called(node.left) == "astype" else None
-    return use is not None and case.is_dated(use.name) and "ns" not in ast.unparse(node.left)
+    source = ast.unparse(node.left)
+    return use is not None and (case.is_dated(use.name) or "to_datetime" in source) and "ns]" not in source

@@ -4,15 +4,14 @@ import ast
 from collections.abc import Iterator
 
 from agent.workflow.checks.case import Case
-from agent.workflow.explain.syntax import called
+from agent.workflow.explain.syntax import Program, called
 from agent.workflow.task import CurableFinding
 
-_SOURCES = ("df", "tables", "sql", "globals", "eval")
 _CURE = "The data is already in `df`: compute the answer from it."
 
 
 def check(case: Case) -> Iterator[CurableFinding]:
-    if not _reads_data(case.program.tree):
+    if not _reads_data(case.program):
         message = (
             "The code never reads the data, so its result is made up.",
             "代码没有读取数据，结果不是从数据算出的。",
@@ -23,16 +22,10 @@ def check(case: Case) -> Iterator[CurableFinding]:
         yield case.doubt("typed_in", message, _CURE)
 
 
-def _reads_data(tree: ast.Module) -> bool:
-    """A name that was overwritten before it was read no longer holds the data."""
-    alive = set(_SOURCES)
-    for statement in tree.body:
-        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
-        if any(name.id in alive and isinstance(name.ctx, ast.Load) for name in names):
-            return True
-        if isinstance(statement, ast.Assign):
-            alive -= {name.id for name in names}
-    return not tree.body
+def _reads_data(program: Program) -> bool:
+    if not program.tree.body or any(map(program.reads_given, ("df", "tables", "globals", "eval"))):
+        return True
+    return program.reads_given("sql") and (not program.queries or bool(program.tables))
 
 
 def _invented_column(case: Case) -> str:
@@ -50,4 +43,4 @@ def _invented_column(case: Case) -> str:
         for name, value in program.made.items()
         if called(value) in ("rand", "randint", "uniform", "randn")
     )
-    return "" if case.was_said("random") else next(drawn, "")
+    return next(drawn, "")

@@ -4,15 +4,17 @@ import ast
 from collections.abc import Callable, Iterator
 
 from agent.records import MethodLine
-from agent.workflow.explain.filters import filter_of, query_of, sql_filters
-from agent.workflow.explain.method_words import WORDS
-from agent.workflow.explain.phrasing import STATISTICS, column_in_words, condition_in_words
+from agent.workflow.explain.filters import condition_of, query_of
+from agent.workflow.explain.phrasing import STATISTICS, Line, Phrases
+from agent.workflow.explain.sql_method import SqlAccount
 from agent.workflow.explain.syntax import Program, called, parse, period_of, receiver
+from agent.workflow.explain.terms import ColumnUse
 from agent.workflow.task import Task, Trial
 from agent.workflow.wording import clipped, is_chinese
-from sandbox.contract import Step
+from sandbox.contract import Execution, Step
 
 _MOST_LINES = 12
+_MOST_READING_CHARS = 280
 _PICKS = {"idxmax": "nlargest", "idxmin": "nsmallest", "nlargest": "nlargest", "nsmallest": "nsmallest"}
 _SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "−", ast.Mult: "×", ast.Div: "÷"}
 _COMPARED: dict[type, str] = {
@@ -29,60 +31,77 @@ def describe(task: Task, trial: Trial) -> list[MethodLine]:
     if trial.execution is None:
         return []
     try:
-        return _Account(task, trial.code, trial.execution.steps).lines()
+        return _Account(task, trial.code, trial.execution).in_full()
     except RecursionError:  # an expression too deeply nested to put in words
         return []
 
 
-class _Account:
-    def __init__(self, task: Task, code: str, steps: list[Step]) -> None:
-        self.tables = task.dataset.tables
-        self.program = Program(code, task.dataset)
-        self.steps = steps
-        self.chinese = is_chinese(task.question)
+def reading(task: Task, trial: Trial) -> str:
+    """One line without counts, by which two calculations can be told apart. Empty if nothing can be told."""
+    try:
+        return _Account(task, trial.code, trial.execution or Execution(outcome="ok")).in_brief()
+    except RecursionError:
+        return ""
 
-    def lines(self) -> list[MethodLine]:
-        placed = [(step.line, self._step(index, step)) for index, step in enumerate(self.steps)]
-        told = [*self._tests(), *self._calculations(), *self._ratios(), *self._last_arithmetic()]
-        placed += [(line, MethodLine(text=text)) for line, text in told]
-        unique: dict[tuple[int, str], MethodLine] = {}
-        for number, line in sorted(placed, key=lambda each: each[0]):
-            unique.setdefault((number, line.text), line)
-        body = list(unique.values())
+
+class _Account:
+    def __init__(self, task: Task, code: str, execution: Execution) -> None:
+        self.program = Program(code, task.dataset, execution.queries)
+        self.execution = execution
+        self.first_table = next(iter(task.dataset.tables), None)
+        self.phrases = Phrases(is_chinese(task.question), self.program.known)
+        self._say, self._list = self.phrases.say, self.phrases.listed
+
+    def in_full(self) -> list[MethodLine]:
+        sources = [self._say("table", name=table.name, rows=table.rows) for table in self.program.tables]
+        if self.program.columns:
+            sources.append(self._say("columns", names=self._list(self.program.columns)))
+        body = [MethodLine(text=line.text, step=line.step) for line in self._lines()]
         if len(body) > _MOST_LINES:
             body[_MOST_LINES:] = [MethodLine(text=self._say("more", count=len(body) - _MOST_LINES))]
-        return [MethodLine(text=text) for text in self._sources()] + body
+        return [MethodLine(text=text) for text in sources] + body
 
-    def _say(self, key: str, **values: object) -> str:
-        return WORDS[key][self.chinese].format(**values)
+    def in_brief(self) -> str:
+        briefs = (line.text if line.brief is None else line.brief for line in self._lines())
+        told = list(dict.fromkeys(filter(None, briefs)))
+        # "Took the total of x" adds nothing to "Tested whether the total of x > 5".
+        took = self._say("took", formula="")
+        parts = [
+            p for p in told if not (p.startswith(took) and "".join(told).count(p.removeprefix(took)) > 1)
+        ]
+        untold = [name for name in self.program.columns if not any(name in part for part in parts)]
+        untold += [table.name for table in self.program.tables if table is not self.first_table]
+        if untold:
+            parts.append(self._say("using", names=self._list(untold)))
+        if self.phrases.chinese:
+            return clipped("；".join(parts), _MOST_READING_CHARS)
+        parts[1:] = [part[0].lower() + part[1:] for part in parts[1:]]
+        return clipped("; ".join(parts), _MOST_READING_CHARS)
 
-    def _list(self, names: list[str]) -> str:
-        return clipped(("、" if self.chinese else ", ").join(names), 300)
+    def _lines(self) -> list[Line]:
+        steps = dict(enumerate(self.execution.steps))
+        placed = [
+            (each.line, Line(self._say("unread", count=each.count, names=each.name)))
+            for each in self.execution.incidents
+            if each.kind == "conversion" and each.name in self.program.columns
+        ]
+        placed += [(step.line, self._step(n, step)) for n, step in steps.items() if step.query is None]
+        for number, query in enumerate(self.program.queries):
+            own = {n: step for n, step in steps.items() if step.query == number}
+            placed += [(query.line, line) for line in SqlAccount(query, own, self.phrases).lines()]
+        told = [*self._tests(), *self._calculations(), *self._ratios(), *self._last_arithmetic()]
+        placed += [(number, Line(text)) for number, text in told]
+        unique: dict[tuple[int, str], Line] = {}
+        for number, line in sorted(placed, key=lambda each: each[0]):
+            unique.setdefault((number, line.text), line)
+        return list(unique.values())
 
-    def _sources(self) -> Iterator[str]:
-        uses_df = any(isinstance(node, ast.Name) and node.id == "df" for node in self.program.nodes)
-        for place, table in enumerate(self.tables):
-            in_sql = any(table.name in text for text in self.program.embedded)
-            if (place == 0 and uses_df) or table.name in self.program.strings or in_sql:
-                yield self._say("table", name=table.name, rows=table.rows)
-        if self.program.columns:
-            yield self._say("columns", names=self._list(self.program.columns))
-
-    def _step(self, index: int, step: Step) -> MethodLine:
+    def _step(self, index: int, step: Step) -> Line:
         body = parse(f"({step.expression})").body
         node = body[0].value if body and isinstance(body[0], ast.Expr) else ast.Constant(None)
-        counts = {"into": step.rows_in, "out": step.rows_out, "lost": step.rows_lost}
         if step.kind == "filter":
-            return MethodLine(
-                text=self._say("filter", test=self._mask(self._mask_of(node)), **counts), step=index
-            )
-        keys = self._keys(node) if step.kind == "group" else []
-        text = self._say(step.kind, names=self._list(keys or step.keys) or self._say("keys"), **counts)
-        if step.kind == "group" and step.rows_out:
-            text += self._say("groups", plural="s" * (step.rows_out > 1), **counts)
-        if step.kind in ("group", "join") and step.rows_lost:
-            text += self._say(f"{step.kind}_lost", **counts)
-        return MethodLine(text=text, step=None if step.kind == "group" else index)
+            return self.phrases.step(index, step, self._mask(self._mask_of(node)))
+        return self.phrases.step(index, step, self._list(self._keys(node)) if step.kind == "group" else "")
 
     def _keys(self, node: ast.expr) -> list[str]:
         if not isinstance(node, ast.Call) or not node.args or called(node) != "groupby":
@@ -92,11 +111,9 @@ class _Account:
             use, name = self.program.column_of(key), self.program.literal(key)
             if isinstance(key, ast.Call) and called(key) == "Grouper":
                 options = {keyword.arg: self.program.literal(keyword.value) for keyword in key.keywords}
-                keys.append(
-                    column_in_words(str(options.get("key")), period_of(options.get("freq")), self.chinese)
-                )
-            elif use or name:
-                keys.append(column_in_words(use.name, use.part, self.chinese) if use else str(name))
+                use = ColumnUse(str(options.get("key")), period_of(options.get("freq")))
+            if use or name:
+                keys.append(self.phrases.column(use) if use else str(name))
             else:
                 return []
         return keys
@@ -108,24 +125,27 @@ class _Account:
 
     def _mask(self, node: ast.expr, nested: bool = False) -> str:
         node = self.program.resolve(node)
-        if test := filter_of(self.program, node):
-            is_date = self.program.known[test.condition.column].type in ("date", "datetime")
-            return condition_in_words(test.condition, self.chinese, is_date)
+        if condition := condition_of(self.program, node):
+            return self.phrases.condition(condition)
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Invert | ast.Not):
             return self._say("not", test=self._mask(node.operand))
         if isinstance(node, ast.BinOp | ast.BoolOp) and not isinstance(node.op, tuple(_SIGNS)):
             both = isinstance(node.op, ast.BitAnd | ast.And)
             sides = node.values if isinstance(node, ast.BoolOp) else [node.left, node.right]
-            joint = ((" or ", " 或 "), (" and ", " 且 "))[both][self.chinese]
-            text = joint.join(self._mask(side, nested=both) for side in sides)
-            return f"({text})" if nested and not both else text
+            return self.phrases.joined([self._mask(side, nested=both) for side in sides], both, nested)
         if isinstance(node, ast.Compare) and len(node.ops) == 1 and type(node.ops[0]) in _COMPARED:
             is_size = called(self.program.resolve(node.left)) == "size"
-            subject = self._say("group_rows") if is_size else self._formula(node.left)
-            if subject and (limit := self._formula(node.comparators[0])):
+            subject = self._say("group_rows") if is_size else self._figure(node.left)
+            if subject and (limit := self._figure(node.comparators[0])):
                 return f"{subject} {_COMPARED[type(node.ops[0])]} {limit}"
-        names = self.program.columns_in(node)
-        return self._say("other_test", names=self._list(names)) if names else self._say("any_test")
+        return self.phrases.other_test(self.program.columns_in(node))
+
+    def _figure(self, node: ast.expr) -> str:
+        """A formula, or a statistic of one."""
+        node = self.program.resolve(node)
+        base = receiver(node) if called(node) in STATISTICS else None
+        subject = self._formula(base) if base else ""
+        return self.phrases.statistic(called(node), subject) if subject else self._formula(node)
 
     def _tests(self) -> Iterator[tuple[int, str]]:
         """Tests that are counted or averaged, and so leave no step behind."""
@@ -136,15 +156,11 @@ class _Account:
             base = base.value if isinstance(base, ast.Subscript) and self._is_mask(base.value) else base
             if called(call) in ("sum", "mean", "any", "all") and base and self._is_mask(base):
                 yield call.lineno, self._say("test", test=self._mask(base))
-            if called(call) == "sql" and call.args:
-                tests = sql_filters(self.program, str(self.program.literal(call.args[0])))
-                words = "; ".join(condition_in_words(test.condition, self.chinese) for test in tests)
-                yield call.lineno, self._say("sql") + (self._say("sql_tests", test=words) if words else "")
 
     def _is_mask(self, node: ast.expr) -> bool:
         node = self.program.resolve(node)
         combined = isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitAnd | ast.BitOr)
-        return combined or filter_of(self.program, node) is not None
+        return combined or condition_of(self.program, node) is not None
 
     def _calculations(self) -> Iterator[tuple[int, str]]:
         for call in self.program.calls:
@@ -187,16 +203,31 @@ class _Account:
             if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)
         }
         last = assigned.get("result")
-        if last is None or not isinstance(last.value, ast.BinOp):
+        if last is None:
             return
-        used = {node.id for node in ast.walk(last.value) if isinstance(node, ast.Name)}
+        value = last.value
+        while (
+            isinstance(value, ast.Call) and called(value) in ("bool", "float", "int", "round") and value.args
+        ):
+            value = value.args[0] if isinstance(value.func, ast.Name) else value.func
+        if isinstance(value, ast.Compare):
+            sides = [value.left, *value.comparators]
+            is_told = all(map(self._figure, sides)) or len(sides) > 2 or type(value.ops[0]) not in _COMPARED
+            left, right = (self._figure(side) or self._say("computed") for side in sides[:2])
+            test = self._mask(value) if is_told else f"{left} {_COMPARED[type(value.ops[0])]} {right}"
+            yield last.end_lineno or 0, self._say("test", test=test)
+        if not isinstance(value, ast.BinOp):
+            return
+        used = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}
         names = sorted(used & assigned.keys() - {"result"}, key=lambda name: assigned[name].lineno)
         figures = {name: self._say("figure", number=number) for number, name in enumerate(names, 1)}
 
         def in_figures(node: ast.expr) -> str:
-            return figures.get(node.id, "") if isinstance(node, ast.Name) else _arithmetic(node, in_figures)
+            if isinstance(node, ast.Name):
+                return figures.get(node.id, "")
+            return _arithmetic(node, in_figures) or self._figure(node)
 
-        if names and (formula := in_figures(last.value)):
+        if formula := in_figures(value):
             for number, name in enumerate(names, 1):
                 yield assigned[name].end_lineno or 0, self._say("named", number=number)
             yield last.lineno, self._say("arithmetic", formula=formula[1:-1])
@@ -211,21 +242,32 @@ class _Account:
         if name in _PICKS:
             count = self.program.literal(call.args[0]) if call.args else 1 if name.startswith("idx") else 5
             by = subject or (self.program.literal(call.args[1]) if len(call.args) > 1 else "")
-            names = self._say("by", names=by) if by else ""
-            return (
-                self._say(_PICKS[name], count=count, names=names).replace("the 1 ", "the ") if count else ""
-            )
+            return self.phrases.pick(_PICKS[name], count, by) if count else ""
+        if name == "sort_values":
+            options = dict(zip(("by",), call.args, strict=False)) | {
+                k.arg or "": k.value for k in call.keywords
+            }
+            keys = self.program.literals(options["by"]) if "by" in options else None
+            by, rising = keys[0] if keys else subject, options.get("ascending", ast.Constant(True))
+            order = "ascending" if (self.program.literals(rising) or [True])[0] else "descending"
+            return self._say(order, names=self._say("by", names=by) if by else "")
+        if name == "head":
+            count = self.program.literal(call.args[0]) if call.args else 5
+            return self._say("first", count=count) if count else ""
+        if name == "unique" and subject:
+            return self._say("distinct", names=subject)
         if name == "sum" and (counted := self._groups_beyond(base)):
             return counted
         if self._is_percentage_passing(call):
             return self._say("passing")
         if name in STATISTICS and not self._is_mask(base):
-            statistic = STATISTICS[name][self.chinese]
             if subject:
-                return self._say("statistic", statistic=statistic, names=subject)
+                return self._say("took", formula=self.phrases.statistic(name, subject))
+            statistic = STATISTICS[name][self.phrases.chinese]
             return self._say("of_those", statistic=statistic) if called(base) in (*STATISTICS, "size") else ""
         if name == "corr" and subject and call.args:
-            return self._say("corr", names=self._list([subject, self._formula(call.args[0])]))
+            names = self._list([subject, self._formula(call.args[0])])
+            return self._say("took", formula=self._say("correlation", names=names))
         if name == "value_counts" and subject:
             return self._say(name, names=subject)
         return self._say("size") if name == "size" else ""
@@ -234,7 +276,7 @@ class _Account:
         """A column, or arithmetic on columns; empty for anything else."""
         node = self.program.resolve(node)
         if use := self.program.column_of(node):
-            return column_in_words(use.name, use.part, self.chinese)
+            return self.phrases.column(use)
         if isinstance(node, ast.Subscript) and self.program.literal(node.slice) in self.program.made:
             name = str(self.program.literal(node.slice))
             made = self.program.made[name]

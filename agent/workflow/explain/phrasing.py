@@ -1,8 +1,14 @@
-"""Conditions and statistics in plain words, English or Chinese."""
+"""Steps, conditions and statistics in plain words, English or Chinese."""
 
-from agent.workflow.meaning import Condition, DatePart, Value
+from dataclasses import dataclass, replace
+
+from agent.tables.types import Column
+from agent.workflow.explain.method_words import WORDS
+from agent.workflow.explain.terms import ColumnUse, Condition, Operator, Value
 from agent.workflow.wording import clipped
+from sandbox.contract import Step
 
+SIGNS: dict[Operator, str] = {">": ">", ">=": "≥", "<": "<", "<=": "≤", "==": "=", "!=": "≠"}
 STATISTICS = {
     "sum": ("total", "总和"),
     "mean": ("average", "平均值"),
@@ -21,7 +27,7 @@ STATISTICS = {
     "cumsum": ("running total", "累计值"),
     "pct_change": ("relative change from one to the next", "环比变化"),
 }
-PARTS = {
+_PARTS = {
     "year": "年份",
     "quarter": "季度",
     "month": "月份",
@@ -50,36 +56,82 @@ _DATE_OPERATORS = {
     "<": ("is before {}", "早于 {}"),
     "<=": ("is on or before {}", "不晚于 {}"),
 }
+_OPPOSITES: dict[Operator, Operator] = {"==": "!=", "!=": "==", "missing": "present", "present": "missing"}
 
 
-def column_in_words(column: str, part: DatePart, chinese: bool) -> str:
-    column = clipped(column, 80)
-    if not part or part == "date":
-        return column
-    return f"{column} 的{PARTS[part]}" if chinese else f"the {part} of {column}"
+@dataclass(frozen=True)
+class Line:
+    text: str
+    brief: str | None = None  # for the one-line reading, where that is not `text`
+    step: int | None = None
 
 
-def condition_in_words(condition: Condition, chinese: bool, is_date: bool = False) -> str:
-    is_period = is_date and all(isinstance(value, str) for value in condition.values)
-    wordings = _OPERATORS | _DATE_OPERATORS if is_period else _OPERATORS
-    test = wordings[condition.operator][chinese].format(_operand(condition, chinese))
-    formula = condition.formula
-    subject = f" {formula.operator} ".join(formula.columns) + formula.scaling if formula else condition.column
-    return f"{column_in_words(subject, condition.part, chinese)} {test}"
+@dataclass(frozen=True)
+class Phrases:
+    chinese: bool
+    columns: dict[str, Column]
 
+    def say(self, key: str, **values: object) -> str:
+        return WORDS[key][self.chinese].format(**values)
 
-def _operand(condition: Condition, chinese: bool) -> str:
-    if condition.other:
-        return condition.other
-    if anchor := condition.anchor:
-        return ("that of {}", "{} 的值")[chinese].format(_operand(anchor, chinese))
-    if condition.statistic:
-        return ("its ", "其")[chinese] + STATISTICS[condition.statistic][chinese]
-    if not condition.values:
-        return "计算出的值" if chinese else "a computed value"
-    joints = (" to ", " 至 ") if condition.operator == "between" else (" or ", " 或 ")
-    return clipped(joints[chinese].join(map(_value, condition.values)), 200)
+    def listed(self, names: list[str]) -> str:
+        return clipped(("、" if self.chinese else ", ").join(names), 300)
 
+    def value(self, value: Value) -> str:
+        return f"'{value}'" if isinstance(value, str) else str(value)
 
-def _value(value: Value) -> str:
-    return f"'{value}'" if isinstance(value, str) else str(value)
+    def column(self, use: ColumnUse) -> str:
+        name = clipped(use.name, 80)
+        if use.part in ("", "date"):
+            return name
+        return f"{name} 的{_PARTS[use.part]}" if self.chinese else f"the {use.part} of {name}"
+
+    def statistic(self, name: str, subject: str) -> str:
+        return self.say("statistic", statistic=STATISTICS[name][self.chinese], names=subject)
+
+    def pick(self, end: str, count: object, by: object) -> str:
+        return self.say(end, count=count, names=self.say("by", names=by) if by else "").replace(
+            "the 1 ", "the "
+        )
+
+    def joined(self, tests: list[str], both: bool, nested: bool) -> str:
+        text = self.say("and" if both else "or").join(tests)
+        return f"({text})" if nested and not both else text
+
+    def other_test(self, names: list[str]) -> str:
+        return self.say("other_test", names=self.listed(names)) if names else self.say("any_test")
+
+    def condition(self, condition: Condition, negated: bool = False) -> str:
+        if negated and condition.operator in _OPPOSITES:
+            return self.condition(replace(condition, operator=_OPPOSITES[condition.operator]))
+        is_date = self.columns[condition.column.name].type in ("date", "datetime")
+        is_period = is_date and all(isinstance(value, str) for value in condition.values)
+        wordings = _OPERATORS | _DATE_OPERATORS if is_period else _OPERATORS
+        test = wordings[condition.operator][self.chinese].format(self._operand(condition))
+        text = f"{self.column(condition.column)} {test}"
+        return self.say("not", test=text) if negated else text
+
+    def step(self, index: int, step: Step, subject: str = "") -> Line:
+        """`subject` is a filter's test, or keys in better words than the step's own."""
+        names = subject or self.listed(step.keys) or self.say("keys")
+        facts = {
+            "into": step.rows_in,
+            "out": step.rows_out,
+            "lost": step.rows_lost,
+            "names": names,
+            "test": names,
+        }
+        text = self.say(step.kind, **facts)
+        if step.kind == "group" and step.rows_out:
+            text += self.say("groups", plural="s" * (step.rows_out > 1), **facts)
+        if step.kind in ("group", "join") and step.rows_lost:
+            text += self.say(f"{step.kind}_lost", **facts)
+        return Line(text, self.say(f"{step.kind}_brief", **facts), None if step.kind == "group" else index)
+
+    def _operand(self, condition: Condition) -> str:
+        if condition.statistic:
+            return self.say("its", statistic=STATISTICS[condition.statistic][self.chinese])
+        if not condition.values:
+            return condition.other or self.say("computed")
+        joint = self.say("to" if condition.operator == "between" else "or")
+        return clipped(joint.join(map(self.value, condition.values)), 200)

@@ -4,13 +4,15 @@ import ast
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
-from agent.tables.types import Dataset
-from agent.workflow.meaning import DatePart, Value
+from agent.tables.types import Dataset, Table
+from agent.workflow.explain.sql import Sql, function_name
+from agent.workflow.explain.terms import ColumnUse, DatePart, Value
+from sandbox.contract import Query
 
 _PARTS = {
     **{name: name for name in ("year", "quarter", "month", "date", "hour", "weekday")},
@@ -18,16 +20,10 @@ _PARTS = {
     "normalize": "date",
 }
 _FREQUENCIES = {"Y": "year", "A": "year", "Q": "quarter", "M": "month", "W": "week", "D": "date"}
-_KEEPS_VALUES = {"dropna", "copy", "str", "dt", "values", "to_numpy"}
-_CONVERTS = {"lower", "upper", "casefold", "title", "capitalize", "strip", "astype", "fillna"}
-_TEXT_CODE = {"sql", "query", "eval", "ols", "logit", "glm"}
-
-
-@dataclass(frozen=True)
-class ColumnUse:
-    name: str
-    part: DatePart = ""
-    converted: bool = False  # its values may no longer be spelt as in the table
+_FORMATS: dict[object, DatePart] = {"%Y": "year", "%Y-%m": "month"}
+_KEEPS_VALUES = {"dropna", "copy", "str", "dt", "values", "to_numpy", "unique", "tolist"}
+_TIDIES = {"lower", "upper", "casefold", "title", "capitalize", "strip"}
+_TEXT_CODE = {"query", "eval", "ols", "logit", "glm"}
 
 
 def parse(code: str) -> ast.Module:
@@ -58,7 +54,9 @@ def period_of(frequency: object) -> DatePart:
 
 
 class Program:
-    def __init__(self, code: str, dataset: Dataset) -> None:
+    def __init__(self, code: str, dataset: Dataset, ran: Sequence[Query] = ()) -> None:
+        """`ran` is the SQL that a run saw, which may have been put together as it went."""
+        self._dataset, self._ran = dataset, ran
         self.code = code
         self.tree = parse(code)
         self.nodes = list(ast.walk(self.tree))
@@ -75,8 +73,44 @@ class Program:
         return [n.value for n in self.nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)]
 
     @cached_property
+    def queries(self) -> list[Sql]:
+        if self._ran:
+            return [Sql(query.text, query.line, self.known) for query in self._ran]
+        calls = [call for call in self.calls if called(call) == "sql" and call.args]
+        texts = [(self.literal(call.args[0]), call.lineno) for call in calls]
+        return [Sql(text, line, self.known) for text, line in texts if isinstance(text, str)]
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        """Those that it reads. Code that goes through `tables` by no fixed name may read any."""
+        tables = self._dataset.tables
+        names = [node for node in self.nodes if isinstance(node, ast.Name)]
+        lookups = [
+            n for n in self.nodes if isinstance(n, ast.Subscript) and getattr(n.value, "id", "") == "tables"
+        ]
+        keys = [key for node in lookups if isinstance(key := self.literal(node.slice), str)]
+        if len(keys) < sum(name.id == "tables" for name in names):
+            return [table for table in tables if table.name in self.strings] or tables
+        in_sql = {name for query in self.queries for name in query.tables}
+        named = {key.lower() for key in keys} | in_sql
+        reads_df = self.reads_given("df") or ("df" in in_sql and all(name.id != "df" for name in names))
+        return [table for table in tables if table.name.lower() in named or (reads_df and table is tables[0])]
+
+    def reads_given(self, variable: str) -> bool:
+        """Whether a variable that the sandbox provides is read before it is overwritten."""
+        for statement in self.tree.body:
+            uses = [
+                node for node in ast.walk(statement) if isinstance(node, ast.Name) and node.id == variable
+            ]
+            if any(isinstance(use.ctx, ast.Load) for use in uses):
+                return True
+            if uses and isinstance(statement, ast.Assign):
+                break
+        return False
+
+    @cached_property
     def embedded(self) -> list[str]:
-        """SQL, `query` expressions and formulas: code that is held in strings."""
+        """`query` expressions and formulas: code that is held in strings."""
         arguments = [call.args[0] for call in self.calls if called(call) in _TEXT_CODE and call.args]
         parts = [part for argument in arguments for part in ast.walk(self.resolve(argument))]
         return [
@@ -88,14 +122,7 @@ class Program:
         """The functions and attributes that it uses, also when they are named in strings, as in `agg`."""
         words = {node.attr for node in self.nodes if isinstance(node, ast.Attribute)}
         words |= {called(call) for call in self.calls} | set(self.strings)
-        return words | {word for text in self.embedded for word in re.findall(r"\w+", text.lower())}
-
-    @cached_property
-    def numbers(self) -> set[float]:
-        """Without their signs, and with those inside strings."""
-        constants = [node.value for node in self.nodes if isinstance(node, ast.Constant)]
-        found = {float(value) for value in constants if isinstance(value, int | float) and value < 1e300}
-        return found | {float(n) for text in self.strings for n in re.findall(r"\d+(?:\.\d+)?", text)}
+        return words | {function_name(node) for query in self.queries for node in query.nodes}
 
     @cached_property
     def columns(self) -> list[str]:
@@ -103,6 +130,7 @@ class Program:
         named = set(self.strings) | {
             node.attr for node in self.nodes if isinstance(node, ast.Attribute) and self.column_of(node)
         }
+        named |= {name for query in self.queries for name in query.columns}
         inside = "\n".join(self.embedded).lower()
         return [
             name
@@ -126,26 +154,9 @@ class Program:
         return {name for name in names if name}
 
     @cached_property
-    def has_loops(self) -> bool:
-        return any(isinstance(node, ast.For | ast.While) for node in self.nodes)
-
-    @cached_property
     def has_alternatives(self) -> bool:
         kinds = ast.BitOr | ast.Or | ast.If | ast.IfExp | ast.Try | ast.Invert
         return any(isinstance(node, kinds) for node in self.nodes) or "or" in self.words
-
-    @cached_property
-    def has_negation(self) -> bool:
-        """Whether the rows that a test picks may be the ones left out."""
-        kinds = ast.Invert | ast.Not | ast.Sub | ast.If | ast.IfExp
-        return any(isinstance(node, kinds) for node in self.nodes) or bool(
-            self.words & {"not", "drop", "where"}
-        )
-
-    @cached_property
-    def divisors(self) -> set[str]:
-        divisions = [n for n in self.nodes if isinstance(n, ast.BinOp) and isinstance(n.op, ast.Div)]
-        return {name for division in divisions for name in self.columns_in(division.right)}
 
     @cached_property
     def _definitions(self) -> dict[str, ast.expr]:
@@ -224,7 +235,11 @@ class Program:
             return replace(inner, part=cast(DatePart, _PARTS[name]), converted=True)
         if isinstance(node, ast.Call) and name == "to_period" and node.args:
             return replace(inner, part=period_of(self.literal(node.args[0])), converted=True)
-        if name in _CONVERTS or name == "strftime":
+        if isinstance(node, ast.Call) and name == "strftime" and node.args:
+            return replace(inner, part=_FORMATS.get(self.literal(node.args[0]), ""), converted=True)
+        if isinstance(node, ast.Call) and name in _TIDIES and not node.args:
+            return replace(inner, tidied=(*inner.tidied, name))
+        if name in ("astype", "fillna", "strip"):
             return replace(inner, converted=True)
         return inner if name in _KEEPS_VALUES else None
 

@@ -1,0 +1,41 @@
+"""Values that a forgiving conversion, such as errors='coerce' or TRY_CAST, turned into missing ones."""
+
+from collections.abc import Iterator
+
+from agent.records import Worded
+from agent.workflow.checks.case import Case
+from agent.workflow.explain.syntax import called, receiver
+from agent.workflow.task import CurableFinding
+from agent.workflow.wording import listed
+from sandbox.contract import Incident
+
+_MANY = 0.2  # of the values: placeholders such as 'TBD' matter only from here on
+_CURE = "Clean the text first, so that every form of value in it converts."
+
+
+def check(case: Case) -> Iterator[CurableFinding]:
+    for lost in case.incidents("conversion"):
+        if not (lost.with_digits or lost.count > _MANY * lost.total > 0) or _is_harmless(case, lost):
+            continue
+        name, examples = lost.name or "a column", listed(lost.examples[:4])
+        share = f"{lost.count:,} of {lost.total:,}" if lost.total else "Some"
+        message = (
+            f"{share} values of {name} could not be converted and were left out, such as {examples}.",
+            f"{lost.name or '某列'} 中有 {lost.count:,} 个值无法转换，未计入结果，例如 {examples}。",
+        )
+        column = repr(lost.name) if lost.name in case.program.known else "a column"
+        cure = Worded(
+            text=f"Converting {column} loses values such as {listed(lost.examples)}. {_CURE}",
+            private=f"Converting {column} loses values that have signs, separators or units. {_CURE}",
+        )
+        yield case.doubt("conversion", message, cure if lost.with_digits else "")
+
+
+def _is_harmless(case: Case, lost: Incident) -> bool:
+    """Code may convert every column and use a few, or convert only to find what fails."""
+    program = case.program
+    if lost.name in program.known and lost.name not in program.columns and lost.name not in case.labels:
+        return True
+    tested = (receiver(call) for call in program.calls if called(call) in ("isna", "isnull"))
+    conversions = (program.resolve(base) for base in tested if base)
+    return any(called(each).startswith("to_") and each.lineno == lost.line for each in conversions)

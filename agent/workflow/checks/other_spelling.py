@@ -1,0 +1,29 @@
+"""A filter that takes one spelling of a value and misses another, as with 'R1' beside 'r1'."""
+
+from collections.abc import Iterator
+
+from agent.records import Worded
+from agent.workflow.checks.case import Case, folded
+from agent.workflow.task import CurableFinding
+from agent.workflow.wording import clipped, listed
+
+
+def check(case: Case) -> Iterator[CurableFinding]:
+    tests = [
+        test
+        for test in case.tests_of_values
+        if test.operator in ("==", "!=") and not (test.column.tidied or test.ignores_case)
+    ]
+    for test in tests:
+        name, held = test.column.name, case.values_of(test.column.name) or []
+        sought = {value for each in tests if each.column.name == name for value in each.values}
+        found = {folded(value) for value in test.values if value in held}
+        if missed := [clipped(each, 40) for each in held if each not in sought and folded(each) in found][:5]:
+            message = (
+                f"{name} also holds {listed(missed)}, which the code takes for another value.",
+                f"{name} 列中还有 {listed(missed)}，代码把它当成了别的值。",
+            )
+            tidied = f'lower(trim("{name}"))' if test.in_sql else f"[{name!r}].str.strip().str.lower()"
+            cure = f"Compare {tidied} with lower-case text."
+            worded = Worded(text=f"{name!r} also holds {listed(missed)}. {cure}", private=cure)
+            yield case.doubt("other_spelling", message, worded)

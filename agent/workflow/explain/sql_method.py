@@ -1,0 +1,160 @@
+"""What a query did, in the lines of "How it was computed"."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from agent.workflow.explain.phrasing import SIGNS, STATISTICS, Line, Phrases
+from agent.workflow.explain.sql import COMPARISONS, Node, Sql, function_name, literal
+from sandbox.contract import Step
+
+_ARITHMETIC: dict[type, str] = {exp.Add: "+", exp.Sub: "−", exp.Mul: "×", exp.Div: "÷"}
+_STATISTICS = {
+    **{name: name for name in STATISTICS},
+    **{"avg": "mean", "stddev": "std", "stddev_samp": "std", "variance": "var", "skewness": "skew"},
+    **{"kurtosis": "kurt", "percentile_cont": "quantile", "percentile_disc": "quantile"},
+}
+
+
+class SqlAccount:
+    def __init__(self, query: Sql, steps: dict[int, Step], phrases: Phrases) -> None:
+        """`steps` are this query's, by their place in the run."""
+        self._query, self._steps, self._phrases = query, dict(steps), phrases
+        self._say = phrases.say
+
+    def lines(self) -> list[Line]:
+        lines = [line for select in self._query.selects for line in self._select(select)]
+        return lines or [Line(self._say("sql"), brief="")]
+
+    def _select(self, select: exp.Select) -> Iterator[Line]:
+        for join in select.args.get("joins") or []:
+            if measured := self._take_step("join", join.this):
+                yield self._phrases.step(*measured)
+            elif keys := join.args.get("using") or list(join.find_all(exp.Column))[:1]:
+                yield Line(self._say("join_brief", names=self._phrases.listed([key.name for key in keys])))
+        if where := select.args.get("where"):
+            test, measured = self._test(where.this), self._take_step("filter", where)
+            yield (
+                self._phrases.step(*measured, test)
+                if measured
+                else Line(self._say("filter_brief", test=test))
+            )
+        if keys := self._query.keys(select):
+            yield Line(self._say("group_brief", names=self._names(keys)))
+        yield from map(Line, filter(None, map(self._calculation, select.expressions)))
+        if select.args.get("distinct"):
+            yield Line(self._say("distinct", names=self._names(select.expressions)))
+        for clause, wording in (("having", "having"), ("qualify", "filter_brief")):
+            if kept := select.args.get(clause):
+                yield Line(self._say(wording, test=self._test(kept.this)))
+        if ranking := self._ranking(select):
+            yield Line(ranking)
+
+    def _take_step(self, kind: str, node: Node) -> tuple[int, Step] | None:
+        starts = {name.meta.get("start") for name in node.find_all(exp.Identifier)} or {None}
+        index = next(
+            (n for n, step in self._steps.items() if step.kind == kind and step.offset in starts), None
+        )
+        return None if index is None else (index, self._steps.pop(index))
+
+    def _calculation(self, item: Node) -> str:
+        node = _unwrapped(item)
+        if isinstance(node, exp.Case) and len(node.args["ifs"]) == 1:
+            node = node.args["ifs"][0].this
+        if isinstance(node, exp.Column | exp.Star | exp.Subquery) or literal(node) is not None:
+            return ""
+        if isinstance(node, exp.Predicate | exp.Connector | exp.Not):
+            return self._say("test", test=self._test(node))
+        if isinstance(node, exp.Count) and isinstance(node.this, exp.Star):
+            return self._say("len")
+        if self._query.column_of(node):
+            return ""
+        return self._say("arithmetic" if type(node) in _ARITHMETIC else "took", formula=self._value(node))
+
+    def _ranking(self, select: exp.Select) -> str:
+        order, limit, offset = (select.args.get(clause) for clause in ("order", "limit", "offset"))
+        count = literal(limit.expression) if limit and limit.expression else None
+        if not count:
+            return ""
+        text = self._say("first", count=count)
+        if order:
+            first = order.expressions[0]
+            by = self._value(self._query.item(select, first))
+            text = self._phrases.pick("nlargest" if first.args.get("desc") else "nsmallest", count, by)
+        return text + (self._say("skipped", count=self._value(offset.expression)) if offset else "")
+
+    def _names(self, nodes: list[Node]) -> str:
+        return self._phrases.listed([self._value(node) for node in nodes])
+
+    def _test(self, node: Node, nested: bool = False) -> str:
+        node = node.unnest() if isinstance(node, exp.Paren) else node
+        if isinstance(node, exp.And | exp.Or):
+            both = isinstance(node, exp.And)
+            return self._phrases.joined([self._test(side, both) for side in node.flatten()], both, nested)
+        negated = isinstance(node, exp.Not)
+        inner = node.this.unnest() if negated else node
+        condition = self._query.condition_of(inner)
+        if condition and (condition.values or type(inner) not in COMPARISONS):
+            is_not_like = isinstance(inner, exp.Like | exp.ILike) and bool(inner.args.get("negate"))
+            return self._phrases.condition(condition, negated != is_not_like)
+        if negated:
+            return self._say("not", test=self._test(inner))
+        if type(node) in COMPARISONS:
+            sign = SIGNS[COMPARISONS[type(node)]]
+            return f"{self._value(node.this)} {sign} {self._value(node.expression)}"
+        if isinstance(node, exp.Exists):
+            return self._say("exists")
+        return self._phrases.other_test(self._columns(node))
+
+    def _value(self, node: Node, nested: bool = False) -> str:
+        node = _unwrapped(self._query.resolve(node))
+        if use := self._query.column_of(node):
+            return self._phrases.column(use)
+        if (value := literal(node)) is not None:
+            return self._phrases.value(value)
+        if type(node) in _ARITHMETIC:
+            sides = [self._value(side, nested=True) for side in (node.this, node.expression)]
+            text = f" {_ARITHMETIC[type(node)]} ".join(sides)
+            return f"({text})" if nested else text
+        if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Select) and node.this.expressions:
+            return self._value(node.this.expressions[0], nested)
+        if isinstance(node, exp.Filter):
+            return self._say("where", names=self._value(node.this), test=self._test(node.expression.this))
+        if isinstance(node, exp.Case) and len(node.args["ifs"]) == 1 and not node.this:
+            [branch] = node.args["ifs"]
+            return self._say("where", names=self._value(branch.args["true"]), test=self._test(branch.this))
+        if isinstance(node, exp.Predicate | exp.Connector):
+            return f"({self._test(node)})"
+        if isinstance(node, exp.Column):
+            return node.name
+        names = self._columns(node)
+        other = self._say("from", names=self._phrases.listed(names)) if names else self._say("computed")
+        return self._aggregate(node) or other
+
+    def _aggregate(self, node: Node) -> str:
+        name = function_name(node)
+        argument = next(iter(node.expressions), None) if isinstance(node, exp.Anonymous) else node.this
+        if name == "count" and (argument is None or isinstance(argument, exp.Star)):
+            return self._say("rows")
+        if name == "count_if":
+            return self._say("where", names=self._say("rows"), test=self._test(node.this))
+        if name == "corr":
+            return self._say("correlation", names=self._names([node.this, node.expression]))
+        if name in ("arg_max", "arg_min"):
+            return self._say(name, names=self._value(node.this), by=self._value(node.expression))
+        if name not in _STATISTICS or argument is None:
+            return ""
+        if isinstance(argument, exp.Distinct):
+            statistic = "nunique" if name == "count" else _STATISTICS[name]
+            return self._phrases.statistic(statistic, self._names(argument.expressions))
+        return self._phrases.statistic(_STATISTICS[name], self._value(argument, nested=True))
+
+    def _columns(self, node: Node) -> list[str]:
+        return list(dict.fromkeys(column.name for column in node.find_all(exp.Column)))
+
+
+def _unwrapped(node: Node) -> Node:
+    """Without what only changes how a figure is shown."""
+    while isinstance(node, exp.Alias | exp.Paren | exp.Round | exp.Cast | exp.Nullif):
+        node = node.this
+    return node
