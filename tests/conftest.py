@@ -26,6 +26,8 @@ def model(monkeypatch):
         monkeypatch.setenv("OPENAI_BASE_URL", scripted.base_url)
         monkeypatch.setenv("OPENAI_API_KEY", "sk-test-key-0123456789")
         monkeypatch.setenv("ABACIST_MODEL", "scripted")
+        # Or every script would need a second calculation. The tests of the cross-check turn it on.
+        monkeypatch.setenv("ABACIST_CROSS_CHECK", "off")
         yield scripted
 
 

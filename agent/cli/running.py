@@ -94,7 +94,9 @@ def resume(arguments: Namespace) -> int:
     code = None if arguments.code is None else read_code(arguments.code)
     with open_desk() as desk:
         seen = len(desk.runs.events(arguments.id))
-        run_id = desk.runs.resume(arguments.id, approve=arguments.approve, code=code, reply=arguments.reply, choose=arguments.choose)
+        run_id = desk.runs.resume(
+            arguments.id, approve=arguments.approve, code=code, reply=arguments.reply, choose=arguments.choose
+        )
         return see_through(desk, run_id, as_json=arguments.json, after=seen if run_id == arguments.id else 0)
 
 

@@ -5,6 +5,7 @@ import os
 import secrets
 import threading
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 from types import ModuleType
 
@@ -42,7 +43,7 @@ def serve(name: str, progress: Progress) -> Endpoint:
             engine = load_engine()
             chosen, path = weights.obtain(name, progress)
             progress(f"Starting {chosen.title}", None)
-            _running.append(_start(engine, name, chosen.title, path))
+            _running.append(_start(engine, name, chosen, path))
             atexit.register(stop)
         return _running[0].endpoint
     finally:
@@ -63,10 +64,12 @@ def load_engine() -> ModuleType:
     return xllamacpp
 
 
-def _start(engine: ModuleType, name: str, title: str, path: Path) -> _Running:
-    key = secrets.token_urlsafe(24)
+def _start(engine: ModuleType, name: str, chosen: weights.Weights, path: Path) -> _Running:
+    key, title = secrets.token_urlsafe(24), chosen.title
     params = engine.CommonParams()
     params.model.path = str(path)
+    if chosen.template:
+        params.chat_template = files("agent.models").joinpath(chosen.template).read_text("utf-8")
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
     params.ui = params.endpoint_slots = params.warmup = False
     params.verbosity = 0  # its errors reach us as replies

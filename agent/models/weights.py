@@ -22,6 +22,7 @@ class Weights:
     repo: str
     files: tuple[str, ...]
     size: int
+    template: str | None = None  # a file beside this one, in place of the model's own chat template
 
     def downloaded(self) -> bool:
         return all(hub.cached(self.repo, file) for file in self.files)
@@ -34,10 +35,20 @@ LARGE = Weights(
     2_500_000_000,
 )
 SMALL = Weights(
-    "SmolLM2-1.7B-Instruct",
-    "HuggingFaceTB/SmolLM2-1.7B-Instruct",
-    ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"),
-    3_400_000_000,
+    "SmolLM3-3B", "ggml-org/SmolLM3-3B-GGUF", ("SmolLM3-Q4_K_M.gguf",), 1_900_000_000, "smollm3.jinja"
+)
+# For a hub, or a mirror, that has the makers' own files alone.
+SMALL_CHECKPOINT = Weights(
+    "SmolLM3-3B's checkpoint",
+    "HuggingFaceTB/SmolLM3-3B",
+    (
+        "config.json",
+        "tokenizer.json",
+        "tokenizer_config.json",
+        "model-00001-of-00002.safetensors",
+        "model-00002-of-00002.safetensors",
+    ),
+    6_200_000_000,
 )
 MODELS = {"local": LARGE, "local-small": SMALL}
 
@@ -48,12 +59,11 @@ def choose(name: str) -> Weights:
 
 def pending(name: str) -> str | None:
     weights = choose(name)
-    if weights.downloaded() or (weights is SMALL and _converted().exists()):
+    if weights.downloaded() or (weights is SMALL and _has_small()):
         return None
-    sentence = _announcement(weights)
-    if weights is LARGE and not (SMALL.downloaded() or _converted().exists()):
-        sentence += f" If that is refused, it takes {SMALL.title} ({SMALL.size / GB:.1f} GB)."
-    return sentence
+    others = [] if _has_small() else [SMALL, SMALL_CHECKPOINT][weights is SMALL :]
+    instead = ", or else ".join(f"{other.title} ({other.size / GB:.1f} GB)" for other in others)
+    return _announcement(weights) + f" If that is refused, it takes {instead}." * bool(others)
 
 
 def obtain(name: str, progress: Progress) -> tuple[Weights, Path]:
@@ -73,7 +83,7 @@ def _large_or_else_small(progress: Progress) -> tuple[Weights, Path]:
         return LARGE, _download(LARGE, progress) / LARGE.files[0]
     except ModelError as error:
         refused = isinstance(error, hub.Refused)
-        if not (refused or _converted().exists()):
+        if not (refused or _has_small()):
             raise
     problem = "refused" if refused else "did not deliver"
     progress(f"Using the smaller {SMALL.title}. The hub {problem} {LARGE.title}.", None)
@@ -119,15 +129,22 @@ def _download(weights: Weights, progress: Progress) -> Path:
     return paths[-1].parent
 
 
+def _has_small() -> bool:
+    return SMALL.downloaded() or _converted().exists()
+
+
 def _small(progress: Progress) -> Path:
     target = _converted()
-    if not target.exists():
-        with _locked(target, progress):
-            if not target.exists():
-                from agent.models.convert import convert
+    if target.exists():
+        return target
+    with suppress(hub.Refused):
+        return _download(SMALL, progress) / SMALL.files[0]
+    with _locked(target, progress):
+        if not target.exists():
+            from agent.models.convert import convert
 
-                source = _download(SMALL, progress)
-                convert(source, target, lambda done: progress(f"Preparing {SMALL.title}, once", done))
+            source = _download(SMALL_CHECKPOINT, progress)
+            convert(source, target, lambda done: progress(f"Preparing {SMALL.title}, once", done))
     return target
 
 
@@ -152,7 +169,7 @@ def _folder() -> Path:
 
 
 def _converted() -> Path:
-    return _folder() / f"{SMALL.title}-Q8_0.gguf"
+    return _folder() / f"{SMALL.title}-Q4_0.gguf"
 
 
 def _refusal() -> Path:

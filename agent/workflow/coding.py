@@ -44,7 +44,8 @@ class _Earlier:
 
 def next_move(context: Context, task: Task, brief: Brief) -> tuple[Move | Trial, int]:
     """Code comes as a trial, and so does a refused reply. Also says how many earlier turns were sent."""
-    cards = Cards(task, context.gateway.model.profile.card_tokens)
+    profile = context.gateway.model.profile
+    cards = Cards(task, profile.card_tokens, terse=profile.small)
     try:
         reply = _ask(context, cards, brief)
     except ContextOverflow:
@@ -146,4 +147,6 @@ def _judge(reply: Reply, cards: Cards, brief: Brief, privacy: Privacy) -> Move |
 def no_code(words: str) -> Trial:
     message = f"The model wrote no code. It said: {clipped(' '.join(words.split()), 300)}"
     cure = Worded.public("Reply with one code block.")
-    return Trial(code="", findings=[CurableFinding(check="no_code", severity="fault", message=message, cure=cure)])
+    return Trial(
+        code="", findings=[CurableFinding(check="no_code", severity="fault", message=message, cure=cure)]
+    )

@@ -53,8 +53,7 @@ def _weigh_mended(state: State, context: Context, first: int, second: int, mende
     """Mended code counts only against the other means: a copy of the winner proves nothing."""
     by_first_means = means_of(state.trials[mended].code) == means_of(state.trials[first].code)
     kept, replaced = (second, first) if by_first_means else (first, second)
-    copied = any(same_code(state.trials[mended].code, state.trials[n].code) for n in (first, second))
-    if not copied and _agree(state, context, mended, kept):
+    if not same_code(state.trials[mended].code, state.trials[kept].code) and _agree(state, context, mended, kept):
         state.comparison = Comparison(outcome="agreed")
         state.chosen = mended if by_first_means else first
     else:
@@ -129,4 +128,6 @@ def _whole(trial: Trial, context: Context) -> Any:
     tables = grids(result.value, context.folder / trial.parquet) if trial.parquet else []
     if not tables or sum(table.count for table in tables) > _MOST_ROWS:
         return None
-    return {table.title: [dict(zip(table.columns, row, strict=True)) for row in table.rows] for table in tables}
+    return {
+        table.title: [dict(zip(table.columns, row, strict=True)) for row in table.rows] for table in tables
+    }

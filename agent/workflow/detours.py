@@ -32,7 +32,9 @@ def look(state: State, context: Context) -> None:
         shown.append(ResultPart(trial.result).render("default"))
     shown.append(clipped(trial.summary().error or "", 500))
     output = "\n".join(filter(None, shown)) or "nothing"
-    state.looks.append(Worded(text=f"A look at the data with\n```python\n{code}\n```\ngave: {output}", private=""))
+    state.looks.append(
+        Worded(text=f"A look at the data with\n```python\n{code}\n```\ngave: {output}", private="")
+    )
     state.looked += 1
 
 

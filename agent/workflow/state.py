@@ -103,4 +103,6 @@ Channels = TypedDict(  # type: ignore[misc]
 
 
 def changed(before: State, after: State) -> Mapping[str, Any]:
-    return after.model_dump(mode="json", include={name for name, was in before if getattr(after, name) != was})
+    return after.model_dump(
+        mode="json", include={name for name, was in before if getattr(after, name) != was}
+    )

@@ -114,5 +114,7 @@ def critique(state: State, context: Context) -> None:
     if review and state.rejected:
         advice = Worded.public(review.feedback or "The result does not answer the question.")
         message = f"The reviewing model graded this {review.grade} of 5: {advice.text}"
-        trial.findings.append(CurableFinding(check="reviewer", severity="doubt", message=message, cure=advice))
+        trial.findings.append(
+            CurableFinding(check="reviewer", severity="doubt", message=message, cure=advice)
+        )
         state.feedback.append(advice)

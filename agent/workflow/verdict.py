@@ -46,7 +46,9 @@ def reach_verdict(state: State, context: Context) -> Verdict:
     if comparison.picked:
         assumptions.append(_say("picked", task, alternatives[comparison.rivals.index(state.chosen)].reading))
     elif alternatives:
-        both = [text for each in alternatives for text in (_in_brief(each.result), each.reading.rstrip(".。"))]
+        both = [
+            text for each in alternatives for text in (_in_brief(each.result), each.reading.rstrip(".。"))
+        ]
         doubts.append(_say("differed", task, *both))
     elif state.small_model and state.comparison and comparison.outcome == "none":
         doubts.append(_say("unchecked", task))

@@ -127,12 +127,14 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True, help="for replies and each question's outcome")
     parser.add_argument("--only", choices=systems)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth question")
+    parser.add_argument("--start", type=int, default=0, metavar="N", help="skip the first N of each file")
     parser.add_argument("--parallel", type=int, default=1, metavar="N", help="tables at once")
     arguments = parser.parse_args()
 
     work = arguments.work.absolute()
     work.mkdir(parents=True, exist_ok=True)
-    questions = [question for file in arguments.questions for question in load(file)[:: arguments.every]]
+    sample = slice(arguments.start, None, arguments.every)
+    questions = [question for file in arguments.questions for question in load(file)[sample]]
     for name in [arguments.only] if arguments.only else systems:
         outcomes = measure(systems[name], questions, work, arguments.parallel)
         for file in arguments.questions:

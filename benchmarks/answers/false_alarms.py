@@ -15,12 +15,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from agent.workflow.understanding import understand
+
 from agent.analyst import sources_at
 from agent.settings import Settings
 from agent.tables.reader import read_dataset
 from agent.workflow.checks import validate
 from agent.workflow.task import Task, Trial
-from agent.workflow.understanding import understand
 from benchmarks.answers.accuracy import sandboxes
 from benchmarks.answers.questions import Question, load
 from sandbox.contract import TableFile

@@ -43,17 +43,19 @@ def tiny_checkpoint():
         },
         "tokenizer.json": {
             "model": {"vocab": {token: i for i, token in enumerate(tokens)}, "merges": ["a b"]},
-            "added_tokens": [{"id": i, "content": token} for i, token in enumerate(special)],
+            "added_tokens": [{"id": i, "content": token, "special": True} for i, token in enumerate(special)],
         },
         "tokenizer_config.json": {"chat_template": CHATML},
     }
     files = {name: json.dumps(document).encode() for name, document in documents.items()}
-    return files | {"model.safetensors": save({k: t.astype(ml_dtypes.bfloat16) for k, t in tensors.items()})}
+    packed = [(key, tensor.astype(ml_dtypes.bfloat16)) for key, tensor in tensors.items()]
+    shards = weights.SMALL_CHECKPOINT.files[-2:]
+    return files | {shard: save(dict(packed[place::2])) for place, shard in enumerate(shards)}
 
 
 @pytest.fixture
 def server():
-    with mock_hub({weights.SMALL.repo: tiny_checkpoint()}) as served:
+    with mock_hub({weights.SMALL_CHECKPOINT.repo: tiny_checkpoint()}) as served:
         yield served
 
 
@@ -79,7 +81,7 @@ def obtain(name):
 
 def test_it_says_what_it_would_download_without_asking_the_hub(hub):
     sentence = pending_download(Settings())
-    assert all(words in sentence for words in ("Qwen3-4B", "2.5 GB", os.environ["HF_HUB_CACHE"], "3.4 GB"))
+    assert all(words in sentence for words in ("Qwen3-4B", "2.5 GB", os.environ["HF_HUB_CACHE"], "6.2 GB"))
     assert check(Settings()) == sentence
     assert "Qwen" not in pending_download(Settings(model="local-small", api_key="a key changes nothing"))
     assert hub.asked == []
@@ -93,14 +95,22 @@ def test_the_large_model_is_used_as_it_comes(hub):
     assert pending_download(Settings()) is None
 
 
+def test_the_small_model_is_converted_only_where_the_hub_has_no_ready_file(hub):
+    hub.files[weights.SMALL.repo] = {weights.SMALL.files[0]: b"GGUF"}
+    chosen, path, _ = obtain("local-small")
+    assert (chosen, path.read_bytes()) == (weights.SMALL, b"GGUF")
+    assert not any("HuggingFaceTB" in asked for asked in hub.asked)
+    assert pending_download(Settings(model="local-small")) is None
+
+
 def test_a_refusal_is_told_and_remembered(hub):
     chosen, path, said = obtain("local")
-    assert chosen is weights.SMALL and "refused" in said and "will download SmolLM2" in said
+    assert chosen is weights.SMALL and "refused" in said and "will download SmolLM3" in said
     assert len(gguf.GGUFReader(path).tensors) == 11
     hub.asked.clear()
     assert obtain("local")[:2] == (chosen, path)
     assert (pending_download(Settings()), hub.asked) == (None, [])
-    assert describe(Settings()).startswith("SmolLM2")
+    assert describe(Settings()).startswith("SmolLM3")
 
 
 def test_short_memory_takes_the_small_model(hub, monkeypatch):
@@ -124,7 +134,7 @@ def test_a_stopped_conversion_leaves_nothing_half_made(hub, tmp_path):
 
     with pytest.raises(Cancelled):
         weights.obtain("local-small", stop_midway)
-    assert not [path for path in tmp_path.rglob("SmolLM2*") if path.suffix in (".gguf", ".partial")]
+    assert not [path for path in tmp_path.rglob("SmolLM3*") if path.suffix in (".gguf", ".partial")]
     assert obtain("local-small")[1].exists()
 
 

@@ -32,7 +32,9 @@ def _rewrite_records(engine: Engine, run_id: str) -> None:
             state = request["state"] | _lifted(request["state"], met=step != "plan")
             request |= {"after_step": _NAMES.get(step, step), "state": state}
             connection.execute(update(runs).filter_by(id=run_id).values(request=request))
-        for number, event in connection.execute(select(events.c.number, events.c.event).filter_by(run=run_id)).all():
+        for number, event in connection.execute(
+            select(events.c.number, events.c.event).filter_by(run=run_id)
+        ).all():
             if event.get("step") == _OLD:
                 renamed = event | {"step": _NEW}
                 connection.execute(update(events).filter_by(run=run_id, number=number).values(event=renamed))
@@ -49,7 +51,9 @@ def _rewrite_checkpoint(saver: BaseCheckpointSaver[str], saved: CheckpointTuple)
     checkpoint |= {
         "channel_values": values | changes,
         "channel_versions": versions,
-        "versions_seen": {node: _renamed(seen) for node, seen in _renamed(checkpoint["versions_seen"]).items()},
+        "versions_seen": {
+            node: _renamed(seen) for node, seen in _renamed(checkpoint["versions_seen"]).items()
+        },
     }
     if updated := checkpoint.get("updated_channels"):
         checkpoint["updated_channels"] = [_NAMES.get(name, name) for name in updated]

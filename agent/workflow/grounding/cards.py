@@ -48,11 +48,12 @@ class Cards:
 
     task: Task
     budget: int
+    terse: bool = False  # for a model that reads slowly
 
     def render(self, privacy: Privacy) -> str:
         tables = self.task.dataset.tables
         if sum(len(table.columns) for table in tables) * 4 <= self.budget:
-            for detail in _DETAILS:
+            for detail in _DETAILS[self.terse :]:
                 text = self._describe([(table, table.columns) for table in tables], detail, privacy)
                 if estimate_tokens(text) <= self.budget:
                     return text
@@ -172,7 +173,7 @@ def _latest_periods(column: Column) -> str:
 
 def _value(value: object, detail: _Detail) -> str:
     if isinstance(value, float):
-        return f"{value:.10g}"
+        return f"{value:.15g}"
     return repr(clipped(value, detail.length) if isinstance(value, str) else value)
 
 

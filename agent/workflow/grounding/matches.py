@@ -24,6 +24,7 @@ _WORDS_READ = 120
 _COLUMNS_SEARCHED = 60
 _ALIKE = 88  # of 100
 _SHORTEST_MISSPELT = 5
+_COMMON_PART = 0.02  # of a column's values; a word in fewer is there by chance
 _SHOWN = 8
 
 
@@ -32,6 +33,7 @@ class _Match:
     column: ColumnName
     value: str
     phrase: str  # of the question, folded
+    exact: bool = False
     part: str = ""  # set where the phrase is only a part of the value
 
 
@@ -79,10 +81,11 @@ def _value_matches(task: Task) -> list[_Match]:
     columns = [(table, c.name) for table in task.dataset.tables for c in table.columns if c.type == "text"]
     found = [match for table, name in columns[:_COLUMNS_SEARCHED] for match in _in(table, name, phrases)]
     whole = {match.phrase for match in found if not match.part}
+    exact = {match.phrase for match in found if match.exact}
     longest = [
         match
         for match in found
-        if not (match.part and match.phrase in whole)
+        if (match.exact or match.phrase not in exact)
         and not any(f" {match.phrase} " in f" {other} " for other in whole - {match.phrase})
     ]
     return sorted(longest, key=lambda match: -len(match.phrase))
@@ -106,17 +109,18 @@ def _in(table: Table, column: str, phrases: dict[str, str]) -> list[_Match]:
     for place, (phrase, written) in enumerate(phrases.items()):
         values = spellings.get(phrase, [])
         if len(phrase) <= 2:  # too short to be told from an ordinary word, but by its case
-            values = [value for value in values if value == written]
+            values = [value for value in values if value == written and not value.isdigit()]
         elif not values and len(phrase) >= _SHORTEST_MISSPELT:
             close = process.extractOne(phrase, folded, scorer=fuzz.ratio, score_cutoff=_ALIKE)
             if close and close[0] not in phrases and _digits(close[0]) == _digits(phrase):
                 values = spellings[close[0]]
         for value in values:
-            matches.setdefault(value, _Match(name, value, phrase))
+            matches.setdefault(value, _Match(name, value, phrase, exact=phrase in spellings))
         # A capital, past the first word, marks a name, which may be a part of longer values.
         if not values and place >= _LONGEST_PHRASE and len(phrase) > 2 and written[0].isupper():
-            if holder := next((each for each in folded if f" {phrase} " in f" {each} "), None):
-                matches[written[:3]] = _Match(name, spellings[holder][0], phrase, part=written)
+            holders = [each for each in folded if f" {phrase} " in f" {each} "]
+            if len(holders) > _COMMON_PART * len(folded):
+                matches[written[:3]] = _Match(name, spellings[holders[0]][0], phrase, part=written)
     return list(matches.values())
 
 

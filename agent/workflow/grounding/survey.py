@@ -65,6 +65,8 @@ def _could_be_key(key: tuple[Column, ...], rows: int) -> bool:
     room = math.prod(column.distinct for column in key)
     if room < 0.7 * rows:  # distinct counts are estimates
         return False
+    if len(key) > 1 and any(column.distinct > 0.7 * rows for column in key):
+        return False
     low, high = key[0].minimum, key[0].maximum
     if len(key) == 1 and isinstance(low, int) and isinstance(high, int):
         room = high - low + 1

@@ -43,7 +43,9 @@ def fill(workbench, model):
 def main():
     with tempfile.TemporaryDirectory() as folder, ScriptedModel() as model:
         home = Path(folder)
-        settings = Settings(home=home, base_url=model.base_url, model="scripted", sandbox="bubblewrap")
+        settings = Settings(
+            home=home, base_url=model.base_url, model="scripted", sandbox="bubblewrap", cross_check="off"
+        )
         with patch("socket.gethostname", return_value="host"), closing(Workbench(settings)) as workbench:
             fill(workbench, model)
         # The reader's cache names the folder where it was made, though it goes by the files' names alone.
