@@ -47,7 +47,8 @@ class Tools:
         """Answer a question about files. Abacist's model writes code, a sandbox runs it, and it is checked.
 
         For a follow-up, give `follows`, the id of an earlier answer; files are then optional.
-        `report` adds prose. Pass on any `doubts` to the user.
+        `report` adds prose. Pass on any `doubts` to the user, and both `alternatives` if there are any.
+        An answer in words has no `result`, and stands in `report`.
         """
 
         def start() -> str:
