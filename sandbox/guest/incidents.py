@@ -153,14 +153,17 @@ class Incidents:
     def _fitted_by_statsmodels(self, _: Call, fit: Any, args: tuple[Any, ...], __: dict[str, Any]) -> None:
         # Its tests and diagnostics make fits of their own, which the code never sees.
         is_the_codes = sys._getframe(2).f_code.co_filename == wire.CODE_FILE
-        if is_the_codes and args[0].rank < args[0].exog.shape[1]:
+        if is_the_codes:
             self._note_rank(args[0].exog, args[0].rank)
 
     def _note_rank(self, predictors: np.ndarray, rank: int) -> None:
         """If they have a higher rank once they are on one scale, then it was their scales that lost one."""
         scaled = predictors / np.maximum(np.linalg.norm(predictors, axis=0), 1e-300)
-        kind = "lost_predictor" if np.linalg.matrix_rank(scaled, rtol=1e-6) > rank else "collinear"
-        self.note(kind, count=predictors.shape[1] - int(rank), total=predictors.shape[1])
+        independent, total = int(np.linalg.matrix_rank(scaled, rtol=1e-10)), predictors.shape[1]
+        if (kept := min(int(rank), independent)) < total:
+            self.note(
+                "lost_predictor" if independent > rank else "collinear", count=total - kept, total=total
+            )
 
 
 class _AfterImport:

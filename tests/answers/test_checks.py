@@ -98,7 +98,11 @@ RIGHT = [
     sql("select count(*) from df a join df b on a.day = b.day and a.rental_id < b.rental_id"),
     sql("select count(*) from df a where age > (select avg(age) from df b where a.boat = b.boat)"),
     sql("select month(day), sum(qty) from df where year(day) = 2023 group by 1"),
+    sql("select count(*) from df where harbour like 'Old_Mill'"),
     sql("summarize df"),
+    sql("with rentals as (select * from main.rentals) select count(*) from rentals"),
+    sql("select count(*) from information_schema.columns where table_name = 'df'"),
+    "df = sql('select * from df')\nresult = len(df)",
 ]
 
 

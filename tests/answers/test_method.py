@@ -89,6 +89,14 @@ def test_sql_is_told_with_the_rows_that_its_joins_and_filters_leave(task, run, r
             "Sorted by age, highest first; kept the first 3; using qty",
         ),
         ("result = len(tables['boats'])", "Counted the rows; using boats"),
+        (
+            "result = sql('select max(n) as n from (select count(*) as n from df group by boat)')",
+            "Grouped by boat; counted the rows; took the highest value of the number of rows",
+        ),
+        (
+            "result = sql('from df where age > (select avg(age) from df where qty = 1)')",
+            "Kept rows where age > the average of age (where qty is 1)",
+        ),
         ("result = 5", ""),
     ],
 )

@@ -68,8 +68,7 @@ SQL = {
     ),
     r"Could not convert string|(compare|types|mix).*VARCHAR": (
         "Compare text with text in single quotes, and numbers with numbers. "
-        "To get the number out of text, write "
-        "TRY_CAST(regexp_replace(\"x\", '[^0-9.-]', '', 'g') AS DOUBLE)."
+        'To calculate with text, write TRY_CAST("x" AS DOUBLE).'
     ),
     r"Function with name": (
         "Use DuckDB's functions, such as median, quantile_cont, stddev, corr, year, date_trunc, date_diff, "

@@ -25,7 +25,9 @@ def check(case: Case) -> Iterator[CurableFinding]:
 def _reads_data(program: Program) -> bool:
     if not program.tree.body or any(map(program.reads_given, ("df", "tables", "globals", "eval"))):
         return True
-    return program.reads_given("sql") and (not program.queries or bool(program.tables))
+    variables = {node.id.lower() for node in program.nodes if isinstance(node, ast.Name)}
+    reads_a_table = bool(program.tables) or any(query.tables - variables for query in program.queries)
+    return program.reads_given("sql") and (reads_a_table or not program.queries)
 
 
 def _invented_column(case: Case) -> str:

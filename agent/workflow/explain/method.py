@@ -143,6 +143,10 @@ class _Account:
     def _figure(self, node: ast.expr) -> str:
         """A formula, or a statistic of one."""
         node = self.program.resolve(node)
+        if isinstance(node, ast.Call) and called(node) == "len" and node.args:
+            rows = self.program.resolve(node.args[0])
+            if isinstance(rows, ast.Subscript) and self._is_mask(mask := self._mask_of(rows)):
+                return self._say("where", names=self._say("rows"), test=self._mask(mask))
         base = receiver(node) if called(node) in STATISTICS else None
         subject = self._formula(base) if base else ""
         return self.phrases.statistic(called(node), subject) if subject else self._formula(node)

@@ -47,6 +47,7 @@ WORDS = {
     "its": ("its {statistic}", "其{statistic}"),
     "rows": ("the number of rows", "行数"),
     "where": ("{names} (where {test})", "{names}（当 {test}）"),
+    "quantile": ("the {fraction} quantile of {names}", "{names} 的 {fraction} 分位数"),
     "exists": ("there is such a row", "存在这样的行"),
     "computed": ("a computed value", "计算出的值"),
     "from": ("a value worked out from {names}", "由 {names} 算出的值"),

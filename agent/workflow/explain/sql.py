@@ -53,11 +53,10 @@ class Sql:
 
     @cached_property
     def tables(self) -> set[str]:
-        """In lower case."""
+        """In lower case, with its own CTEs."""
         if not self.is_read:
             return set(re.findall(r"\w+", self.text.lower()))
-        own = {node.alias.lower() for node in self.nodes if isinstance(node, exp.CTE)}
-        return {node.name.lower() for node in self.nodes if isinstance(node, exp.Table)} - own
+        return {node.name.lower() for node in self.nodes if isinstance(node, exp.Table)}
 
     @cached_property
     def columns(self) -> set[str]:
@@ -71,19 +70,25 @@ class Sql:
     def conditions(self) -> list[Condition]:
         return [condition for node in self.nodes if (condition := self.condition_of(node))]
 
-    @cached_property
-    def _aliases(self) -> dict[str, Node]:
-        return {node.alias.lower(): node.this for node in self.nodes if isinstance(node, exp.Alias)}
-
     def resolve(self, node: Node) -> Node:
-        """Without brackets, and with what an alias stands for."""
-        for _ in range(8):
-            name = node.name.lower() if isinstance(node, exp.Column) else None
-            if isinstance(node, exp.Paren | exp.Alias | exp.Ordered):
-                node = node.this
-            elif name in self._aliases and name not in self._known:
-                node = self._aliases[name]
-        return node
+        """Without brackets, and with what a name of the query's own stands for."""
+        while isinstance(node, exp.Paren | exp.Alias | exp.Ordered):
+            node = node.this
+        is_own = isinstance(node, exp.Column) and node.name.lower() not in self._known
+        alias = self._alias_of(node) if is_own else None
+        return self.resolve(alias) if alias else node
+
+    def _alias_of(self, column: Node) -> Node | None:
+        """The latest item of that name before the column's own: `sum(n) AS n` does not mean itself."""
+        found, own, home = None, column.find_ancestor(exp.Alias), column.parent_select
+        for select in self.selects:
+            for item in select.expressions:
+                if item is own:
+                    return found
+                found = item if item.alias.lower() == column.name.lower() else found
+            if select is home:
+                break
+        return found
 
     def item(self, select: exp.Select, node: Node) -> Node:
         """What a term of GROUP BY or ORDER BY stands for: it may give an item's position or alias."""
@@ -103,8 +108,8 @@ class Sql:
         """The data's column that an expression stands for, row by row."""
         node = self.resolve(node)
         if isinstance(node, exp.Column) and (name := self._known.get(node.name.lower())):
-            made = self._aliases.get(name.lower())
-            return ColumnUse(name, converted=made is not None and made.sql().lower() != node.sql().lower())
+            alias = self._alias_of(node)
+            return ColumnUse(name, converted=alias is not None and self.column_of(alias) != ColumnUse(name))
         part, base = _date_part(node)
         if not (part or type(node) in _TIDIES or isinstance(node, exp.Cast | exp.Coalesce)) or depth > 12:
             return None
@@ -150,6 +155,7 @@ class Sql:
         kinds: tuple[Operator, ...] = ("==", "endswith", "startswith", "contains")
         operator = kinds[pattern.startswith("%") + 2 * pattern.endswith("%")]
         ignores_case = isinstance(node, exp.ILike)
+        use = replace(use, converted=use.converted or "_" in pattern)  # a wildcard cannot be looked up
         return Condition(use, operator, [pattern.strip("%")], ignores_case=ignores_case, in_sql=True)
 
 

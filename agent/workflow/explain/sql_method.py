@@ -1,6 +1,7 @@
 """What a query did, in the lines of "How it was computed"."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -12,7 +13,7 @@ _ARITHMETIC: dict[type, str] = {exp.Add: "+", exp.Sub: "−", exp.Mul: "×", exp
 _STATISTICS = {
     **{name: name for name in STATISTICS},
     **{"avg": "mean", "stddev": "std", "stddev_samp": "std", "variance": "var", "skewness": "skew"},
-    **{"kurtosis": "kurt", "percentile_cont": "quantile", "percentile_disc": "quantile"},
+    **{"kurtosis": "kurt"},
 }
 
 
@@ -23,14 +24,19 @@ class SqlAccount:
         self._say = phrases.say
 
     def lines(self) -> list[Line]:
-        lines = [line for select in self._query.selects for line in self._select(select)]
+        lines = [
+            replace(line, brief="") if _is_one_value(select) else line  # it is told where it is used
+            for select in self._query.selects
+            for line in self._select(select)
+        ]
         return lines or [Line(self._say("sql"), brief="")]
 
     def _select(self, select: exp.Select) -> Iterator[Line]:
         for join in select.args.get("joins") or []:
+            on = join.args.get("on")
             if measured := self._take_step("join", join.this):
                 yield self._phrases.step(*measured)
-            elif keys := join.args.get("using") or list(join.find_all(exp.Column))[:1]:
+            elif keys := join.args.get("using") or (on and list(on.find_all(exp.Column))[:1]):
                 yield Line(self._say("join_brief", names=self._phrases.listed([key.name for key in keys])))
         if where := select.args.get("where"):
             test, measured = self._test(where.this), self._take_step("filter", where)
@@ -74,7 +80,7 @@ class SqlAccount:
     def _ranking(self, select: exp.Select) -> str:
         order, limit, offset = (select.args.get(clause) for clause in ("order", "limit", "offset"))
         count = literal(limit.expression) if limit and limit.expression else None
-        if not count:
+        if not (limit and count) or limit.args.get("limit_options"):  # such as a percentage
             return ""
         text = self._say("first", count=count)
         if order:
@@ -107,6 +113,7 @@ class SqlAccount:
         return self._phrases.other_test(self._columns(node))
 
     def _value(self, node: Node, nested: bool = False) -> str:
+        own_name = node.name if isinstance(node, exp.Column) else ""
         node = _unwrapped(self._query.resolve(node))
         if use := self._query.column_of(node):
             return self._phrases.column(use)
@@ -117,7 +124,10 @@ class SqlAccount:
             text = f" {_ARITHMETIC[type(node)]} ".join(sides)
             return f"({text})" if nested else text
         if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Select) and node.this.expressions:
-            return self._value(node.this.expressions[0], nested)
+            text, where = self._value(node.this.expressions[0], nested), node.this.args.get("where")
+            return self._say("where", names=text, test=self._test(where.this)) if where else text
+        if isinstance(node, exp.Abs):
+            return f"|{self._value(node.this)}|"
         if isinstance(node, exp.Filter):
             return self._say("where", names=self._value(node.this), test=self._test(node.expression.this))
         if isinstance(node, exp.Case) and len(node.args["ifs"]) == 1 and not node.this:
@@ -129,7 +139,7 @@ class SqlAccount:
             return node.name
         names = self._columns(node)
         other = self._say("from", names=self._phrases.listed(names)) if names else self._say("computed")
-        return self._aggregate(node) or other
+        return self._aggregate(node.this if isinstance(node, exp.Window) else node) or own_name or other
 
     def _aggregate(self, node: Node) -> str:
         name = function_name(node)
@@ -138,11 +148,15 @@ class SqlAccount:
             return self._say("rows")
         if name == "count_if":
             return self._say("where", names=self._say("rows"), test=self._test(node.this))
+        if name == "sum" and isinstance(argument, exp.Case) and (test := _counted(argument)):
+            return self._say("where", names=self._say("rows"), test=self._test(test))
+        if isinstance(node, exp.PercentileCont | exp.PercentileDisc) and node.expression:
+            return self._say("quantile", names=self._value(node.this), fraction=self._value(node.expression))
         if name == "corr":
             return self._say("correlation", names=self._names([node.this, node.expression]))
         if name in ("arg_max", "arg_min"):
             return self._say(name, names=self._value(node.this), by=self._value(node.expression))
-        if name not in _STATISTICS or argument is None:
+        if name not in _STATISTICS or not isinstance(argument, exp.Expr):
             return ""
         if isinstance(argument, exp.Distinct):
             statistic = "nunique" if name == "count" else _STATISTICS[name]
@@ -151,6 +165,19 @@ class SqlAccount:
 
     def _columns(self, node: Node) -> list[str]:
         return list(dict.fromkeys(column.name for column in node.find_all(exp.Column)))
+
+
+def _is_one_value(select: exp.Select) -> bool:
+    """A plain subquery that stands for a figure, as in `x > (SELECT avg(x) FROM df)`."""
+    is_operand = isinstance(select.parent, exp.Subquery) and isinstance(select.parent.parent, exp.Binary)
+    return is_operand and not any(select.args.get(clause) for clause in ("group", "limit", "joins"))
+
+
+def _counted(case: exp.Case) -> Node | None:
+    """The test of `CASE WHEN test THEN 1 ELSE 0 END`."""
+    first, *others = case.args["ifs"]
+    rest = literal(case.args["default"]) if case.args.get("default") else None
+    return None if others or case.this or rest or literal(first.args["true"]) != 1 else first.this
 
 
 def _unwrapped(node: Node) -> Node:

@@ -1,6 +1,7 @@
 """What a piece of analysis code says, read from its syntax tree. Nothing here runs it."""
 
 import ast
+import math
 import re
 import warnings
 from collections import Counter
@@ -93,7 +94,13 @@ class Program:
             return [table for table in tables if table.name in self.strings] or tables
         in_sql = {name for query in self.queries for name in query.tables}
         named = {key.lower() for key in keys} | in_sql
-        reads_df = self.reads_given("df") or ("df" in in_sql and all(name.id != "df" for name in names))
+        sets_df = [
+            n for n in self.nodes if isinstance(n, ast.Assign) and getattr(n.targets[0], "id", "") == "df"
+        ]
+        replaced = min((node.end_lineno or 0 for node in sets_df), default=math.inf)
+        reads_df = self.reads_given("df") or any(
+            "df" in q.tables and q.line <= replaced for q in self.queries
+        )
         return [table for table in tables if table.name.lower() in named or (reads_df and table is tables[0])]
 
     def reads_given(self, variable: str) -> bool:
