@@ -1,10 +1,10 @@
 """Runs right solutions through the checks, and counts those that draw a finding. No model is asked.
 
-    python -m benchmarks.answers.false_alarms QUESTIONS.jsonl [QUESTIONS.jsonl ...] TABLES_FOLDER
+    python -m benchmarks.answers.false_alarms QUESTIONS.jsonl [QUESTIONS.jsonl ...]
 
-The question files are as for `accuracy`. The solutions, in solutions.jsonl, are model-written, in varied
-styles and without sight of the checks. A key is the question file's stem and the question's id, or else its
-line number. Each solution runs in the sandbox and is graded first, so that only right ones count.
+The question files are as for `accuracy`. The solutions, in solutions.jsonl, are model-written, from the
+question and the table's columns. A key is the question file's stem and the question's line number, or for
+DABench its id. Each solution runs in the sandbox and is graded first, so that only right ones count.
 """
 
 import argparse
@@ -20,7 +20,6 @@ from agent.settings import Settings
 from agent.tables.reader import read_dataset
 from agent.workflow.checks import validate
 from agent.workflow.task import Task, Trial
-from agent.workflow.understanding import understand
 from benchmarks.answers.accuracy import sandboxes
 from benchmarks.answers.questions import Question, load
 from sandbox.contract import TableFile
@@ -29,31 +28,30 @@ from sandbox.pool import SandboxPool
 _SOLUTIONS = Path(__file__).with_name("solutions.jsonl")
 
 
-def solved(file: Path) -> list[tuple[str, Question, str]]:
-    """The key, question and code of each question in the file that has a stored solution."""
-    codes = {record["key"]: record["code"] for _, record in _numbered(_SOLUTIONS)}
-    keyed = ((question.key, question) for question in load(file))
-    return [(key, question, codes[key]) for key, question in keyed if key in codes]
+def solved(file: Path) -> list[tuple[Question, str]]:
+    """Each question in the file that has a stored solution, with its code."""
+    codes = {record["key"]: record["code"] for record in _records(_SOLUTIONS)}
+    keyed = (
+        (f"dabench:{record['id']}" if file.stem == "dabench" else question.key, question)
+        for record, question in zip(_records(file), load(file), strict=True)
+    )
+    return [(question, codes[key]) for key, question in keyed if key in codes]
 
 
-def _numbered(file: Path) -> list[tuple[int, dict[str, Any]]]:
-    lines = file.read_text(encoding="utf-8").splitlines()
-    return [(number, json.loads(line)) for number, line in enumerate(lines, 1) if line.strip()]
+def _records(file: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines() if line.strip()]
 
 
-def verdict(key: str, question: Question, code: str, tables: Path, home: Path, pool: SandboxPool) -> str:
-    dataset = read_dataset(sources_at([tables / question.table]), home / "tables")
+def verdict(question: Question, code: str, home: Path, pool: SandboxPool) -> str:
+    dataset = read_dataset(sources_at([question.table]), home / "tables")
     files = [TableFile(table.name, table.path) for table in dataset.tables]
-    execution = pool.run(question.table, files, code).execution
-    if execution.result is None or not question.is_right(
-        json.dumps(execution.result.value, ensure_ascii=False)
-    ):
-        print(f"not a right solution: {key} {question.text[:80]!r}: {execution.failure or execution.result}")
+    execution = pool.run(question.table.name, files, code).execution
+    if execution.result is None or not question.is_right(execution.result.value):
+        print(f"not right: {question.key}: {str(execution.failure or execution.result)[:160]}")
         return "not right"
-    task = Task(question=question.text, dataset=dataset)
-    findings = validate(task, understand(task), Trial(code=code, execution=execution))
+    findings = validate(Task(question=question.text, dataset=dataset), Trial(code=code, execution=execution))
     for finding in findings:
-        print(f"{finding.severity}: {key} {question.text[:80]!r}: {finding.message}")
+        print(f"{finding.severity}: {question.key} {question.text[:80]!r}: {finding.message}")
     return findings[0].severity if findings else "clean"
 
 
@@ -62,9 +60,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("questions", type=Path, nargs="+")
-    parser.add_argument("tables", type=Path)
-    arguments = parser.parse_args()
-    cases = {file: solved(file) for file in arguments.questions}
+    cases = {file: solved(file) for file in parser.parse_args().questions}
     for file, found in cases.items():
         if not found:
             parser.error(f"{_SOLUTIONS.name} has no solution for a question file named {file.stem!r}")
@@ -72,7 +68,8 @@ def main() -> None:
         home = Path(folder)
         with closing(sandboxes(Settings.load().model_copy(update={"home": home}))) as pool:
             for file, found in cases.items():
-                counts = Counter(verdict(*case, arguments.tables, home, pool) for case in found)
+                found.sort(key=lambda case: case[0].table)  # a sandbox starts once for each table
+                counts = Counter(verdict(*case, home, pool) for case in found)
                 figures = (f"{name}: {counts[name]}" for name in ("clean", "doubt", "fault", "not right"))
                 print(f"{file.stem}: {', '.join(figures)}")
 
