@@ -12,7 +12,7 @@ from agent.models.connect import describe as describe_model
 from agent.models.connect import pending_download
 from agent.records import Answer, Effort, Event, RunSummary
 from agent.report.language import language_of
-from agent.report.shapes import Section, format_value, sections
+from agent.report.shapes import Section, format_value, lone_value, sections
 from agent.report.text import escape, plain, printable
 from agent.samples import Sample, samples
 from agent.settings import Settings
@@ -66,6 +66,7 @@ __all__ = [
     "printable",
     "run_worker",
     "samples",
+    "lone_value",
     "sections",
     "sources_at",
     "suggest",

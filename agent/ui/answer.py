@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from agent.analyst import Run, escape, language_of, sections
+from agent.analyst import Run, escape, language_of, lone_value, sections
 from agent.records import MethodLine
 from agent.ui.problems import guarded
 from agent.ui.readings import show_cross_check, show_readings
@@ -40,8 +40,9 @@ def show_answer(run: Run) -> None:
 def _show_result(run: Run) -> None:
     answer = run.answer
     # The prose of a lone value says it already.
-    shown = isinstance(answer.result, list | dict) or (answer.result is not None and not run.prose)
-    parts = sections(answer.result) if shown else []
+    lone = lone_value(answer.result, answer.truncated)
+    shown = answer.result is not None and not (lone and run.prose)
+    parts = ([lone] if lone else sections(answer.result)) if shown else []
     charts = [chart for chart in map(Path, answer.charts) if chart.exists()]
     if not parts and not charts:
         return

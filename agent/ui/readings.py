@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from agent.analyst import Run, escape, sections
+from agent.analyst import Run, escape, lone_value, sections
 from agent.ui.consent import start_with_model
 from agent.ui.results import show_sections
 
@@ -30,7 +30,8 @@ def show_readings(run: Run) -> None:
         with column, st.container(key=f"reading-{answer.id}-{number}"):
             st.caption(f"Reading {number}" + " · shown above" * shown)
             st.markdown(escape(alternative.reading))
-            show_sections(sections(alternative.result))
+            lone = lone_value(alternative.result, truncated=False)
+            show_sections([lone] if lone else sections(alternative.result))
             if run.picked and shown:
                 st.markdown(":green-badge[:material/check: Your choice]")
             elif st.button(
