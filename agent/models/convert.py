@@ -58,7 +58,7 @@ def _describe_tokenizer(out: gguf.GGUFWriter, source: Path) -> None:
 
 def _write(out: gguf.GGUFWriter, shards: list[Path], config: dict, progress: Callable[[float], None]) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    shapes = {}
+    shapes: dict[tuple[Path, str], list[int]] = {}
     for shard in shards:
         with safe_open(shard, "np") as tensors:
             shapes |= {(shard, key): tensors.get_slice(key).get_shape() for key in tensors.keys()}  # noqa: SIM118

@@ -44,7 +44,7 @@ class Decision(_Given):
     approve: bool = False
     code: str | None = None
     reply: str | None = None
-    choose: int | None = Field(None, description="Which of the answer's alternatives to use, from 1")
+    choose: int | None = Field(default=None, description="Which of the answer's alternatives to use, from 1")
 
 
 class Health(BaseModel):

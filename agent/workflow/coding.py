@@ -137,7 +137,7 @@ def _judge(reply: Reply, cards: Cards, brief: Brief, privacy: Privacy) -> Move |
         return refused("no_code", message, "Answer now, and state what you assume.")
     if move.kind == "words" and brief.words_answer:
         task = cards.task
-        known = [cards, *map(_Earlier, task.history), *map(Worded.public, task.definitions)]
+        known: list[Part] = [cards, *map(_Earlier, task.history), *map(Worded.public, task.definitions)]
         if figures := untraced(move.text, [part.render(privacy) for part in known]):
             message = f"The model gave figures that it had not computed: {clipped(', '.join(figures), 100)}."
             return refused("no_code", message, "Compute any figure with code.")

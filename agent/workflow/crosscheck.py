@@ -53,7 +53,9 @@ def _weigh_mended(state: State, context: Context, first: int, second: int, mende
     """Mended code counts only against the other means: a copy of the winner proves nothing."""
     by_first_means = means_of(state.trials[mended].code) == means_of(state.trials[first].code)
     kept, replaced = (second, first) if by_first_means else (first, second)
-    if not same_code(state.trials[mended].code, state.trials[kept].code) and _agree(state, context, mended, kept):
+    if not same_code(state.trials[mended].code, state.trials[kept].code) and _agree(
+        state, context, mended, kept
+    ):
         state.comparison = Comparison(outcome="agreed")
         state.chosen = mended if by_first_means else first
     else:

@@ -17,7 +17,7 @@ Lines = Annotated[list[str], BeforeValidator(lambda lines: lines or [])]
 class Plan(BaseModel):
     goal: str = ""  # none where the model gave no valid plan
     assumptions: Lines = []
-    parts: Lines = Field([], max_length=MAX_PARTS)
+    parts: Lines = Field(default=[], max_length=MAX_PARTS)
 
     def outline(self) -> Worded:
         # The model wrote this from what its privacy level let it see.

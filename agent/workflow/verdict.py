@@ -82,7 +82,9 @@ def _alternatives(task: Task, state: State, comparison: Comparison) -> list[Alte
     ]
     return [
         Alternative(
-            reading=told or _say("untold", task), result=trial.result and trial.result.value, code=trial.code
+            reading=told or _say("untold", task),
+            result=trial.result.value if trial.result else None,
+            code=trial.code,
         )
         for trial, told in zip(trials, readings, strict=True)
     ]

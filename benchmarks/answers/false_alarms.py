@@ -15,8 +15,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from agent.workflow.understanding import understand
-
 from agent.analyst import sources_at
 from agent.settings import Settings
 from agent.tables.reader import read_dataset

@@ -61,7 +61,8 @@ def test_a_query_reaches_the_database_as_it_was_written(run, text):
 
 
 def test_assumptions_are_the_comments_but_not_code_that_was_commented_out():
-    code = "# 收入 = 数量 × 单价\n# revenue = qty * price\n# df = df.dropna()\n# ---\nx = '# no'  # Refunds count\n"
+    code = "# 收入 = 数量 × 单价\n# revenue = qty * price\n# df = df.dropna()\n# ---\n"
+    code += "x = '# no'  # Refunds count\n"
     assert stated_assumptions(code) == ["收入 = 数量 × 单价", "revenue = qty * price", "Refunds count"]
 
 

@@ -87,7 +87,7 @@ def test_review_follow_up_and_branch(abacist, model):
     assert abacist("ask", "Only North", "--continue", run, "--no-report", "--json").json["result"] == 475
     assert RIGHT in sent(model.requests[-1])
 
-    assert abacist("branch", run, "--json").json[0] == {"number": 1, "after": "understand"}
+    assert abacist("branch", run, "--json").json[0] == {"number": 1, "after": "ground"}
     model.reply(fenced(RIGHT))
     assert abacist("branch", run, "1", "--review", "--json").json["pending"]["text"] == RIGHT
 

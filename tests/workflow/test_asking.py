@@ -6,7 +6,7 @@ import pytest
 from agent import Analyst, InputError, SetupError
 from agent.analyst import BusyError
 from tests.scripted_model import Error, Hang, Say
-from tests.workflow.script import BROKEN, PROSE, QUESTION, RIGHT, fenced, sent
+from tests.workflow.script import BROKEN, LOSSY, PROSE, QUESTION, RIGHT, fenced, sent
 
 
 def test_the_result_comes_first_then_checked_prose(analyst, model, orders):
@@ -19,7 +19,7 @@ def test_the_result_comes_first_then_checked_prose(analyst, model, orders):
     assert answer.report.startswith(PROSE)
     assert answer.usage.model_calls == 2
     steps = [event.step for event in events if event.kind == "step"]
-    assert steps == ["understand", "generate", "execute", "validate", "settle", "report"]
+    assert steps == ["ground", "generate", "execute", "validate", "settle", "report"]
     kinds = [event.kind for event in events]
     assert kinds.index("result") < kinds.index("sentence") < kinds.index("end")
     assert [event.number for event in events] == list(range(1, len(events) + 1))
@@ -47,7 +47,7 @@ def test_the_word_error_in_a_result_is_no_failure(analyst, orders):
 
 
 def test_at_the_cap_the_user_gets_an_account_and_no_answer(analyst, model, orders):
-    model.reply("I cannot say.", fenced(BROKEN), fenced(BROKEN), fenced(RIGHT))
+    model.reply("It is 4,321.", fenced(BROKEN), fenced(BROKEN), fenced(RIGHT))
 
     answer = analyst.ask(QUESTION, orders)
 
@@ -68,12 +68,11 @@ def test_a_cut_off_reply_is_never_run(analyst, model, orders):
 
 
 def test_a_doubt_that_stays_is_shown_beside_the_best_attempt(analyst, model, orders):
-    stray = "result = df[df['region'] == 'North']['amount'].sum()"
-    model.reply(fenced(stray), fenced(BROKEN), "The total amount is 475.")
+    model.reply(fenced(LOSSY), fenced(BROKEN), "The total amount is 815.")
 
     answer = analyst.ask(QUESTION, orders, max_attempts=2)
 
-    assert (answer.status, answer.result, answer.code) == ("doubtful", 475, stray)
+    assert (answer.status, answer.result, answer.code) == ("doubtful", 815, LOSSY)
     assert "region" in answer.doubts[0]
     assert "region" in answer.report
 

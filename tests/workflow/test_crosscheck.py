@@ -74,7 +74,12 @@ def test_a_strong_model_mends_the_mistaken_one(analyst, model, orders):
     events = []
     model.reply(fenced(WRONG), SAME, fenced(RIGHT))
     answer = analyst.ask(QUESTION, orders, report=False, on_event=events.append)
-    assert (answer.status, answer.result, answer.cross_check, answer.code) == ("answered", 815, "agreed", RIGHT)
+    assert (answer.status, answer.result, answer.cross_check, answer.code) == (
+        "answered",
+        815,
+        "agreed",
+        RIGHT,
+    )
     assert [event.kind for event in events].count("result") == 2
 
 
@@ -118,7 +123,10 @@ def test_rows_past_those_shown_are_compared_too(analyst, model, tmp_path):
 
 
 def test_under_review_the_second_calculation_waits_for_approval_or_is_skipped(desk, conversation, model):
-    for finish, outcome in ((lambda run: desk.runs.resume(run, approve=True), "agreed"), (desk.runs.cancel, "none")):
+    for finish, outcome in (
+        (lambda run: desk.runs.resume(run, approve=True), "agreed"),
+        (desk.runs.cancel, "none"),
+    ):
         model.reply(fenced(RIGHT), SAME)
         run_id = desk.runs.wait(desk.runs.ask(conversation, QUESTION, review=True, report=False)).id
         paused = desk.runs.wait(desk.runs.resume(run_id, approve=True))

@@ -17,7 +17,7 @@ def kill_at(orders, *moment):
 
 
 # `step_done` is the worst moment: the step's work is finished, and its checkpoint is not yet written.
-@pytest.mark.parametrize("step", ["understand", "generate", "execute", "validate", "settle", "report"])
+@pytest.mark.parametrize("step", ["ground", "generate", "execute", "validate", "settle", "report"])
 def test_a_killed_run_resumes_without_repeating_a_model_call(analyst, model, orders, step):
     model.reply(fenced(BROKEN), fenced(RIGHT), PROSE)
     kill_at(orders, "quick", step, "step_done")

@@ -3,7 +3,7 @@
 import pytest
 
 from agent import Analyst, InputError
-from tests.workflow.script import BROKEN, PROSE, QUESTION, RIGHT, fenced, sent
+from tests.workflow.script import BROKEN, LOSSY, PROSE, QUESTION, RIGHT, fenced, sent
 
 NORTH = "result = df[df['region'] == 'North']['amount'].sum()"
 
@@ -28,9 +28,9 @@ def test_edited_code_is_warned_about_but_not_overruled(analyst, model, orders):
     model.reply(fenced(RIGHT))
     paused = analyst.ask(QUESTION, orders, review=True, report=False)
 
-    answer = analyst.resume(paused.id, code=NORTH)
+    answer = analyst.resume(paused.id, code=LOSSY)
 
-    assert (answer.status, answer.result, len(model.requests)) == ("doubtful", 475, 1)
+    assert (answer.status, answer.code, len(model.requests)) == ("doubtful", LOSSY, 1)
 
 
 def test_a_rejection_sends_the_comment_and_costs_no_attempt(analyst, model, orders):
@@ -75,12 +75,12 @@ def test_a_branch_can_start_after_every_step_and_the_old_run_stays(desk, model, 
     run = desk.runs.ask(conversation, QUESTION)
     original = desk.runs.wait(run)
     points = desk.runs.branch_points(run)
-    assert [point.after for point in points] == ["understand", "generate", "execute", "validate", "settle"]
+    assert [point.after for point in points] == ["ground", "generate", "execute", "validate", "settle"]
 
     for point in points:
         branch = desk.runs.wait(desk.runs.branch(run, point.number))
         assert (branch.result, branch.report) == (815, original.report)
-        assert branch.usage.model_calls == (2 if point.after == "understand" else 1)
+        assert branch.usage.model_calls == (2 if point.after == "ground" else 1)
 
     assert desk.runs.get(run).answer == original
 

@@ -133,7 +133,8 @@ def _same_grid(one: _Grid, other: _Grid) -> bool:
 def _same_pairing(columns: list[Cells], twins: list[Cells], extra: int) -> bool:
     pairs = [pair for pair in zip(columns, twins, strict=True) if not _relabelled(*pair)]
     figures = [column for column, _ in pairs if not _is_text(column)]
-    if len(pairs) < len(columns) and not any(len(set(column)) > 1 for column in figures):
+    # One column may name its rows otherwise, if figures tell them apart. Two could be swapped figures.
+    if len(columns) - len(pairs) > any(len(set(column)) > 1 for column in figures):
         return False
     if extra and not figures:  # only their order says anything about the figures beside them
         return all(column == twin for column, twin in pairs)
@@ -144,7 +145,8 @@ def _relabelled(one: Cells, other: Cells) -> bool:
     """Two columns that name the rows in different ways, as "March" and 3 do."""
     fractions = any(isinstance(cell, float) and not cell.is_integer() for cell in (*one, *other))
     texts = _is_text(one) or _is_text(other)
-    return len(one) > 1 and texts and not fractions and not (set(one) & set(other)) - {None}
+    apart = len(set(one)) == len(set(other)) and not (set(one) & set(other)) - {None}
+    return len(one) > 1 and texts and apart and not fractions
 
 
 def _is_text(column: Cells) -> bool:

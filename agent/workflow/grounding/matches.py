@@ -87,8 +87,14 @@ def _value_matches(task: Task) -> list[_Match]:
         for match in found
         if (match.exact or match.phrase not in exact)
         and not any(f" {match.phrase} " in f" {other} " for other in whole - {match.phrase})
+        and not any(_inside(match, other) for other in found)
     ]
     return sorted(longest, key=lambda match: -len(match.phrase))
+
+
+def _inside(match: _Match, other: _Match) -> bool:
+    same_cell = (match.column, match.value) == (other.column, other.value)
+    return same_cell and match.phrase != other.phrase and f" {match.phrase} " in f" {other.phrase} "
 
 
 def _phrases(question: str) -> dict[str, str]:
