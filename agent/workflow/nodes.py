@@ -122,6 +122,12 @@ def report(state: State, context: Context) -> None:
         context.emit(Event(kind="sentence", text=plain))
         state.prose = plain
         return
+    shown: list[str] = []
+
+    def show(sentence: str) -> None:
+        shown.append(sentence)
+        context.emit(Event(kind="sentence", text=sentence))
+
     try:
         state.prose = write_prose(
             context.gateway,
@@ -130,11 +136,11 @@ def report(state: State, context: Context) -> None:
             code=trial.code,
             assumptions=state.verdict.assumptions,
             notes=context.asked.dataset_notes(),
-            on_sentence=lambda sentence: context.emit(Event(kind="sentence", text=sentence)),
+            on_sentence=show,
             previous=state.prose if comment else None,
             comment=comment or None,
         )
         state.revisions += bool(comment)
     except Cancelled:
-        # The result is already checked and shown: stopping the prose does not take it away.
-        state.prose = state.prose or plain
+        # What is already checked and shown stays, the result and the first sentences alike.
+        state.prose = state.prose or "".join(shown).strip() or plain

@@ -8,7 +8,13 @@ import yaml
 from agent.analyst import Settings
 
 SERVICES = yaml.safe_load((Path(__file__).parents[2] / "compose.yaml").read_text())["services"]
-MODEL = {"OPENAI_API_KEY", "OPENAI_BASE_URL", "ABACIST_MODEL", "ABACIST_MODEL_TIMEOUT_S"}
+MODEL = {
+    "OPENAI_API_KEY",
+    "OPENAI_BASE_URL",
+    "ABACIST_MODEL",
+    "ABACIST_MODEL_PROFILE",
+    "ABACIST_MODEL_TIMEOUT_S",
+}
 SANDBOX = {"DOCKER_HOST"} | {
     f"ABACIST_{name}"
     for name in ("SANDBOX", "CPUS", "TIMEOUT_S", "MAX_SANDBOXES", "RUNTIME", "BASE_IMAGE", "BUILD_NETWORK")

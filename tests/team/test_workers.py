@@ -17,6 +17,7 @@ from agent.analyst import Settings, Workbench
 from agent.errors import SetupError
 from agent.store.liveness import this_process
 from agent.store.runs import LostRun, RunRow
+from agent.store.schema import FORMAT_VERSION
 from agent.workbench.driver import thread_of
 from agent.workbench.queue import Queue
 from agent.workbench.services import Services
@@ -257,7 +258,7 @@ def test_first_starts_at_once_on_an_empty_database(new_database, tmp_path):
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(start, range(4)))
-    assert run_sql(url, "SELECT version FROM store_format") == [(1,)]
+    assert run_sql(url, "SELECT version FROM store_format") == [(FORMAT_VERSION,)]
 
 
 def test_postgresql_keeps_what_its_json_cannot(new_database, serving, model):

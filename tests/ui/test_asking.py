@@ -6,6 +6,7 @@ from tests.ui.script import BY_REGION, BY_REGION_QUESTION
 
 FIRST_QUESTION = "Show last quarter's sales trend and the three best-selling products"
 LAST_QUARTER = """\
+# Last quarter is October to December 2025
 quarter = df[(df['date'] >= '2025-10-01') & (df['date'] <= '2025-12-31')]
 trend = quarter.groupby(quarter['date'].dt.strftime('%Y-%m'))['revenue'].sum()
 top = quarter.groupby('product')['revenue'].sum().nlargest(3)
@@ -32,7 +33,8 @@ def test_a_sample_is_asked_about_and_the_answer_explained(app, script, tmp_path)
     app.page.screenshot(path=tmp_path / "live.png")
     app.click("Stop")
     app.ended(turn)
-    expect(turn).to_contain_text("Assumptions")
+    expect(turn).to_contain_text("House Blend Coffee sold best, with 9,251.86.")
+    expect(turn).to_contain_text("Last quarter is October to December 2025")
     app.screenshot(tmp_path / "answer.png")
 
     turn.get_by_text("See these rows").first.click()
@@ -94,7 +96,7 @@ def test_failures_and_doubts_are_told_in_words(app, script, orders, tmp_path):
     app.screenshot(tmp_path / "failed.png")
 
     app.details(turn, "Edit")
-    app.fill("Code to run", BY_REGION)
+    app.fill("Code to run", BY_REGION + "\nplt.subplots()")
     app.click("Run this code")
     edited = app.ended(app.turn(1))
     expect(edited).to_contain_text("your edit of the code of #1")
@@ -133,8 +135,9 @@ def test_chinese(app, script, tmp_path):
     app.pick_sample("茶叶销售")
     monthly = "result = df.groupby(df['日期'].dt.strftime('%Y-%m'))['销售额'].sum()"
     script.code(monthly + "\nresult.plot(title='每月销售额')")
+    script.prose.append("销售额按月汇总如下。")
     app.click("画出每月销售额的趋势")
     turn = app.ended(app.turn(0))
     expect(turn.locator("img")).to_be_visible()
-    expect(turn.locator("[class*=st-key-prose]")).to_contain_text("最高")
+    expect(turn.locator("[class*=st-key-prose]")).to_contain_text("销售额按月汇总如下。")
     app.screenshot(tmp_path / "chinese.png")

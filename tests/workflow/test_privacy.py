@@ -42,7 +42,7 @@ def test_strict_sends_no_value_in_any_request(model, marked):
         model.reply(*map(fenced, LEAKY))
         model.respond = lambda messages: fenced(pivot)
         first = analyst.ask("What is the total amount of each client?", marked, max_attempts=6)
-        assert first.result[0]["Zyxquorp"] == 73519
+        assert first.result["Zyxquorp"] == 73519
         analyst.ask("only zyxquor, last quarter", follows=first.id)
         model.reply(plan(look="df"), fenced(pivot), grade(5))
         analyst.ask("Total amount by client", marked, effort="thorough")
