@@ -28,7 +28,7 @@ from agent.workflow.state import State
 from sandbox.contract import Output, SandboxError
 
 STEP_LIMIT = 500  # far above what the caps on attempts, looks and questions allow
-CANCEL_POLL_S = 0.05
+CANCEL_POLL_S = 0.2  # each poll takes the processor from an embedded model
 _AFTERTHOUGHTS = {"comment", "pick"}  # commands that start a finished run again, to rewrite its prose
 
 

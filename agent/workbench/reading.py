@@ -16,7 +16,7 @@ from sandbox.contract import Result, SandboxError
 
 ANSWERED = ("answered", "doubtful")
 MAX_REVISIONS = 5
-FOLLOW_POLL_S = 0.05
+FOLLOW_POLL_S = 0.2
 
 
 def is_resumable(status: Status, standing: Standing) -> bool:
