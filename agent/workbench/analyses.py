@@ -33,6 +33,7 @@ class Analysis(BaseModel):
     guidance: list[str] = []
     definitions: list[str] = []
     checks: bool = True
+    disputed: bool = False  # a second calculation differed, and the user chose neither
     selections: list[Selection] = []
     opened_from: list[Path | None] = []  # as its conversation had it; empty if an earlier release saved it
 
@@ -90,6 +91,8 @@ class Analyses:
             warnings.append(
                 f"The code holds fixed dates ({', '.join(dates)}), which do not move with the data."
             )
+        if analysis.disputed:
+            warnings.append("When this was first asked, a second calculation gave another result.")
         nothing = Worded.public("")
         task = Task(
             question=analysis.question,
@@ -157,6 +160,7 @@ class Analyses:
             guidance=standing.guidance,
             definitions=request.task.definitions,
             checks=request.state["options"]["checks"],
+            disputed=bool(standing.answer.alternatives) and not standing.picked,
             selections=request.selections,
             opened_from=self._conversations.opened_from(row.conversation),
         )

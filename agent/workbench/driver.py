@@ -97,6 +97,7 @@ class Driver:
             libraries=services.sandboxes.libraries,
             folder=services.files.run_folder(self._row.conversation, self._row.id),
             emit=self._emit,
+            closing=services.closing.is_set,
         )
         # LangSmith's variables in the environment must not send the state anywhere.
         with tracing_context(enabled=False):

@@ -222,7 +222,8 @@ def _turn(request: Request, standing: Standing) -> Turn:
     blind = request.privacy == "strict" and request.kind == "ask"
     if standing.result:
         part = ResultPart(standing.result.model_copy(update={"value": answer.result}))
-        shown = Worded(text=part.render("default"), private=part.render("strict"))
+        doubts = [f"Doubt: {doubt}" for doubt in answer.doubts]
+        shown = Worded(text="\n".join([part.render("default"), *doubts]), private=part.render("strict"))
     elif answer.code:
         shown = Worded.public("a chart")
     elif standing.prose:

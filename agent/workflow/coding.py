@@ -1,7 +1,7 @@
 """Asks the model for its next move, and refuses a reply that cannot be used."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent.models.types import ContextOverflow, Reply
 from agent.records import Privacy, Worded
@@ -137,7 +137,12 @@ def _judge(reply: Reply, cards: Cards, brief: Brief, privacy: Privacy) -> Move |
         return refused("no_code", message, "Answer now, and state what you assume.")
     if move.kind == "words" and brief.words_answer:
         task = cards.task
-        known: list[Part] = [cards, *map(_Earlier, task.history), *map(Worded.public, task.definitions)]
+        # A figure in a sample row is no fact about the table.
+        known: list[Part] = [
+            replace(cards, with_rows=False),
+            *map(_Earlier, task.history),
+            *map(Worded.public, task.definitions),
+        ]
         if figures := untraced(move.text, [part.render(privacy) for part in known]):
             message = f"The model gave figures that it had not computed: {clipped(', '.join(figures), 100)}."
             return refused("no_code", message, "Compute any figure with code.")

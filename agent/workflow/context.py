@@ -19,6 +19,7 @@ class Context:
     libraries: Callable[[], dict[str, str]]  # of the sandbox, with their versions
     folder: Path
     emit: Callable[[Event], None]
+    closing: Callable[[], bool] = lambda: False  # the process is ending, which is not the user's Stop
 
     def task(self, state: State) -> Task:
         """The question with all that has been added to it since it was asked."""

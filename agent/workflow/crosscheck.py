@@ -5,8 +5,9 @@ from typing import Any
 
 from agent.records import Worded
 from agent.report.export.grids import grids
-from agent.workflow.checks.comparison import same_result
-from agent.workflow.coding import Brief, code_of
+from agent.tables.query import distinct_values
+from agent.workflow.checks.comparison import confirms
+from agent.workflow.coding import Brief, code_of, settled
 from agent.workflow.context import Context
 from agent.workflow.gateway import Part
 from agent.workflow.prose import ResultPart
@@ -18,6 +19,7 @@ from agent.workflow.wording import clipped, too_large
 STOPPED = "It was stopped."
 _ATTEMPTS = {"second": 2, "third": 1}
 _MOST_ROWS = 100_000
+_COLUMNS_SEARCHED = 60
 _READING = re.compile(r"^\W*([12])\W*[:：.][\s*]*(.+)$", re.MULTILINE)
 
 
@@ -35,10 +37,12 @@ def cross_check(state: State, context: Context) -> None:
         state.calculation = "second"
         if state.stopped or _whole(state.trials[first], context) is None:
             state.comparison = Comparison(outcome="none")
-    elif second is None or same_code(state.trials[first].code, state.trials[second].code):
+    elif second is None:
         state.comparison = Comparison(outcome="none")
     elif _agree(state, context, first, second):
         state.comparison = Comparison(outcome="agreed")
+    elif not _differ(state, context, first, second):
+        state.comparison = Comparison(outcome="none")
     elif state.calculation == "second" and not state.small_model and not state.stopped:
         state.calculation = "third"
     elif third is None:
@@ -53,13 +57,11 @@ def _weigh_mended(state: State, context: Context, first: int, second: int, mende
     """Mended code counts only against the other means: a copy of the winner proves nothing."""
     by_first_means = means_of(state.trials[mended].code) == means_of(state.trials[first].code)
     kept, replaced = (second, first) if by_first_means else (first, second)
-    if not same_code(state.trials[mended].code, state.trials[kept].code) and _agree(
-        state, context, mended, kept
-    ):
-        state.comparison = Comparison(outcome="agreed")
-        state.chosen = mended if by_first_means else first
+    shown, check = (mended, kept) if by_first_means else (kept, mended)
+    if _agree(state, context, shown, check):
+        state.comparison, state.chosen = Comparison(outcome="agreed", mended=True), shown
     else:
-        likelier = replaced if _agree(state, context, mended, replaced) else mended
+        likelier = mended if _differ(state, context, replaced, mended) else replaced
         state.comparison = Comparison(outcome="differed", rivals=[likelier, kept])
         state.chosen = likelier
 
@@ -67,7 +69,7 @@ def _weigh_mended(state: State, context: Context, first: int, second: int, mende
 def may_retry(state: State) -> bool:
     attempts = state.attempts()
     cap = min(_ATTEMPTS[state.calculation], state.options.max_attempts)
-    return not state.stopped and state.best() is None and len(attempts) < cap
+    return not state.stopped and not settled(attempts) and len(attempts) < cap
 
 
 def brief(state: State, context: Context) -> Brief:
@@ -91,17 +93,22 @@ def brief(state: State, context: Context) -> Brief:
 
 
 def _form(trial: Trial, context: Context) -> list[Worded]:
-    """Names that came out of the data, as a pivot's do, would give the answer away."""
+    """Names that came out of the data, as a pivot's do, would give the answer away. So could their order."""
     value = trial.result.value if trial.result else None
     if not isinstance(value, list | dict):
         return [Worded.public("Give one value.")]
     row = value[0] if isinstance(value, list) and value else value
     columns = {column.name for table in context.asked.dataset.tables for column in table.columns}
-    names = list(row) if isinstance(row, dict) else []
-    if not names or not all(name in columns or name in trial.code for name in names):
+    names = sorted(row) if isinstance(row, dict) else []
+    if not names or not all(name in columns or _spelt_in(trial.code, name) for name in names):
         return []
     form = f"Give a {'dict with the keys' if isinstance(value, dict) else 'table with the columns'} {names}."
-    return [Worded(text=form, private=form if trial.blind else "")]
+    # Which keys a result has can depend on the data, even where the code spells them all.
+    return [Worded(text=form, private="")]
+
+
+def _spelt_in(code: str, name: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code))
 
 
 def _both(*trials: Trial) -> list[Part]:
@@ -118,8 +125,29 @@ def _both(*trials: Trial) -> list[Part]:
     return [*told, Worded.public(request)]
 
 
-def _agree(state: State, context: Context, one: int, other: int) -> bool:
-    return same_result(_whole(state.trials[one], context), _whole(state.trials[other], context))
+def _agree(state: State, context: Context, shown: int, check: int) -> bool:
+    """By the same means, the same result proves little, unless the table leaves no other."""
+    one, other = state.trials[shown], state.trials[check]
+    is_apart = means_of(one.code) != means_of(other.code) or too_large(context.asked)
+    return bool(is_apart) and not same_code(one.code, other.code) and _confirms(one, other, context)
+
+
+def _differ(state: State, context: Context, shown: int, check: int) -> bool:
+    """A check that came to nothing, or to only a part of what is shown, does not contradict it."""
+    one, other = state.trials[shown], state.trials[check]
+    if _whole(other, context) is None or any(finding.check == "empty" for finding in other.findings):
+        return False
+    return not (_confirms(one, other, context) or _confirms(other, one, context))
+
+
+def _confirms(shown: Trial, check: Trial, context: Context) -> bool:
+    columns = [(t, c.name) for t in context.asked.dataset.tables for c in t.columns if c.type == "text"]
+
+    def is_data(name: str) -> bool:
+        return any(name in (distinct_values(*column) or ()) for column in columns[:_COLUMNS_SEARCHED])
+
+    value = _whole(shown, context)
+    return value is not None and confirms(value, _whole(check, context), is_data)
 
 
 def _whole(trial: Trial, context: Context) -> Any:

@@ -25,6 +25,8 @@ def may_ask(state: State) -> bool:
 
 def look(state: State, context: Context) -> None:
     code, state.look = state.look, ""
+    if not may_look(state, context):  # a branch or a resumed run may be under other rules than its start
+        return
     context.emit(Event(kind="code", text=code))
     trial = run_trial(context, Trial(code=code))
     shown = [clipped(trial.execution.stdout.strip(), _LONGEST_OUTPUT)] if trial.execution else []

@@ -134,7 +134,7 @@ def _node(step: Step) -> Any:
         try:
             step(state, context)
         except Cancelled:
-            if not shown:
+            if not shown or context.closing():
                 raise
             state.stopped = crosscheck.STOPPED
         seconds = time.perf_counter() - started

@@ -19,6 +19,7 @@ from agent.workflow.state import State, Verdict
 from agent.workflow.task import Trial
 from agent.workflow.verdict import reach_verdict
 from agent.workflow.wording import too_large
+from sandbox.contract import SandboxError
 
 
 def ground(state: State, context: Context) -> None:
@@ -88,7 +89,12 @@ def review(state: State, context: Context) -> None:
 
 
 def execute(state: State, context: Context) -> None:
-    state.trials[-1] = run_trial(context, state.trials[-1])
+    try:
+        state.trials[-1] = run_trial(context, state.trials[-1])
+    except SandboxError as error:
+        if not state.checking:
+            raise
+        state.stopped = str(error)
 
 
 def validate(state: State, context: Context) -> None:

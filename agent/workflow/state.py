@@ -34,6 +34,7 @@ class Comparison(BaseModel):
     rivals: list[int] = []  # the trials whose results differ, the likelier first
     readings: list[str] = []  # of the question, one for each rival, where the model gave them
     picked: bool = False  # the user chose between them
+    mended: bool = False  # they agreed only after the model had seen both
 
 
 class Verdict(BaseModel):

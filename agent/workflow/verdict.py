@@ -21,6 +21,11 @@ _WORDS = {
         "用两种方法计算，结果不一致。所示结果为 {}（{}）；另一结果为 {}（{}）。",
     ),
     "agreed": ("Worked out a second way, with the same result.", "已用第二种方法核对，结果一致。"),
+    "mended": (
+        "Two calculations first differed. The model saw both and corrected one, and now they agree.",
+        "两种算法起初结果不同。模型对比后修正了其中一种，现在结果一致。",
+    ),
+    "in words": ("Nothing was computed for this reply.", "此回复未经任何计算。"),
     "none": ("Not cross-checked by a second calculation.", "未经第二种方法核对。"),
     "unchecked": (
         "This could not be worked out a second way, and a small model often errs. "
@@ -35,7 +40,8 @@ def reach_verdict(state: State, context: Context) -> Verdict:
     task = context.task(state)
     if state.chosen is None:
         if state.words:
-            return Verdict(assumptions=_context_of(task, state))
+            unreckoned = [_say("in words", task)] * state.small_model
+            return Verdict(assumptions=_context_of(task, state) + unreckoned)
         return Verdict(error=_account_of_failure(state))
     trial, comparison = state.trials[state.chosen], state.comparison or Comparison(outcome="none")
     stated = stated_assumptions(trial.code) if state.options.checks else []
@@ -52,6 +58,8 @@ def reach_verdict(state: State, context: Context) -> Verdict:
         doubts.append(_say("differed", task, *both))
     elif state.small_model and state.comparison and comparison.outcome == "none":
         doubts.append(_say("unchecked", task))
+    elif comparison.mended:
+        assumptions.append(_say("mended", task))
     method = describe(task, trial)
     if state.comparison and not alternatives:
         method.append(MethodLine(text=_say(comparison.outcome, task)))

@@ -103,6 +103,7 @@ def test_every_worked_example_runs_and_passes_the_checks(read, run):
                 "net tons": round(pick.uniform(0.5, 96), 1),
                 "price": None if pick.random() < 0.1 else round(pick.uniform(110, 305), 2),
                 "organic": pick.randrange(2),
+                "marks": pick.choice(["[Dry, Milled]", "[Dry]", "[]"]),
             }
             for day in pd.date_range("2022-01-01", "2024-12-31")
         )

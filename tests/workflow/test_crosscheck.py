@@ -1,6 +1,9 @@
+from contextlib import closing
+
 import pytest
 
-from agent import InputError
+from agent import Analyst, InputError, Settings
+from agent.analyst import Workbench, sources_at
 from tests.scripted_model import Error, Hang
 from tests.workflow.script import PROSE, QUESTION, RIGHT, fenced, grade, plan, sent
 
@@ -81,6 +84,7 @@ def test_a_strong_model_mends_the_mistaken_one(analyst, model, orders):
         RIGHT,
     )
     assert [event.kind for event in events].count("result") == 2
+    assert "first differed" in answer.assumptions[-1]
 
 
 def test_sending_one_of_the_two_again_is_no_agreement(analyst, model, orders):
@@ -96,7 +100,36 @@ def test_a_second_calculation_that_fails_a_check_is_retried(analyst, model, orde
     assert "amnt" in sent(model.requests[2])
 
 
-@pytest.mark.parametrize("second", [fenced(f"# again\n{RIGHT}"), "It cannot be done twice.", Error(401)])
+def test_a_second_calculation_that_finds_nothing_is_retried_and_is_no_reading(analyst, model, orders):
+    nothing = "```sql\nSELECT sum(amount) FROM df WHERE amount > 9999\n```"
+    model.reply(fenced(RIGHT), nothing, SAME, fenced(RIGHT), nothing, nothing)
+    assert [analyst.ask(QUESTION, orders, report=False).cross_check for _ in "12"] == ["agreed", "none"]
+
+
+def test_a_check_of_only_a_part_of_the_result_is_none(analyst, model, orders):
+    model.reply(fenced("result = {'total': df['amount'].sum(), 'mean': df['amount'].max()}"), SAME)
+    assert analyst.ask(QUESTION, orders, report=False).cross_check == "none"
+
+
+def test_a_difference_that_nobody_settled_reaches_follow_ups_and_replays(analyst, model, orders):
+    model.reply(fenced(RIGHT), KETTLES, READINGS, "No: it has two readings.")
+    answer = analyst.ask(QUESTION, orders, report=False)
+    analyst.ask("Are you sure?", follows=answer.id)
+    assert "Only kettles count" in sent(model.requests[-1])
+    assert analyst.replay(answer.id, orders).status == "doubtful"
+
+
+def test_a_shutdown_during_the_check_leaves_the_run_to_be_resumed(model, orders):
+    model.reply(fenced(RIGHT), Hang(), SAME)
+    with closing(Workbench(Settings.load())) as bench:
+        desk = bench.desk()
+        run_id = desk.runs.ask(desk.conversations.create(sources_at(orders)).id, QUESTION, report=False)
+        assert model.hanging.wait(60)
+    with Analyst() as analyst:
+        assert analyst.resume(run_id).cross_check == "agreed"
+
+
+@pytest.mark.parametrize("second", [fenced(f"{RIGHT} + 0"), "It cannot be done twice.", Error(401)])
 @pytest.mark.parametrize(("profile", "status"), [("full", "answered"), ("small", "doubtful")])
 def test_with_nothing_to_compare_it_says_so(model, orders, monkeypatch, request, second, profile, status):
     monkeypatch.setenv("ABACIST_MODEL_PROFILE", profile)
@@ -173,3 +206,11 @@ def test_under_strict_privacy_neither_result_reaches_the_model(model, orders, mo
     model.reply(fenced(WRONG), SAME, READINGS)
     assert request.getfixturevalue("analyst").ask(QUESTION, orders).cross_check == "differed"
     assert not any(value in sent(each) for each in model.requests for value in ("815", "310", "North"))
+
+
+def test_under_strict_privacy_the_keys_of_a_result_stay_here(model, tmp_path, monkeypatch, request):
+    monkeypatch.setenv("ABACIST_PRIVACY", "strict")
+    (tmp_path / "marks.csv").write_text("grade,n\ne,1\ne,2\nd,3\n")
+    model.reply(fenced("result = df['grade'].value_counts().to_dict()"), "It cannot be done twice.")
+    request.getfixturevalue("analyst").ask("Count each grade", tmp_path / "marks.csv")
+    assert len(model.requests) == 2 and "'e'" not in sent(model.requests[1])

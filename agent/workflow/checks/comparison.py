@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
@@ -11,6 +11,7 @@ from typing import Any
 
 Cell = bool | float | str | None
 Cells = list[Cell]
+IsData = Callable[[str], bool]
 
 _MOST_EXTRA_COLUMNS = 3  # in a wider row, a lone figure is found by chance
 _PAIRINGS_TRIED = 200
@@ -30,57 +31,59 @@ class _Grid:
         return len(self.columns[0]) if self.columns else 0
 
 
-def same_result(one: Any, other: Any) -> bool:
-    if isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys():
-        return all(same_result(one[name], other[name]) for name in one)
-    if any(_same_grid(*pair) for pair in product(list(_views(one)), list(_views(other)))):
+def confirms(shown: Any, other: Any, is_data: IsData = lambda name: False) -> bool:
+    """Whether `other` holds every figure of `shown`. `is_data` tells a key that is a cell's value."""
+    if isinstance(shown, dict) and isinstance(other, dict) and shown.keys() == other.keys():
+        return all(confirms(shown[name], other[name], is_data) for name in shown)
+    if any(_same_grid(*pair) for pair in product(_views(shown, is_data), _views(other, is_data))):
         return True
-    return _has_parts(one) and _has_parts(other) and _same_parts(list(one.values()), list(other.values()))
-
-
-def _has_parts(value: Any) -> bool:
-    return isinstance(value, dict) and not _is_flat(value.values())
-
-
-def _same_parts(parts: list[Any], others: list[Any]) -> bool:
-    for part in parts:
-        twin = next((place for place, other in enumerate(others) if same_result(part, other)), None)
+    if not (_has_parts(shown) and _has_parts(other)):
+        return False
+    others = list(other.values())
+    for part in shown.values():
+        twin = next((place for place, each in enumerate(others) if confirms(part, each, is_data)), None)
         if twin is None:
             return False
         del others[twin]
     return not others
 
 
+def _has_parts(value: Any) -> bool:
+    return isinstance(value, dict) and not _is_flat(value.values())
+
+
 def _is_flat(values: Any) -> bool:
     return not any(isinstance(value, list | dict) for value in values)
 
 
-def _views(value: Any) -> Iterator[_Grid]:
+def _views(value: Any, is_data: IsData) -> Iterator[_Grid]:
     """Each way to lay the value out as rows."""
     if isinstance(value, dict):
         parts = list(value.values())
         if _is_flat(parts):
-            yield from _views([value])
+            yield from _views([value], is_data)
         elif len(parts) == 1:
-            yield from _views(parts[0])
+            yield from _views(parts[0], is_data)
         elif all(isinstance(part, dict) for part in parts):
-            yield from _views([{"": name, **part} for name, part in value.items()])
+            yield from _views([{"": name, **part} for name, part in value.items()], is_data)
         elif all(isinstance(part, list) and len(part) == len(parts[0]) and _is_flat(part) for part in parts):
-            yield from _views([dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)])
+            rows = [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)]
+            yield from _views(rows, is_data)
     elif not isinstance(value, list):
         yield _Grid([], [[_cell(value)]])
     elif value and all(isinstance(row, dict) for row in value):
-        yield from _views_of_records(value)
+        yield from _views_of_records(value, is_data)
     elif value and all(isinstance(row, list) and len(row) == len(value[0]) for row in value):
         yield _Grid([], [list(map(_cell, column)) for column in zip(*value, strict=True)])
     else:
         yield _Grid([], [list(map(_cell, value))])
 
 
-def _views_of_records(records: list[dict[str, Any]]) -> Iterator[_Grid]:
+def _views_of_records(records: list[dict[str, Any]], is_data: IsData) -> Iterator[_Grid]:
     names = list(records[0])
     columns = [[_cell(record.get(name)) for record in records] for name in names]
-    yield _Grid(names, columns)
+    if len(records) > 1 or not (names and all(map(is_data, names))):  # such names are part of the answer
+        yield _Grid([name.casefold() for name in names], columns)
     if len(records) == 1:
         yield _Grid([], [list(map(_cell, names)), [column[0] for column in columns]])
     if len(names) > 2:  # a cross-table, whose empty cells a grouping would not list
@@ -110,28 +113,33 @@ def _cell(value: Any) -> Cell:
     return {"true": True, "false": False}.get(text, _MIDNIGHT.sub("", text))
 
 
-def _same_grid(one: _Grid, other: _Grid) -> bool:
+def _same_grid(shown: _Grid, other: _Grid) -> bool:
     """Each column of the narrower has its twin in the wider, and the twins make the same rows."""
-    narrow, wide = sorted((one, other), key=lambda grid: len(grid.columns))
+    narrow, wide = sorted((shown, other), key=lambda grid: len(grid.columns))
     extra = len(wide.columns) - len(narrow.columns)
-    if one.height != other.height or not narrow.columns or (one.height == 1 and extra > _MOST_EXTRA_COLUMNS):
-        return not (one.height or other.height)
-    if narrow.names and set(narrow.names) == set(wide.names):
-        choices = [[wide.names.index(name)] for name in narrow.names]
-    else:
-        choices = [
-            [n for n, twin in enumerate(wide.columns) if _same_rows([c], [twin]) or _relabelled(c, twin)]
-            for c in narrow.columns
-        ]
+    if (
+        shown.height != other.height
+        or not narrow.columns
+        or (shown.height == 1 and extra > _MOST_EXTRA_COLUMNS)
+    ):
+        return not (shown.height or other.height)
+    choices = [
+        [n for n, twin in enumerate(wide.columns) if _same_rows([c], [twin]) or _relabelled(c, twin)]
+        for c in narrow.columns
+    ]
+    for place, name in enumerate(narrow.names):
+        if name in wide.names:
+            choices[place] = [wide.names.index(name)]
+    needed = {n for n, column in enumerate(wide.columns) if wide is shown and not _is_text(column)}
     pairings = (places for places in product(*choices) if len(set(places)) == len(places))
     return any(
-        _same_pairing(narrow.columns, [wide.columns[place] for place in places], extra)
+        needed <= set(places) and _same_pairing(narrow.columns, [wide.columns[n] for n in places], extra)
         for places in islice(pairings, _PAIRINGS_TRIED)
     )
 
 
 def _same_pairing(columns: list[Cells], twins: list[Cells], extra: int) -> bool:
-    pairs = [pair for pair in zip(columns, twins, strict=True) if not _relabelled(*pair)]
+    pairs = [pair for pair in zip(columns, twins, strict=True) if extra or not _relabelled(*pair)]
     figures = [column for column, _ in pairs if not _is_text(column)]
     # One column may name its rows otherwise, if figures tell them apart. Two could be swapped figures.
     if len(columns) - len(pairs) > any(len(set(column)) > 1 for column in figures):
@@ -142,11 +150,11 @@ def _same_pairing(columns: list[Cells], twins: list[Cells], extra: int) -> bool:
 
 
 def _relabelled(one: Cells, other: Cells) -> bool:
-    """Two columns that name the rows in different ways, as "March" and 3 do."""
+    """Two columns that name the rows by different kinds of label, as "March", 3 and 2024-03 do."""
     fractions = any(isinstance(cell, float) and not cell.is_integer() for cell in (*one, *other))
-    texts = _is_text(one) or _is_text(other)
+    kinds = {(_is_text(each), any(_MONTH.match(str(cell)) for cell in each)) for each in (one, other)}
     apart = len(set(one)) == len(set(other)) and not (set(one) & set(other)) - {None}
-    return len(one) > 1 and texts and apart and not fractions
+    return len(one) > 1 and len(kinds) == 2 and apart and not fractions
 
 
 def _is_text(column: Cells) -> bool:

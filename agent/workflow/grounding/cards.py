@@ -49,6 +49,7 @@ class Cards:
     task: Task
     budget: int
     terse: bool = False  # for a model that reads slowly
+    with_rows: bool = True
 
     def render(self, privacy: Privacy) -> str:
         tables = self.task.dataset.tables
@@ -104,7 +105,7 @@ class Cards:
             lines += [_column(table, column, detail, privacy) for column in columns]
             if hidden := len(table.columns) - len(columns):
                 lines.append(f"({hidden} more columns are not shown)")
-            if privacy != "strict":
+            if privacy != "strict" and self.with_rows:
                 lines += _first_rows(table, detail)
             lines += _notes(table, columns, detail, privacy)
         names = {table.name for table, _ in shown}
@@ -138,6 +139,8 @@ def _column(table: Table, column: Column, detail: _Detail, privacy: Privacy) -> 
     facts = [f"{quote(column.name)} {_TYPES.get(column.type, column.type)}"]
     if privacy == "strict":
         return ", ".join(facts + ["some missing"] * bool(column.missing))
+    if column.name in survey(table).lists:
+        facts.append("each a list")
     if column.unit:
         facts.append(f"in {clipped(column.unit, 8)!r}")
     if column.missing:

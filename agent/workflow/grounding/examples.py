@@ -19,6 +19,8 @@ def worked_examples() -> list[Message]:
             means, reply = "SQL", f"```sql\n{example['sql'].strip()}\n```"
         else:
             means, reply = "pandas", example.get("words") or f"```python\n{example['pandas'].strip()}\n```"
+        if "gives" in example:
+            reply = f"{example['gives']}:\n{reply}"
         asked = [*card, f"Question: {example['question']}", *facts, f"Use {means}."]
         messages += [{"role": "user", "content": "\n".join(asked)}, {"role": "assistant", "content": reply}]
     return messages

@@ -29,6 +29,7 @@ class Misfits:
 class Survey:
     key: tuple[str, ...]  # the columns that are unique together
     misfits: dict[str, Misfits]
+    lists: set[str]  # text columns whose cells hold several values each
 
 
 def survey(table: Table) -> Survey:
@@ -42,7 +43,15 @@ def _survey(profile: str) -> Survey:
     with connect() as db:
         db.execute(f"CREATE VIEW head AS FROM {scan(table.path)} LIMIT {_ROWS_SURVEYED}")
         misfits = {column.name: found for column in columns if (found := _misfits(db, column))}
-        return Survey(_key(db, table, columns), misfits)
+        lists = {column.name for column in columns if column.type == "text" and _holds_lists(db, column)}
+        return Survey(_key(db, table, columns), misfits, lists)
+
+
+def _holds_lists(db: "DuckDBPyConnection", column: Column) -> bool:
+    name = quoted(column.name)
+    return bool(
+        db.sql(f"SELECT bool_and({name} LIKE '[%]') AND bool_or(',' IN {name}) FROM head").fetchall()[0][0]
+    )
 
 
 def _key(db: "DuckDBPyConnection", table: Table, columns: list[Column]) -> tuple[str, ...]:
