@@ -53,6 +53,27 @@ class Column(BaseModel):
     unit: str | None = None  # "%" or a currency that was taken off the values
 
 
+class Loss(BaseModel):
+    """Rows or values that the file holds and the table does not."""
+
+    column: str | None = None  # none for whole rows
+    text: str  # a sentence for the user, with the count and the cause
+
+
+class Reading(BaseModel):
+    text: str  # for the user, to follow "with": "01/03/2024 as 1 March"
+    options: dict[str, JsonValue]  # the fields of `ReadOptions` that settle the point this way
+
+
+class OpenPoint(BaseModel):
+    """Something that the file cannot settle."""
+
+    columns: list[str]  # whose values depend on it; empty where it decides which rows there are
+    used: Reading
+    other: Reading
+    other_file: str  # the table under the other reading, beside `Table.path`
+
+
 class Table(BaseModel):
     name: str  # its key in `tables`, and its name in `sql()`
     file: str
@@ -67,6 +88,8 @@ class Table(BaseModel):
     notes: list[Note] = []
     decisions: ReadOptions = ReadOptions()  # what was worked out or given
     guessed: list[Literal["date_order", "decimal"]] = []  # decisions that the file could not settle
+    losses: list[Loss] = []
+    open_points: list[OpenPoint] = []
     stacked_from: list[str] = []  # the tables that this one stacks
 
 
