@@ -116,6 +116,8 @@ def print_ending(run: "Run") -> None:
         f"{tokens:,} tokens"
     ] * bool(tokens)
     err(f"\nRun {answer.id}: {', '.join(facts)}", DIM)
+    if run.stale:
+        err("The conversation's files, or how they are read, have changed since this was asked.")
     if answer.pending:
         choices = "--approve | --code FILE | " if answer.pending.kind == "review" else ""
         err(f"Go on with: abacist resume {answer.id} {choices}--reply TEXT")

@@ -21,12 +21,12 @@ def show_cross_check(run: Run) -> None:
 
 def show_readings(run: Run) -> None:
     answer = run.answer
-    if not answer.alternatives:
+    if not answer.alternatives or run.stale:
         return
     st.markdown("**Which did you mean?**" if not run.picked else "**The two readings**")
     columns = st.columns(len(answer.alternatives), border=True)
     for number, (column, alternative) in enumerate(zip(columns, answer.alternatives, strict=True), 1):
-        shown = alternative.code == answer.code
+        shown = number == next(n for n, each in enumerate(answer.alternatives, 1) if each.code == answer.code)
         with column, st.container(key=f"reading-{answer.id}-{number}"):
             st.caption(f"Reading {number}" + " · shown above" * shown)
             st.markdown(escape(alternative.reading))

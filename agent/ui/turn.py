@@ -17,7 +17,7 @@ from agent.ui.text import counted, paragraphs
 from agent.ui.visitor import desk
 
 POLL_S = 0.4
-ORIGINS = {"edit": "your edit of the code of #{}", "branch": "a branch of #{}"}
+ORIGINS = {"edit": "your edit of the code of #{}", "branch": "a branch of #{}", "again": "#{}, run again"}
 KINDS = {"replay": "a saved analysis, run with no model", "exec": "your own code"}
 STOPPED = {
     "cancelled": "Stopped. Resuming keeps the steps that were finished.",
@@ -82,12 +82,25 @@ def _show_ended(run_id: str, is_latest: bool) -> None:
         if run.resumable:
             _offer_resume(run)
         show_failed_revision(run)
+        if run.stale:
+            _show_stale(run)
     with st.container():
         if run.settled or run.prose:
             show_answer(run)
         if run.settled:
             show_grounds(run, expanded=is_latest)
     show_details(run)
+
+
+def _show_stale(run: Run) -> None:
+    answer = run.answer
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(":orange-badge[:material/history: On earlier data]", width="content")
+        st.caption("The files, or how they are read, have changed since this was asked.")
+        if run.settled and st.button("Run again", icon=":material/refresh:", key=f"again-{answer.id}"):
+            with guarded():
+                start_with_model(answer.conversation, answer.question, lambda d: d.runs.again(answer.id))
+                st.rerun()
 
 
 def _offer_resume(run: Run) -> None:

@@ -16,7 +16,7 @@ from agent.workbench.inputs import user_text
 from agent.workbench.launch import Launcher
 from agent.workbench.matching import TableShape, fit_tables, kept_options, pair_tables
 from agent.workbench.reading import answered_row
-from agent.workbench.runs import given_code
+from agent.workbench.runs import DISPUTED, given_code, is_disputed
 from agent.workbench.stored import Request, Selection, Standing
 from agent.workbench.views import Conversation, SavedAnalysis, Upload
 from agent.workflow.state import Options
@@ -92,17 +92,19 @@ class Analyses:
                 f"The code holds fixed dates ({', '.join(dates)}), which do not move with the data."
             )
         if analysis.disputed:
-            warnings.append("When this was first asked, a second calculation gave another result.")
+            warnings.append(DISPUTED)
         nothing = Worded.public("")
         task = Task(
             question=analysis.question,
             dataset=fit.dataset,
+            stand_ins=fit.stand_ins,
             history=[Turn(question=earlier, code=nothing, result=nothing) for earlier in analysis.earlier],
             definitions=analysis.definitions,
         )
-        options = Options(checks=analysis.checks, uses_model=False, privacy=self._launcher.settings.privacy)
+        privacy = self._launcher.settings.privacy
+        options = Options(checks=analysis.checks, uses_model=False, privacy=privacy)
         told = {"guidance": analysis.guidance, "warnings": warnings, "changes": fit.changes}
-        state = given_code(analysis.code, options) | told
+        state = given_code(analysis.code, options, unattended=True) | told
         request = Request(kind="replay", task=task, state=state)
         try:
             return self._launcher.start(conversation.id, request, fit.changes)
@@ -160,7 +162,7 @@ class Analyses:
             guidance=standing.guidance,
             definitions=request.task.definitions,
             checks=request.state["options"]["checks"],
-            disputed=bool(standing.answer.alternatives) and not standing.picked,
+            disputed=is_disputed(request, standing),
             selections=request.selections,
             opened_from=self._conversations.opened_from(row.conversation),
         )

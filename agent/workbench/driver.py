@@ -3,6 +3,7 @@
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -25,7 +26,7 @@ from agent.workflow.budget import Budget
 from agent.workflow.context import Context
 from agent.workflow.gateway import Gateway, prompts_version
 from agent.workflow.state import State
-from sandbox.contract import Output, SandboxError
+from sandbox.contract import Output, SandboxError, TableFile
 
 STEP_LIMIT = 500  # far above what the caps on attempts, looks and questions allow
 CANCEL_POLL_S = 0.2  # each poll takes the processor from an embedded model
@@ -94,6 +95,7 @@ class Driver:
             asked=self._request.task.model_copy(update={"dataset": self._dataset}),
             gateway=self._gateway,
             run_code=self._run_code,
+            run_on=self._run_on,
             libraries=services.sandboxes.libraries,
             folder=services.files.run_folder(self._row.conversation, self._row.id),
             emit=self._emit,
@@ -163,6 +165,15 @@ class Driver:
         )
         self._standing.versions["sandbox"] = sandboxes.version()
         return output
+
+    def _run_on(self, other: dict[str, Path], code: str) -> Output:
+        """In a sandbox of its own, so that the conversation's stays warm."""
+        sandboxes, key = self._services.sandboxes, f"{self._row.id}-other"
+        tables = [TableFile(table.name, other.get(table.name, table.path)) for table in self._dataset.tables]
+        try:
+            return sandboxes.run(key, tables, code, cancelled=self._stop.is_set, progress=self._progress)
+        finally:
+            sandboxes.release(key)
 
     def _progress(self, text: str, fraction: float | None = None) -> None:
         if self._stop.is_set() and fraction is not None:

@@ -15,6 +15,7 @@ from agent.records import Answer, Event
 from agent.settings import Settings
 from agent.store.liveness import this_process
 from agent.store.runs import LostRun, RunRow, RunStore
+from agent.workbench.again import describe_files
 from agent.workbench.quota import Quota
 from agent.workbench.services import Services
 from agent.workbench.stored import Request, Selection, Standing, table_files, with_paths
@@ -44,8 +45,10 @@ class Launcher:
         answer = Answer(id=run_id, conversation=conversation_id, question=task.question, status="running")
         answer.notes = [*task.dataset_notes(), *notes]
         conversation = services.conversations.get(self.owner, conversation_id)
-        if request.origin is None and all("selection" in source for source in conversation.sources):
-            request.selections = [Selection(**source["selection"]) for source in conversation.sources]
+        if request.kind not in ("edit", "branch"):  # those keep the data of the run that they come from
+            task.files = describe_files(conversation.sources)
+            if all("selection" in source for source in conversation.sources):
+                request.selections = [Selection(**source["selection"]) for source in conversation.sources]
         row = RunRow(
             run_id,
             conversation_id,

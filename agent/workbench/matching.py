@@ -41,6 +41,7 @@ class Fit:
     dataset: Dataset  # under the old names, in the old order
     changes: list[str]
     doubts: list[str]  # the changes that can touch the result
+    stand_ins: dict[str, str]  # each new table's own name, by the old one
 
 
 def pair_tables(old: list[TableShape], new: list[Table]) -> dict[str, Table]:
@@ -112,9 +113,8 @@ def fit_tables(old: list[TableShape], dataset: Dataset, code: str) -> Fit:
     for extra in (table for table in dataset.tables if not any(table is kept for kept in paired.values())):
         if not extra.stacked_from and extra.name not in stacked:
             told.append((f"The table {extra.name!r} is new, and the analysis does not use it.", True))
-    return Fit(
-        Dataset(tables=tables), [line for line, _ in told], [line for line, matters in told if matters]
-    )
+    changes, doubts = [line for line, _ in told], [line for line, matters in told if matters]
+    return Fit(Dataset(tables=tables), changes, doubts, {was: now.name for was, now in paired.items()})
 
 
 def _column_changes(was: TableShape, now: Table, code: str) -> list[tuple[str, bool]]:

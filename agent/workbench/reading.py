@@ -9,6 +9,7 @@ from agent.errors import InputError, SetupError
 from agent.records import Answer, Event, RunSummary, Status, Usage
 from agent.store.runs import RunRow
 from agent.tables.types import Dataset
+from agent.workbench.again import has_changed
 from agent.workbench.services import Services
 from agent.workbench.stored import Request, Standing, table_files, with_paths
 from agent.workbench.views import Run, Totals, TraceStep
@@ -47,6 +48,7 @@ class RunReader:
             settled=bool(answer.code),
             checking=standing.checking and row.status in ("running", "needs_input"),
             picked=standing.picked,
+            stale=self._is_stale(row),
             check_attempts=standing.check_attempts,
             result_rows=standing.result.rows if standing.result else None,
             revisions_left=MAX_REVISIONS - standing.revisions,
@@ -152,6 +154,10 @@ class RunReader:
 
     def _dataset(self, row: RunRow) -> Dataset:
         return with_paths(Request(**row.request).task.dataset, self._services.files.home.joinpath)
+
+    def _is_stale(self, row: RunRow) -> bool:
+        task, now = row.request["task"], self._services.conversations.get(self._owner, row.conversation)
+        return has_changed(task["dataset"]["tables"], now.dataset["tables"], task.get("files", {}))
 
     def _prose_so_far(self, run_id: str) -> str:
         prose = ""

@@ -6,24 +6,33 @@ from typing import Any, get_args
 from agent.errors import BusyError, InputError
 from agent.records import Effort, Privacy, Worded
 from agent.store.runs import RunRow
+from agent.workbench.again import files_behind, with_options
 from agent.workbench.conversations import Conversations
 from agent.workbench.definitions import Glossary
 from agent.workbench.inputs import user_code, user_words
 from agent.workbench.launch import Launcher
+from agent.workbench.matching import TableShape, fit_tables
 from agent.workbench.reading import ANSWERED, MAX_REVISIONS, RunReader, is_resumable
 from agent.workbench.stored import Request, Standing
 from agent.workbench.views import BranchPoint
+from agent.workflow.replies import same_code, stated_assumptions
 from agent.workflow.state import Options
 from agent.workflow.task import Task, Trial, Turn
 
 MAX_ATTEMPTS = 10
 HISTORY_TURNS = 4
+DISPUTED = "When this was first asked, a second calculation gave another result."
 
 
-def given_code(code: str, options: Options) -> dict[str, Any]:
+def given_code(code: str, options: Options, unattended: bool = False) -> dict[str, Any]:
     """The state that runs the user's code once, as it is."""
     once = options.model_copy(update={"effort": "quick", "max_attempts": 1, "review": False})
+    once.unattended = unattended
     return {"options": once.model_dump(), "trials": [Trial(code=code).model_dump()], "given": True}
+
+
+def is_disputed(request: Request, standing: Standing) -> bool:
+    return standing.disputed or DISPUTED in request.state.get("warnings", [])
 
 
 class Runs(RunReader):
@@ -90,8 +99,8 @@ class Runs(RunReader):
         if row.status == "running":
             raise BusyError(f"Run {run_id} is still running.")
         if choose is not None:
-            self._choose(row, standing, choose)
-        elif row.status == "needs_input":
+            return self._choose(row, standing, choose)
+        if row.status == "needs_input":
             self._decide(row, standing, approve, code, reply)
         elif code is not None:
             return self._rerun(row, standing, user_code(code))
@@ -100,6 +109,24 @@ class Runs(RunReader):
         elif is_resumable(row.status, standing):
             self._launcher.reopen(row, row.command)
         return run_id
+
+    def again(self, run_id: str) -> str:
+        """A new run of an answer's code, on the data that its conversation holds now."""
+        row = self._answered(run_id)
+        request, standing = Request(**row.request), Standing(**row.standing)
+        shapes = [TableShape.of(table) for table in request.task.dataset.tables]
+        fit = fit_tables(shapes, self._conversations.get(row.conversation).dataset, standing.answer.code)
+        if shapes[0].name not in fit.stand_ins:
+            raise InputError(" ".join(["The data no longer fits this answer. Ask it anew.", *fit.changes]))
+        task = request.task.model_copy(update={"dataset": fit.dataset, "stand_ins": fit.stand_ins})
+        state = given_code(standing.answer.code, Options(**request.state["options"])) | {
+            "guidance": standing.guidance,
+            "warnings": [*fit.doubts, *[DISPUTED] * is_disputed(request, standing)],
+            "changes": fit.changes,
+            "outdated": request.state.get("outdated", []),
+        }
+        again = Request(kind="again", task=task, state=state, follows=request.follows, origin=row.id)
+        return self._launcher.start(row.conversation, again, fit.changes)
 
     def cancel(self, run_id: str) -> None:
         """Once a result is shown, this ends its cross-check or its prose, and the result stays."""
@@ -140,13 +167,22 @@ class Runs(RunReader):
     def _cross_check(self) -> bool:
         return self._launcher.settings.cross_check == "on"
 
-    def _choose(self, row: RunRow, standing: Standing, number: int) -> None:
+    def _choose(self, row: RunRow, standing: Standing, number: int) -> str:
         count = len(standing.answer.alternatives)
         if not count or row.status not in ANSWERED:
             raise InputError(f"Run {row.id} has no readings to choose between.")
         if not 1 <= number <= count:
             raise InputError(f"Run {row.id} has readings 1 to {count}, and no {number}.")
-        self._launcher.reopen(row, {"pick": number - 1, "at": standing.checkpoint})
+        if standing.fork is None:
+            self._launcher.reopen(row, {"pick": number - 1, "at": standing.checkpoint})
+            return row.id
+        reading = (standing.fork.point.used, standing.fork.point.other)[number - 1]
+        conversation = self._conversations.get(row.conversation)
+        for place, source in files_behind(standing.fork, self._dataset(row), conversation):
+            self._conversations.set_options(
+                conversation.id, place, with_options(source.options, reading.options)
+            )
+        return self.again(row.id)
 
     def _decide(
         self, row: RunRow, standing: Standing, approve: bool, code: str | None, reply: str | None
@@ -167,6 +203,10 @@ class Runs(RunReader):
     def _rerun(self, row: RunRow, standing: Standing, code: str) -> str:
         request = Request(**row.request)
         state = given_code(code, Options(**request.state["options"])) | {"guidance": standing.guidance}
+        # A replay's doubts are about its data, which an edit does not change.
+        state |= {key: request.state[key] for key in ("warnings", "changes") if key in request.state}
+        if not same_code(code, standing.answer.code):
+            state["outdated"] = stated_assumptions(standing.answer.code)
         edited = request.model_copy(
             update={"kind": "edit", "state": state, "after_step": None, "origin": row.id}
         )

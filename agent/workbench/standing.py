@@ -22,7 +22,9 @@ def standing_of(state: State, before: Standing) -> Standing:
         revisions=state.revisions,
         check_attempts=[trial.summary() for trial in state.trials if trial.calculation != "first"],
         checking=state.checking or is_due(state),
-        picked=bool(state.comparison and state.comparison.picked),
+        picked=bool(state.comparison and state.comparison.picked and not state.fork),
+        fork=state.fork,
+        disputed=bool(state.comparison and state.comparison.rivals and not state.comparison.picked),
         versions=before.versions,
     )
     if state.chosen is not None:

@@ -8,10 +8,10 @@ from pydantic import BaseModel
 
 from agent.records import Answer, Attempt, Privacy
 from agent.tables.types import Dataset
-from agent.workflow.task import Task
+from agent.workflow.task import Fork, Task
 from sandbox.contract import Result, TableFile
 
-RunKind = Literal["ask", "exec", "edit", "replay", "branch"]
+RunKind = Literal["ask", "exec", "edit", "replay", "branch", "again"]
 
 
 class Selection(BaseModel):
@@ -49,6 +49,8 @@ class Standing(BaseModel):
     revisions: int = 0
     check_attempts: list[Attempt] = []
     picked: bool = False  # the user chose between the alternatives
+    fork: Fork | None = None  # set where the alternatives are two readings of a file
+    disputed: bool = False  # a second calculation differed, and the user chose neither
     checking: bool = False  # the result is shown, and its cross-check is not over
     seconds: float = 0
     setup_failed: bool = False  # the model or the sandbox failed, not the code, so it can be resumed

@@ -40,6 +40,7 @@ class Run(BaseModel):
     settled: bool  # there is a result to show, though its cross-check and prose may still be on their way
     checking: bool
     picked: bool  # the user chose between the alternatives
+    stale: bool  # the conversation's data has changed since
     check_attempts: list[Attempt]  # of the cross-check
     result_rows: int | None
     revisions_left: int

@@ -102,17 +102,22 @@ def _ask(context: Context, cards: Cards, brief: Brief) -> Reply:
 def _objections(attempts: Sequence[Trial], small: bool) -> list[Worded]:
     """A small model gets the cures alone: shown its old code, it copies it, mistake and all."""
     if small:
-        cures = (finding.cure for trial in attempts for finding in trial.findings)
+        cures = (_cure(trial, finding) for trial in attempts for finding in trial.findings)
         return list({cure.text: cure for cure in cures}.values())
     told = []
     for number, trial in enumerate(attempts, 1):
         told += [Worded.public(f"\nYour attempt {number}:"), code_of(trial), Worded.public("The objection:")]
         for finding in trial.findings:
             text = " ".join(dict.fromkeys([finding.message, finding.cure.text]))
-            told.append(Worded(text=text, private=finding.cure.private))
+            told.append(Worded(text=text, private=_cure(trial, finding).private))
     if attempts and attempts[-1].usable:
         told.append(Worded.public("If the objection does not hold, send the same code again."))
     return told
+
+
+def _cure(trial: Trial, finding: CurableFinding) -> Worded:
+    """A cure may quote the code, so it is no more private than that."""
+    return finding.cure if trial.blind or not trial.code else Worded(text=finding.cure.text, private="")
 
 
 def _judge(reply: Reply, cards: Cards, brief: Brief, privacy: Privacy) -> Move | Trial:

@@ -16,6 +16,7 @@ class Context:
     asked: Task
     gateway: Gateway
     run_code: Callable[[str], Output]
+    run_on: Callable[[dict[str, Path], str], Output]  # with other files for the named tables
     libraries: Callable[[], dict[str, str]]  # of the sandbox, with their versions
     folder: Path
     emit: Callable[[Event], None]
@@ -23,6 +24,6 @@ class Context:
 
     def task(self, state: State) -> Task:
         """The question with all that has been added to it since it was asked."""
-        plan = [state.plan.outline()] if state.plan and state.plan.goal else []
+        plan = [state.as_written(state.plan.outline())] if state.plan and state.plan.goal else []
         briefing = [*plan, *state.looks, *state.feedback]
         return self.asked.model_copy(update={"guidance": state.guidance, "briefing": briefing})

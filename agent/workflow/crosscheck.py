@@ -1,11 +1,10 @@
 """Works the answer out a second time, by other means, and compares the two results."""
 
 import re
-from typing import Any
 
 from agent.records import Worded
-from agent.report.export.grids import grids
 from agent.tables.query import distinct_values
+from agent.workflow.attempts import whole_result
 from agent.workflow.checks.comparison import confirms
 from agent.workflow.coding import Brief, code_of, settled
 from agent.workflow.context import Context
@@ -18,7 +17,6 @@ from agent.workflow.wording import clipped, too_large
 
 STOPPED = "It was stopped."
 _ATTEMPTS = {"second": 2, "third": 1}
-_MOST_ROWS = 100_000
 _COLUMNS_SEARCHED = 60
 _READING = re.compile(r"^\W*([12])\W*[:：.][\s*]*(.+)$", re.MULTILINE)
 
@@ -35,7 +33,7 @@ def cross_check(state: State, context: Context) -> None:
     assert first is not None
     if state.calculation == "first":
         state.calculation = "second"
-        if state.stopped or _whole(state.trials[first], context) is None:
+        if state.stopped or whole_result(state.trials[first], context) is None:
             state.comparison = Comparison(outcome="none")
     elif second is None:
         state.comparison = Comparison(outcome="none")
@@ -135,7 +133,7 @@ def _agree(state: State, context: Context, shown: int, check: int) -> bool:
 def _differ(state: State, context: Context, shown: int, check: int) -> bool:
     """A check that came to nothing, or to only a part of what is shown, does not contradict it."""
     one, other = state.trials[shown], state.trials[check]
-    if _whole(other, context) is None or any(finding.check == "empty" for finding in other.findings):
+    if whole_result(other, context) is None or any(finding.check == "empty" for finding in other.findings):
         return False
     return not (_confirms(one, other, context) or _confirms(other, one, context))
 
@@ -146,18 +144,5 @@ def _confirms(shown: Trial, check: Trial, context: Context) -> bool:
     def is_data(name: str) -> bool:
         return any(name in (distinct_values(*column) or ()) for column in columns[:_COLUMNS_SEARCHED])
 
-    value = _whole(shown, context)
-    return value is not None and confirms(value, _whole(check, context), is_data)
-
-
-def _whole(trial: Trial, context: Context) -> Any:
-    """All of a result, past the rows that are shown. None where there is none, or too much, to compare."""
-    result = trial.result
-    if result is None or not result.truncated:
-        return result and result.value
-    tables = grids(result.value, context.folder / trial.parquet) if trial.parquet else []
-    if not tables or sum(table.count for table in tables) > _MOST_ROWS:
-        return None
-    return {
-        table.title: [dict(zip(table.columns, row, strict=True)) for row in table.rows] for table in tables
-    }
+    value = whole_result(shown, context)
+    return value is not None and confirms(value, whole_result(check, context), is_data)

@@ -46,4 +46,4 @@ def ask_back(state: State, context: Context) -> None:
     # Only the reply is guidance: the question names the readings that the user did not choose, too.
     state.guidance.append(reply)
     exchange = f"You asked: {question} The user replied: {reply}"
-    state.looks.append(Worded(text=exchange, private=exchange if state.options.privacy == "strict" else ""))
+    state.looks.append(state.as_written(exchange))

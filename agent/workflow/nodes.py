@@ -7,7 +7,7 @@ from agent.models.types import ModelError
 from agent.records import Event, Pending, Worded
 from agent.report.compose import assemble
 from agent.report.text import sanitize
-from agent.workflow import crosscheck
+from agent.workflow import crosscheck, rereading
 from agent.workflow.attempts import check_trial, only_warn, run_trial
 from agent.workflow.budget import BudgetSpent
 from agent.workflow.coding import Brief, next_move, no_code
@@ -15,8 +15,9 @@ from agent.workflow.context import Context
 from agent.workflow.detours import may_ask, may_look
 from agent.workflow.grounding.survey import survey
 from agent.workflow.prose import write_prose
+from agent.workflow.replies import stated_assumptions
 from agent.workflow.state import State, Verdict
-from agent.workflow.task import Trial
+from agent.workflow.task import CurableFinding, Trial
 from agent.workflow.verdict import reach_verdict
 from agent.workflow.wording import too_large
 from sandbox.contract import SandboxError
@@ -85,6 +86,7 @@ def review(state: State, context: Context) -> None:
         state.verdict = Verdict()
     elif decision.get("code", trial.code) != trial.code:
         state.trials[-1] = trial.model_copy(update={"code": decision["code"]})
+        state.outdated += stated_assumptions(trial.code) * (not state.checking)
         state.given = state.given or not state.checking
 
 
@@ -103,6 +105,11 @@ def validate(state: State, context: Context) -> None:
         trial = check_trial(context.task(state), trial)
     if state.given and not state.checking:
         trial = only_warn(trial)
+    if state.options.unattended:
+        trial.findings += [
+            CurableFinding(check="reading", severity="fault", message=lost, cure=Worded.public(""))
+            for lost in rereading.losses(context.asked, trial)
+        ]
     context.emit(Event(kind="attempt", data=trial.summary().model_dump()))
     state.trials[-1] = trial
 
@@ -116,6 +123,8 @@ def settle(state: State, context: Context) -> None:
     if state.chosen is None and state.words:
         state.prose = sanitize(state.words)
         context.emit(Event(kind="sentence", text=state.prose))
+    if state.chosen is not None and (trial := state.trials[state.chosen]).forks is None:
+        trial.forks = rereading.forks(context, trial)
     state.verdict = reach_verdict(state, context)
 
 

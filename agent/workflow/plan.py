@@ -19,9 +19,8 @@ class Plan(BaseModel):
     assumptions: Lines = []
     parts: Lines = Field(default=[], max_length=MAX_PARTS)
 
-    def outline(self) -> Worded:
-        # The model wrote this from what its privacy level let it see.
-        return Worded.public(" ".join([f"Goal: {self.goal}", *(f"Assume: {a}" for a in self.assumptions)]))
+    def outline(self) -> str:
+        return " ".join([f"Goal: {self.goal}", *(f"Assume: {a}" for a in self.assumptions)])
 
 
 class Proposal(Plan):

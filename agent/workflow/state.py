@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from agent.records import Alternative, CrossCheck, Effort, MethodLine, Privacy, Worded
 from agent.workflow.plan import Plan
-from agent.workflow.task import Calculation, Trial
+from agent.workflow.task import Calculation, Fork, Trial
 
 
 class Options(BaseModel):
@@ -19,6 +19,7 @@ class Options(BaseModel):
     checks: bool = True  # off for a script that answers no question
     uses_model: bool = True
     cross_check: bool = False
+    unattended: bool = False  # nobody reads its doubts, so data lost in reading fails it
 
 
 class PartAnswer(BaseModel):
@@ -53,6 +54,7 @@ class State(BaseModel):
     guidance: list[str] = []  # the user's replies and review comments
     warnings: list[str] = []  # doubts that no single attempt owns
     changes: list[str] = []  # how the data differs from a replayed analysis's
+    outdated: list[str] = []  # what the code assumed before the user edited it
 
     plan: Plan | None = None
     look: str = ""  # code that the model wants run before it answers
@@ -82,6 +84,17 @@ class State(BaseModel):
     @property
     def checking(self) -> bool:
         return self.calculation != "first" and self.comparison is None
+
+    @property
+    def fork(self) -> Fork | None:
+        """The point of reading that the user is offered to settle, once the question's own is settled."""
+        disputed = self.comparison and self.comparison.rivals and not self.comparison.picked
+        forks = [] if self.chosen is None or disputed else self.trials[self.chosen].forks or []
+        return next(iter(forks), None)
+
+    def as_written(self, text: str) -> Worded:
+        """The model's own words hold no value only if the run has been strict from its start."""
+        return Worded(text=text, private=text if self.options.privacy == "strict" else "")
 
     def attempts(self, calculation: Calculation | None = None) -> list[Trial]:
         return [trial for trial in self.trials if trial.calculation == (calculation or self.calculation)]

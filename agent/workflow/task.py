@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from agent.records import Attempt, Finding, Worded
-from agent.tables.types import Dataset
+from agent.tables.types import Dataset, OpenPoint
 from sandbox.contract import Execution, Result
 
 Calculation = Literal["first", "second", "third"]  # the third mends one of two that differ
@@ -27,6 +27,8 @@ class Task(BaseModel):
     definitions: list[str] = []  # the user's own terms and descriptions of columns
     guidance: list[str] = []  # the user's replies and review comments: these count as part of the question
     briefing: list[Worded] = []  # a plan, a look at the data or a reviewer's feedback
+    files: dict[str, str] = {}  # by name: which version each is, and how the user said to read it
+    stand_ins: dict[str, str] = {}  # the own name of each table that goes by an earlier one's in the code
     memory_mb: int = 2048  # the sandbox's cap, which decides whether a table needs `sql()`
 
     def dataset_notes(self) -> list[str]:
@@ -43,6 +45,15 @@ class CurableFinding(Finding):
     cure: Worded
 
 
+class Fork(BaseModel):
+    """A point that a file leaves open, and under whose other reading the code gives something else."""
+
+    table: str
+    point: OpenPoint
+    ran: bool
+    result: JsonValue
+
+
 class Trial(BaseModel):
     """An attempt with all that is known of it."""
 
@@ -53,6 +64,7 @@ class Trial(BaseModel):
     findings: list[CurableFinding] = []
     images: list[str] = []  # files, relative to the run's folder
     parquet: str | None = None
+    forks: list[Fork] | None = None  # None until it has been run under the other readings
 
     @property
     def result(self) -> Result | None:

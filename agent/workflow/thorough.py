@@ -33,7 +33,8 @@ def _setting(context: Context, task: Task) -> dict[str, Parts]:
 def plan(state: State, context: Context) -> None:
     allowed = {
         "may_look": may_look(state, context) and state.looked < MAX_LOOKS,
-        "may_split": not state.options.review,  # parts run code, which must not happen ahead of a review
+        # Parts run code, which must not happen ahead of a review, and their questions are sent back.
+        "may_split": not state.options.review and state.options.privacy == context.gateway.privacy,
         "may_ask": may_ask(state),
     }
     parts = _setting(context, context.task(state)) | allowed | {"looks": state.looks}
@@ -60,6 +61,9 @@ def part(state: State, context: Context) -> None:
     """Answers the one part that its copy of the plan holds."""
     assert state.plan is not None
     (question,) = state.plan.parts
+    if not state.as_written(question).render(context.gateway.privacy):
+        state.parts = {question: PartAnswer(problem="It was planned before privacy became strict.")}
+        return
     task = context.task(state).model_copy(update={"question": question})
     trials: list[Trial] = []
     problem = ""
@@ -112,7 +116,7 @@ def critique(state: State, context: Context) -> None:
     context.emit(Event(kind="progress", text=told))
     state.rejected = review is not None and review.grade < PASSING_GRADE
     if review and state.rejected:
-        advice = Worded.public(review.feedback or "The result does not answer the question.")
+        advice = state.as_written(review.feedback or "The result does not answer the question.")
         message = f"The reviewing model graded this {review.grade} of 5: {advice.text}"
         trial.findings.append(
             CurableFinding(check="reviewer", severity="doubt", message=message, cure=advice)

@@ -8,8 +8,9 @@ from agent.records import Alternative, MethodLine
 from agent.workflow.context import Context
 from agent.workflow.explain.method import describe, reading
 from agent.workflow.replies import stated_assumptions
+from agent.workflow.rereading import losses
 from agent.workflow.state import Comparison, State, Verdict
-from agent.workflow.task import Task, Trial
+from agent.workflow.task import Fork, Task, Trial
 from agent.workflow.wording import clipped, is_chinese
 
 _WORDS = {
@@ -32,6 +33,14 @@ _WORDS = {
         "Read how it was computed before you rely on it.",
         "无法用第二种方法核对，而小模型常会出错。采用之前请先查看计算过程。",
     ),
+    "fork": (
+        "The file can be read in two ways. With {}, as shown, the result is {}. With {}, it is {}.",
+        "文件有两种读法。按“{}”（如上所示），结果为 {}；按“{}”，结果为 {}。",
+    ),
+    "with": ("With {}", "按“{}”"),
+    "no result": ("not known", "未知"),
+    "other detail": ("different in its details or its chart", "细节或图表有所不同"),
+    "data": ("Data: {}", "数据：{}"),
     "untold": ("See its code.", "请查看其代码。"),
 }
 
@@ -42,12 +51,14 @@ def reach_verdict(state: State, context: Context) -> Verdict:
         if state.words:
             unreckoned = [_say("in words", task)] * state.small_model
             return Verdict(assumptions=_context_of(task, state) + unreckoned)
-        return Verdict(error=_account_of_failure(state))
+        return Verdict(error=_account_of_failure(state, task))
     trial, comparison = state.trials[state.chosen], state.comparison or Comparison(outcome="none")
     stated = stated_assumptions(trial.code) if state.options.checks else []
+    stated = [line for line in stated if line not in state.outdated]
     planned = state.plan.assumptions if state.plan else []  # the code was told to make them
     assumptions = [*_context_of(task, state), *stated, *planned, *task.definitions]
-    doubts = [*state.warnings, *(finding.message for finding in trial.findings)]
+    doubts = [*state.warnings, *(finding.message for finding in trial.findings), *losses(task, trial)]
+    doubts += [_fork_doubt(task, trial, fork) for fork in trial.forks or []]
     alternatives = _alternatives(task, state, comparison)
     if comparison.picked:
         assumptions.append(_say("picked", task, alternatives[comparison.rivals.index(state.chosen)].reading))
@@ -60,7 +71,7 @@ def reach_verdict(state: State, context: Context) -> Verdict:
         doubts.append(_say("unchecked", task))
     elif comparison.mended:
         assumptions.append(_say("mended", task))
-    method = describe(task, trial)
+    method = [*describe(task, trial), *(MethodLine(text=line) for line in _files(task))]
     if state.comparison and not alternatives:
         method.append(MethodLine(text=_say(comparison.outcome, task)))
     return Verdict(
@@ -68,7 +79,7 @@ def reach_verdict(state: State, context: Context) -> Verdict:
         doubts=list(dict.fromkeys(doubts)),
         method=method,
         cross_check=comparison.outcome,
-        alternatives=alternatives,
+        alternatives=_both_readings(task, trial, state.fork) if state.fork else alternatives,
     )
 
 
@@ -98,6 +109,25 @@ def _alternatives(task: Task, state: State, comparison: Comparison) -> list[Alte
     ]
 
 
+def _files(task: Task) -> list[str]:
+    return [_say("data", task, told) for told in task.files.values()]
+
+
+def _fork_doubt(task: Task, trial: Trial, fork: Fork) -> str:
+    shown, other = _in_brief(trial.result.value if trial.result else None), _in_brief(fork.result)
+    if not fork.ran or other == shown:
+        other = _say("other detail" if fork.ran else "no result", task)
+    return _say("fork", task, fork.point.used.text, shown, fork.point.other.text, other)
+
+
+def _both_readings(task: Task, trial: Trial, fork: Fork) -> list[Alternative]:
+    results = trial.result.value if trial.result else None, fork.result
+    return [
+        Alternative(reading=_say("with", task, reading.text), result=result, code=trial.code)
+        for reading, result in zip((fork.point.used, fork.point.other), results, strict=True)
+    ]
+
+
 def _in_brief(result: JsonValue) -> str:
     if isinstance(result, list):
         return clipped("; ".join(map(_in_brief, result[:20])), 120) or "[]"
@@ -113,11 +143,12 @@ def why_it_failed(trial: Trial) -> str:
     return " ".join(faults) or trial.summary().error or "The code gave no result."
 
 
-def _account_of_failure(state: State) -> str:
+def _account_of_failure(state: State, task: Task) -> str:
     trials = state.trials
     if len(trials) == 1:
         tried = [f"No answer was found. {why_it_failed(trials[0])}"]
     else:
         tried = [f"No answer was found in {len(trials)} attempts." if trials else "No answer was found."]
         tried += [f"Attempt {number}: {why_it_failed(trial)}" for number, trial in enumerate(trials, 1)]
-    return "\n".join(filter(None, [*tried, *state.changes, state.stopped]))
+    files = _files(task) * state.options.unattended
+    return "\n".join(filter(None, [*tried, *state.changes, *files, state.stopped]))

@@ -1,6 +1,9 @@
+from contextlib import closing
+
 import pytest
 
 from agent import Analyst, InputError, Settings
+from agent.analyst import Workbench
 from tests.workflow.script import fenced, grade, plan, sent
 
 MARKERS = ["Zyxquorp", "Wuvblarg", "Qomtesh", "73519", "86243", "159762", "1987", "Jibfrond"]
@@ -63,6 +66,30 @@ def test_what_the_default_level_saw_stays_out_of_a_strict_follow_up(analyst, mod
     model.respond = lambda messages: fenced("result = df['amount'].mean()")
     with strict() as careful:
         careful.ask("and the average?", follows=first.id)
+
+    assert model.requests
+    assert leaked(model.requests) == []
+
+
+@pytest.mark.parametrize("parts", [[], ["Zyxquorp's total?", "Wuvblarg's total?"]])
+def test_what_the_model_wrote_under_the_default_level_is_not_resent_under_strict(
+    analyst, model, marked, parts
+):
+    model.reply(
+        plan(question_back="Zyxquorp or Wuvblarg?"),
+        plan(goal="Zyxquorp's amounts", assumptions=["Wuvblarg is left out"], parts=parts),
+        fenced("result = df[df['client'] == 'Zyxquorp']['amont'].sum()"),
+    )
+    model.respond = lambda messages: fenced("result = df[df['client'] != 'Wuvblarg']['amount'].sum()")
+    asked = analyst.ask("What did they pay?", marked, effort="thorough", report=False)
+    analyst.resume(asked.id, reply="The first")
+    model.requests.clear()
+
+    model.respond = lambda messages: fenced("result = df['amount'].sum()")
+    with closing(Workbench(Settings.load().model_copy(update={"privacy": "strict"}))) as careful:
+        runs = careful.desk().runs
+        for point in runs.branch_points(asked.id):
+            runs.wait(runs.branch(asked.id, point.number))
 
     assert model.requests
     assert leaked(model.requests) == []

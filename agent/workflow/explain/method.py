@@ -47,13 +47,16 @@ def reading(task: Task, trial: Trial) -> str:
 class _Account:
     def __init__(self, task: Task, code: str, execution: Execution) -> None:
         self.program = Program(code, task.dataset, execution.queries)
-        self.execution = execution
+        self.execution, self._renamed = execution, task.stand_ins
         self.first_table = next(iter(task.dataset.tables), None)
         self.phrases = Phrases(is_chinese(task.question), self.program.known)
         self._say, self._list = self.phrases.say, self.phrases.listed
 
     def in_full(self) -> list[MethodLine]:
-        sources = [self._say("table", name=table.name, rows=table.rows) for table in self.program.tables]
+        sources = [
+            self._say("table", name=self._renamed.get(table.name, table.name), rows=table.rows)
+            for table in self.program.tables
+        ]
         if self.program.columns:
             sources.append(self._say("columns", names=self._list(self.program.columns)))
         body = [MethodLine(text=line.text, step=line.step) for line in self._lines()]

@@ -1,0 +1,56 @@
+"""An answer beside the data that its conversation holds now."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from agent.errors import InputError
+from agent.tables.types import Dataset, ReadOptions, Source
+from agent.workbench.views import Conversation
+from agent.workflow.task import Fork
+
+Stored = dict[str, Any]
+
+
+def describe_files(sources: list[Stored]) -> dict[str, str]:
+    """For each stored source, by its name: which version of it this is, and what the user said of it."""
+    described = {}
+    for source in sources:
+        name, path = source["name"], Path(source["path"])
+        version = "read in place" if path.is_absolute() else f"version {path.name[:8]}"
+        given = ReadOptions.model_validate(source["options"]).model_dump(exclude_defaults=True)
+        worked_out = given.pop("worked_out", {})
+        said = [f"{key.replace('_', ' ')} {v!r}" for key, v in given.items() if worked_out.get(key) != v]
+        described[name] = ", ".join([name, version, *said])
+    return described
+
+
+def has_changed(used: list[Stored], now: list[Stored], files: Collection[str]) -> bool:
+    """`files` are those that the conversation had then. A replay may use only some of their tables."""
+    paths, then = {table["path"] for table in now}, {*files, *(table["file"] for table in used)}
+    is_added = any(table["file"] not in then and not table["stacked_from"] for table in now)
+    return is_added or any(table["path"] not in paths for table in used)
+
+
+def files_behind(fork: Fork, used: Dataset, conversation: Conversation) -> list[tuple[int, Source]]:
+    """The files, with their places, that leave this point open."""
+    path = next(table.path for table in used.tables if table.name == fork.table)
+    tables = conversation.dataset.tables
+    table = next((each for each in tables if each.path == path), None)
+    if table is None:
+        raise InputError("The data has changed since this answer. Run it again first.")
+    parts = [each for each in tables if each.name in table.stacked_from] or [table]
+    names = {
+        part.file
+        for part in parts
+        if any(point.other.options == fork.point.other.options for point in part.open_points)
+    }
+    return [(place, source) for place, source in enumerate(conversation.sources) if source.name in names]
+
+
+def with_options(given: ReadOptions, said: Stored) -> ReadOptions:
+    """What is said now is the user's word, even where it was worked out before."""
+    old = given.model_dump()
+    new = {key: old[key] | value if isinstance(value, dict) else value for key, value in said.items()}
+    worked_out = {key: value for key, value in given.worked_out.items() if key not in said}
+    return ReadOptions.model_validate(old | new | {"worked_out": worked_out})
