@@ -11,8 +11,8 @@ from agent.workflow.gateway import Part, Parts
 from agent.workflow.grounding.cards import Cards
 from agent.workflow.grounding.examples import worked_examples
 from agent.workflow.grounding.matches import value_facts
-from agent.workflow.replies import Move, read_reply, same_code
-from agent.workflow.task import CurableFinding, Task, Trial, Turn
+from agent.workflow.replies import Move, means_of, read_reply, same_code
+from agent.workflow.task import CurableFinding, Means, Task, Trial, Turn
 from agent.workflow.wording import clipped
 
 _END_OF_CODE = "\n```\n"  # a small model would go on to explain it
@@ -51,7 +51,15 @@ def next_move(context: Context, task: Task, brief: Brief) -> tuple[Move | Trial,
     except ContextOverflow:
         cards = Cards(task.model_copy(update={"history": task.history[-1:]}), cards.budget // 4)
         reply = _ask(context, cards, brief)
-    return _judge(reply, cards, brief, context.gateway.privacy), len(cards.task.history)
+    columns = [column.name for table in task.dataset.tables for column in table.columns]
+    move = read_reply(reply.text, columns * profile.small)
+    return _judge(move, reply.cut_off, cards, brief, context.gateway.privacy), len(cards.task.history)
+
+
+def small_brief(attempts: Sequence[Trial], means: Means) -> Brief:
+    """Only attempts by the same means teach it anything."""
+    same = [trial for trial in attempts if not trial.code or means_of(trial.code) == means]
+    return Brief(same, [Worded.public(f"Use {means}.")], words_answer=not attempts)
 
 
 def settled(attempts: Sequence[Trial]) -> bool:
@@ -115,14 +123,12 @@ def _objections(attempts: Sequence[Trial], small: bool) -> list[Worded]:
     return told
 
 
-def _judge(reply: Reply, cards: Cards, brief: Brief, privacy: Privacy) -> Move | Trial:
-    move = read_reply(reply.text)
-
+def _judge(move: Move, cut_off: bool, cards: Cards, brief: Brief, privacy: Privacy) -> Move | Trial:
     def refused(check: str, message: str, cure: str, code: str = "") -> Trial:
         finding = CurableFinding(check=check, severity="fault", message=message, cure=Worded.public(cure))
         return Trial(code=code, findings=[finding], blind=privacy == "strict")
 
-    if reply.cut_off and not move.closed:
+    if cut_off and not move.closed:
         code = move.text if move.kind == "code" else ""
         return refused("cut_off", "The model's reply was cut off.", "Keep the code short.", code)
     if not move.text:

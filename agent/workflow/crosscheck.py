@@ -7,7 +7,7 @@ from agent.records import Worded
 from agent.report.export.grids import grids
 from agent.tables.query import distinct_values
 from agent.workflow.checks.comparison import confirms
-from agent.workflow.coding import Brief, code_of, settled
+from agent.workflow.coding import Brief, code_of, settled, small_brief
 from agent.workflow.context import Context
 from agent.workflow.gateway import Part
 from agent.workflow.prose import ResultPart
@@ -48,9 +48,18 @@ def cross_check(state: State, context: Context) -> None:
     elif third is None:
         readings = dict(_READING.findall(state.words))
         told = [clipped(readings[n], 300) for n in "12"] if len(readings) == 2 else []
+        if state.small_model and _is_unreduced(state.trials[first], state.trials[second]):
+            first, second = second, first
         state.comparison = Comparison(outcome="differed", rivals=[first, second], readings=told)
+        state.chosen = first
     else:
         _weigh_mended(state, context, first, second, third)
+
+
+def _is_unreduced(one: Trial, other: Trial) -> bool:
+    """Beside a single value, a small model's many rows mostly lack their last step."""
+    sizes = [(trial.result.rows or 1) if trial.result else 1 for trial in (one, other)]
+    return sizes[0] > sizes[1] == 1 and not one.images
 
 
 def _weigh_mended(state: State, context: Context, first: int, second: int, mended: int) -> None:
@@ -83,7 +92,9 @@ def brief(state: State, context: Context) -> Brief:
     form = _form(trial, context)
     if state.small_model:
         several = trial.result is not None and trial.result.kind == "dict" and state.given
-        return Brief(state.attempts(), [*form[:several], Worded.public(f"Use {means}.")])
+        failed = [each for each in state.attempts("first") if each.code and not each.usable]
+        plain = small_brief([*failed, *state.attempts()], means)
+        return Brief(plain.attempts, [*form[:several], *plain.instructions])
     request = (
         f"\nThis question has been answered once. To check that answer, work it out yourself, in {means} "
         "as far as that goes, and with no chart. If no second calculation could give the same figures, "

@@ -4,13 +4,13 @@ from langgraph.types import interrupt
 
 from agent.errors import Cancelled
 from agent.models.types import ModelError
-from agent.records import Event, Pending, Worded
+from agent.records import Event, Pending
 from agent.report.compose import assemble
 from agent.report.text import sanitize
 from agent.workflow import crosscheck
 from agent.workflow.attempts import check_trial, only_warn, run_trial
 from agent.workflow.budget import BudgetSpent
-from agent.workflow.coding import Brief, next_move, no_code
+from agent.workflow.coding import Brief, next_move, no_code, small_brief
 from agent.workflow.context import Context
 from agent.workflow.detours import may_ask, may_look
 from agent.workflow.grounding.survey import survey
@@ -59,9 +59,9 @@ def generate(state: State, context: Context) -> None:
 def _brief(state: State, context: Context) -> Brief:
     profile, attempts = context.gateway.model.profile, state.attempts()
     if profile.small:
-        # A small model that has failed twice does no better a third time by the same means.
-        means = "SQL" if too_large(context.asked) or len(attempts) >= 2 else "pandas"
-        return Brief(attempts, [Worded.public(f"Use {means}.")], words_answer=not attempts)
+        # A small model seldom mends its own pandas, and often gets the same thing right in SQL.
+        failed = any(trial.code and not trial.usable for trial in attempts)
+        return small_brief(attempts, "SQL" if failed or too_large(context.asked) else "pandas")
     allowed = profile.looks * (2 if state.options.effort == "thorough" else 1)
     return Brief(
         attempts,

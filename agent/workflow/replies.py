@@ -5,9 +5,11 @@ import io
 import re
 import textwrap
 import tokenize
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from agent.workflow.quoting import quote_names
 from agent.workflow.task import Means
 
 _FENCED = re.compile(r"^[ \t]*```[ \t]*(\w*)[^\n]*\n(.*?)(^[ \t]*```|```\s*\Z|\Z)", re.DOTALL | re.MULTILINE)
@@ -25,22 +27,23 @@ class Move:
     closed: bool = False  # its code block was
 
 
-def read_reply(reply: str) -> Move:
-    code, closed = extract_code(reply)
+def read_reply(reply: str, columns: Sequence[str] = ()) -> Move:
+    """A lone query gets those of `columns` that it names put in quotes."""
+    code, closed = extract_code(reply, columns)
     if code:
         return Move("look" if _LOOK.match(code) else "code", code, closed)
     words = reply.strip()
     return Move("ask", words.removeprefix(_ASK).strip()) if words.startswith(_ASK) else Move("words", words)
 
 
-def extract_code(text: str) -> tuple[str, bool]:
+def extract_code(text: str, columns: Sequence[str] = ()) -> tuple[str, bool]:
     """The reply's code as Python, and whether its block was closed."""
     blocks = [block for block in _FENCED.finditer(text) if block[2].strip()]
     python = [block for block in blocks if block[1].lower() in _PYTHON]
     if labelled := [block for block in python if block[1]] or python[:1]:
         return "\n".join(textwrap.dedent(block[2]).strip() for block in labelled), bool(labelled[-1][3])
     if queries := [block for block in blocks if block[1].lower() in _SQL]:
-        return _as_python(textwrap.dedent(queries[-1][2])), bool(queries[-1][3])
+        return _as_python(quote_names(textwrap.dedent(queries[-1][2]), columns)), bool(queries[-1][3])
     return (text.strip() if _is_program(text.strip()) else ""), False
 
 

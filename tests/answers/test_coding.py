@@ -7,6 +7,7 @@ from agent.settings import Settings
 from agent.workflow.coding import Brief, next_move, settled
 from agent.workflow.context import Context
 from agent.workflow.gateway import Gateway
+from agent.workflow.quoting import quote_names
 from agent.workflow.replies import extract_code, means_of, read_reply, stated_assumptions
 from agent.workflow.task import CurableFinding, Task, Trial, Turn
 from sandbox.contract import Execution
@@ -149,3 +150,17 @@ def test_a_prompt_that_overflows_is_shrunk_once_and_says_how_many_turns_were_sen
     assert (trial.code, followed) == ("result = len(df)", 1)
     assert len(short) < len(long) / 2
     assert '"boiler_pressure" float' in short and "Turn B" in short and "Turn A" not in short
+
+
+@pytest.mark.parametrize(
+    ("written", "run"),
+    [
+        ("max(Unit Price), unit_price, UnitPrice", 'max("Unit Price"), "Unit Price", "Unit Price"'),
+        ("Net Weight (kg) + Net_Weight_kg", '"Net Weight (kg)" + "Net Weight (kg)"'),
+        ("""'Unit Price', "Unit Price", unit_prices""",) * 2,
+        ("a-b, sum(a), on_time",) * 2,
+    ],
+)
+def test_a_column_that_needs_quotes_gets_them_and_nothing_else_changes(written, run):
+    columns = ["Unit Price", "Net Weight (kg)", "a", "b", "a-b", "sum(a)", "on time", "on_time"]
+    assert quote_names(f"SELECT {written} FROM df", columns) == f"SELECT {run} FROM df"

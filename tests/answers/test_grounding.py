@@ -114,3 +114,10 @@ def test_every_worked_example_runs_and_passes_the_checks(read, run):
     for code in codes:
         trial = run(code, farms)
         assert trial.result and not validate(Task(question="?", dataset=farms), trial), code
+
+
+def test_a_column_of_lists_is_told_as_one_and_matched_by_its_items(read):
+    dataset = read(t=pd.DataFrame({"tags": ["[Sea view, Garden]", "[Garden]", "[]"], "note": ["[a]"] * 3}))
+    assert '"tags" text, each a list' in card(dataset) and '"note" text:' in card(dataset)
+    facts = value_facts(Task(question="How many have a sea view?", dataset=dataset))
+    assert [fact.text for fact in facts] == ["\"tags\" holds 'Sea view' inside its lists"]

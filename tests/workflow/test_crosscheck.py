@@ -214,3 +214,19 @@ def test_under_strict_privacy_the_keys_of_a_result_stay_here(model, tmp_path, mo
     model.reply(fenced("result = df['grade'].value_counts().to_dict()"), "It cannot be done twice.")
     request.getfixturevalue("analyst").ask("Count each grade", tmp_path / "marks.csv")
     assert len(model.requests) == 2 and "'e'" not in sent(model.requests[1])
+
+
+def test_a_small_model_turns_to_sql_when_its_pandas_fails_and_checks_with_the_cure(
+    small, analyst, model, orders
+):
+    model.reply(fenced("result = df['amnt'].sum()"), SAME, fenced(RIGHT))
+    assert analyst.ask(QUESTION, orders, report=False).cross_check == "agreed"
+    _, retry, check = (request["messages"][-1]["content"] for request in model.requests)
+    assert retry.endswith("Use SQL.") and "amnt" not in retry
+    assert check.endswith("Use pandas.") and "amnt" in check
+
+
+def test_of_a_small_models_many_rows_and_single_value_the_value_comes_first(small, analyst, model, orders):
+    model.reply(fenced("result = df['amount']"), SAME)
+    answer = analyst.ask(QUESTION, orders, report=False)
+    assert (answer.status, answer.result) == ("doubtful", [{"sum(amount)": 815}])

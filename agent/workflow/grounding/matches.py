@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -10,6 +11,7 @@ from rapidfuzz import fuzz, process
 from agent.records import Privacy, Worded
 from agent.tables.query import distinct_values
 from agent.tables.types import Table
+from agent.workflow.grounding.survey import survey
 from agent.workflow.task import Task
 from agent.workflow.wording import clipped
 
@@ -34,6 +36,7 @@ class _Match:
     value: str
     phrase: str  # of the question, folded
     exact: bool = False
+    listed: bool = False  # the value is an item of the lists that the column holds
     part: str = ""  # set where the phrase is only a part of the value
 
 
@@ -45,7 +48,7 @@ def value_facts(task: Task) -> list[Worded]:
         place = f'"{table}"."{column}"' if several else f'"{column}"'
         value = repr(clipped(match.value, 200))
         held = f"{match.part!r} inside longer values, such as {value}" if match.part else value
-        facts.append(Worded(text=f"{place} holds {held}", private=""))
+        facts.append(Worded(text=f"{place} holds {held}" + " inside its lists" * match.listed, private=""))
     return facts
 
 
@@ -77,7 +80,10 @@ def _asked(task: Task) -> str:
 
 def _value_matches(task: Task) -> list[_Match]:
     """Longest first, and none that lies inside a longer one."""
-    phrases = _phrases(_asked(task))
+    names = (column.name for table in task.dataset.tables for column in table.columns)
+    uses = Counter(word for name in names for word in set(_fold(_HUMP.sub(" ", name)).split()))
+    # A word that several columns are named with, such as "hotel", tells of the rows, not of one value.
+    phrases = {phrase: written for phrase, written in _phrases(_asked(task)).items() if uses[phrase] < 2}
     columns = [(table, c.name) for table in task.dataset.tables for c in table.columns if c.type == "text"]
     found = [match for table, name in columns[:_COLUMNS_SEARCHED] for match in _in(table, name, phrases)]
     whole = {match.phrase for match in found if not match.part}
@@ -109,7 +115,10 @@ def _phrases(question: str) -> dict[str, str]:
 
 
 def _in(table: Table, column: str, phrases: dict[str, str]) -> list[_Match]:
-    spellings = _spellings(tuple(distinct_values(table, column) or ()))
+    cells, listed = distinct_values(table, column) or (), column in survey(table).lists
+    if listed:
+        cells = list(dict.fromkeys(item.strip(" '\"") for cell in cells for item in cell[1:-1].split(",")))
+    spellings = _spellings(tuple(cells))
     folded, name = list(spellings), (table.name, column)
     matches: dict[str, _Match] = {}
     for place, (phrase, written) in enumerate(phrases.items()):
@@ -121,7 +130,7 @@ def _in(table: Table, column: str, phrases: dict[str, str]) -> list[_Match]:
             if close and close[0] not in phrases and _digits(close[0]) == _digits(phrase):
                 values = spellings[close[0]]
         for value in values:
-            matches.setdefault(value, _Match(name, value, phrase, exact=phrase in spellings))
+            matches.setdefault(value, _Match(name, value, phrase, phrase in spellings, listed))
         # A capital, past the first word, marks a name, which may be a part of longer values.
         if not values and place >= _LONGEST_PHRASE and len(phrase) > 2 and written[0].isupper():
             holders = [each for each in folded if f" {phrase} " in f" {each} "]
