@@ -16,6 +16,11 @@ BYTES_PER_TOKEN = 3.5
 MOST_CHARACTERS_PER_TOKEN = 6  # generous, so that a limit kept on this side never cuts sooner than a server
 LOOP_CHARACTERS = 500  # a shorter repetition may be meant, and costs little if it is not
 _LONGEST_LOOP = 6000
+# How servers say that the model itself ended the reply. Any other reason, or none, leaves it cut off.
+_PROPER_END = re.compile(
+    r"stop(ped|_sequence|_word)?|eos(_token)?|end(_turn|_of_turn|_?of_?text)?|completed?|finish(ed)?|normal",
+    re.IGNORECASE,
+)
 _REPEATED = re.compile(r"(.{12,}?)\1{5,}", re.DOTALL)
 
 
@@ -58,8 +63,7 @@ class Reading:
             if now > leave_at:
                 return
         if not self._ended:
-            broke_off = self.finish_reason is None and self._counts is None
-            self.cut_off = broke_off or self.finish_reason == "length"
+            self.cut_off = not _PROPER_END.fullmatch(self.finish_reason or "")
             self._deliver(self.visible.finish(cut_off=self.cut_off))
 
     def usage(self, messages: Sequence[Message]) -> Usage:
@@ -78,7 +82,10 @@ class Reading:
     def _take(self, chunk: AIMessageChunk) -> None:
         self._counts = chunk.usage_metadata or self._counts
         self.timings = next(iter(chunk.additional_kwargs.get("timings", [])), self.timings)
-        self.finish_reason = chunk.response_metadata.get("finish_reason") or self.finish_reason
+        reason = str(chunk.response_metadata.get("finish_reason") or "null")  # some servers spell it out
+        # A gateway may close the stream with "stop" after it has passed a failure on.
+        if reason != "null" and (self.finish_reason is None or _PROPER_END.fullmatch(self.finish_reason)):
+            self.finish_reason = reason
         thinking = chunk.additional_kwargs.get("thinking")
         self._pieces += bool(chunk.text or thinking)
         self._bytes += len(chunk.text.encode(errors="replace"))

@@ -28,7 +28,7 @@ class Message(TypedDict):
 class Reply:
     text: str  # without any <think> text
     usage: Usage
-    cut_off: bool = False  # the token limit ended it, or it went round in a loop
+    cut_off: bool = False  # it came to no proper end: a limit, a loop or a failure stopped it
 
 
 class ChatModel(Protocol):

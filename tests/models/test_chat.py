@@ -5,9 +5,11 @@ import sys
 from itertools import pairwise
 
 import pytest
+from langchain_core.messages import AIMessageChunk
 
 from agent.errors import Cancelled
 from agent.models.connect import check, connect, describe, pending_download
+from agent.models.reading import Reading
 from agent.models.types import ContextOverflow, ModelError
 from agent.models.visible import VisibleText
 from agent.records import Usage
@@ -136,6 +138,25 @@ def test_a_cut_off_reply_is_marked(server, model):
     assert model.complete(HELLO).cut_off
     ignored_limit = model.complete(HELLO, max_tokens=10)
     assert ignored_limit.cut_off and len(ignored_limit.text) < 100
+
+
+def test_only_a_proper_end_makes_a_reply_whole(server, model):
+    whole = ["stop", "STOP", "eos", "eos_token", "end_turn", "stop_sequence", "COMPLETE", "normal"]
+    broken = ["error", "insufficient_system_resource", "content_filter: RECITATION", "abort", "MAX_TOKENS"]
+    for finish in [*whole, *broken, "null", "", None]:
+        server.reply(Say("```python\nresult = df", finish=finish))
+        assert model.complete(HELLO).cut_off == (finish not in whole), finish
+
+
+@pytest.mark.parametrize(
+    ("reasons", "cut_off"),
+    [(["null", "stop", "null"], False), (["error", "stop"], True), (["stop", "error"], True)],
+)
+def test_a_failure_anywhere_in_the_stream_counts(reasons, cut_off):
+    reading = Reading(None, (), None, starts_thinking=False)
+    chunks = [AIMessageChunk("word ", response_metadata={"finish_reason": reason}) for reason in reasons]
+    reading.read(chunks, leave_if_thinking=False)
+    assert reading.cut_off == cut_off
 
 
 @pytest.mark.parametrize("loop", [Hang("df = df.dropna()\n" * 99), Hang("<think>" + "Wait, no. " * 99)])
