@@ -1,7 +1,9 @@
 """Settings, from the environment or a `.env` in the current folder."""
 
+import io
 import os
 import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +14,12 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, V
 from agent.errors import SetupError
 from agent.postgres import SCHEMES
 from agent.records import Privacy
+
+OPENAI_URL = "https://api.openai.com/v1"
+INSTALLED_IN = Path(__file__).parents[1]  # where `./run` is, and mostly the user's own .env
+_KEY, _URL, _PRIVACY = "OPENAI_API_KEY", "OPENAI_BASE_URL", "ABACIST_PRIVACY"
+
+_Source = Mapping[str, str | None]
 
 
 class Settings(BaseModel):
@@ -76,8 +84,15 @@ class Settings(BaseModel):
         return dict(pair.split("=", 1) for pair in given.split())
 
     @classmethod
-    def load(cls) -> "Settings":
-        given = {**dotenv_values(".env", encoding="utf-8-sig"), **os.environ}
+    def load(cls, folders: Iterable[Path] = ()) -> "Settings":
+        """`folders` hold the data. A `.env` in or above one of them can make privacy strict."""
+        file = _read_dotenv()
+        given = {**file, **os.environ}
+        given[_KEY] = _key_for(given.get(_URL), [os.environ, file])
+        if given.get(_PRIVACY) in (None, "", "default") and (
+            _is_strict(file) or _is_strict_around([Path.cwd(), INSTALLED_IN, *folders])
+        ):
+            given[_PRIVACY] = "strict"
         names = {field.alias for field in cls.model_fields.values()}
         try:
             return cls.model_validate({name: text for name, text in given.items() if name in names and text})
@@ -86,3 +101,49 @@ class Settings(BaseModel):
             if problem["type"] == "value_error":  # one of the URLs above, which may hold a password
                 raise SetupError(f"{problem['loc'][0]} {problem['ctx']['error']}.") from None
             raise SetupError(f"{problem['loc'][0]} is {problem['input']!r}. {problem['msg']}.") from None
+
+
+def api_root(base_url: str | None) -> str:
+    return (base_url or OPENAI_URL).strip().rstrip("/").removesuffix("/chat/completions")
+
+
+def _read_dotenv() -> _Source:
+    try:
+        text = Path(".env").read_text("utf-8-sig")
+    except (FileNotFoundError, IsADirectoryError):  # a virtual environment may have that name
+        return {}
+    except UnicodeError:
+        raise SetupError("The .env in this folder is not UTF-8 text. Save it as that.") from None
+    written = dotenv_values(stream=io.StringIO(text), interpolate=False)
+    for name in (_KEY, _URL, "ABACIST_MODEL"):
+        # These three go to the endpoint, so a file could have any secret of the shell's sent to itself.
+        if "${" in (written.get(name) or ""):
+            raise SetupError(f"{name} in .env cannot use ${{…}}. Write its value out.")
+    return dotenv_values(stream=io.StringIO(text))
+
+
+def _key_for(base_url: str | None, sources: Iterable[_Source]) -> str | None:
+    """A key belongs to the address that its own source names, which is OpenAI's if that names none."""
+    for source in sources:
+        key = source.get(_KEY)
+        if key == "" or (key and api_root(source.get(_URL)) == api_root(base_url)):
+            return key
+    return None
+
+
+def _is_strict(source: _Source) -> bool:
+    """A misspelt level was not meant as the default one."""
+    return source.get(_PRIVACY) not in (None, "", "default")
+
+
+def _is_strict_around(folders: Iterable[Path]) -> bool:
+    places = {place for folder in map(Path.resolve, folders) for place in (folder, *folder.parents)}
+    for path in (place / ".env" for place in places):
+        try:
+            text = path.read_text("utf-8-sig", errors="replace") if path.is_file() else ""
+        except OSError:  # another account's
+            continue
+        # Most are other programs' files, and the parser would complain of their syntax.
+        if _PRIVACY in text and _is_strict(dotenv_values(stream=io.StringIO(text))):
+            return True
+    return False

@@ -1,7 +1,8 @@
 """Opens the workbench for the length of one command."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agent.errors import AbacistError
@@ -11,10 +12,10 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def open_workbench() -> "Iterator[Workbench]":
+def open_workbench(folders: Iterable[Path] = ()) -> "Iterator[Workbench]":
     from agent.analyst import Settings, Workbench
 
-    with closing(Workbench(Settings.load())) as workbench:
+    with closing(Workbench(Settings.load(folders))) as workbench:
         try:
             yield workbench
         except (AbacistError, BrokenPipeError):

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentTypeError, Namespace
 from contextlib import suppress
+from pathlib import Path
 
 from agent.cli.arguments import Commands, add_command
 from agent.cli.machine import add_host, port
@@ -61,8 +62,10 @@ def mcp(arguments: Namespace) -> None:
     require("mcp", "abacist mcp")
     from agent.server import mcp_tools
 
-    with open_workbench() as workbench, suppress(KeyboardInterrupt):
-        mcp_tools.serve(workbench, arguments.folders or ["."])
+    given = arguments.folders or ["."]
+    folders = [Path(folder).expanduser() for folder in given]
+    with open_workbench(folders) as workbench, suppress(KeyboardInterrupt):
+        mcp_tools.serve(workbench, given)
 
 
 def user(arguments: Namespace) -> None:

@@ -5,9 +5,8 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from agent.models.types import ModelError
-from agent.settings import Settings
+from agent.settings import Settings, api_root
 
-OPENAI_URL = "https://api.openai.com/v1"
 DEFAULT_MODELS = {
     "api.openai.com": "gpt-5.4-mini",
     "api.deepseek.com": "deepseek-flash",
@@ -32,7 +31,7 @@ class Endpoint:
                 f"ABACIST_MODEL is {settings.model!r}, but nothing says where it is served. "
                 "Set OPENAI_API_KEY or OPENAI_BASE_URL, or use 'local' for the embedded model."
             )
-        url = (settings.base_url or OPENAI_URL).strip().rstrip("/").removesuffix("/chat/completions")
+        url = api_root(settings.base_url)
         return cls(url, key, settings.model or DEFAULT_MODELS.get(_host(url)))
 
     @property

@@ -18,10 +18,14 @@ def explain(error: Exception, endpoint: Endpoint) -> ModelError:
     where, said = endpoint.address, _server_words(error, endpoint)
     status = getattr(error, "status_code", None)
     evidence = f"{said} {getattr(error, 'code', '')}"
+    if status in (401, 403) and not endpoint.key:
+        return ModelError(
+            f"{where} needs an API key. Set OPENAI_API_KEY in the same place as OPENAI_BASE_URL, "
+            f"both in the environment or both in .env: a key from elsewhere is not sent. It said: {said}"
+        )
     if status == 401:
         # Servers quote the key, whole or in part, so their words are left out.
-        problem = "refused the API key" if endpoint.key else "needs an API key"
-        return ModelError(f"{where} {problem}. Check OPENAI_API_KEY.")
+        return ModelError(f"{where} refused the API key. Check OPENAI_API_KEY.")
     if status == 403:
         return ModelError(f"{where} denied access. Check OPENAI_API_KEY and what it may use. It said: {said}")
     if status == 402 or "insufficient_quota" in evidence:
