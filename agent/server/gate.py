@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from agent.analyst import Desk, LimitError, TooLargeError, Workbench
 from agent.errors import AbacistError, BusyError, InputError, NotFoundError, SetupError
-from agent.hosts import is_from_this_computer
+from agent.hosts import OTHER_ACCOUNT, is_from_this_account, is_from_this_computer
 
 OPEN_PATHS = ("/v1/health", "/v1/openapi.json")
 UPLOAD_PATHS = ("/v1/conversations", "/v1/replays")
@@ -48,7 +48,7 @@ class Gate:
 
         try:
             if scope["path"] not in OPEN_PATHS:
-                desk = await run_in_threadpool(self._desk, Headers(scope=scope))
+                desk = await run_in_threadpool(self._desk, scope)
                 scope["state"] = {**scope.get("state", {}), "desk": desk}
             await self.app(scope, self._limited(scope, receive), send_guarded)
         except Exception as error:
@@ -58,10 +58,13 @@ class Gate:
                 refusal = await run_in_threadpool(self._refusal, error)
                 await refusal(scope, receive, send_guarded)
 
-    def _desk(self, headers: Headers) -> Desk:
+    def _desk(self, scope: Scope) -> Desk:
+        headers = Headers(scope=scope)
         if not self.workbench.is_shared(self.host):
             if not is_from_this_computer(headers):
                 raise HTTPException(403, "With no users, Abacist answers only programs on this computer.")
+            if not is_from_this_account(scope.get("client"), scope.get("server")):
+                raise HTTPException(403, OTHER_ACCOUNT)
             return self.workbench.desk()
         scheme, _, token = headers.get("authorization", "").partition(" ")
         user = self.workbench.users.identify(token) if scheme.lower() == "bearer" else None

@@ -1,4 +1,4 @@
-"""What every request passes: other web sites and those who have not signed in stay out."""
+"""What every request passes: other web sites, other accounts and those who have not signed in stay out."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from agent.analyst import LimitError
-from agent.hosts import is_from_this_computer, is_loopback, is_same_origin
+from agent.hosts import (
+    OTHER_ACCOUNT,
+    is_from_this_account,
+    is_from_this_computer,
+    is_loopback,
+    is_same_origin,
+)
 from agent.ui.sessions import SignedOutError, desk_of, is_shared, owner_of
 from agent.ui.sign_in import SIGN_IN_PATH, sign_in_page
 
@@ -46,7 +52,8 @@ def _refusal(request: HTTPConnection) -> Response | None:
     if not is_shared():
         # `streamlit run app.py` listens on every interface, so the Host alone does not tell.
         if request.client and is_loopback(request.client.host) and is_from_this_computer(request.headers):
-            return None
+            is_ours = is_from_this_account(request.client, request.scope.get("server"))
+            return None if is_ours else PlainTextResponse(OTHER_ACCOUNT, 403)
         return PlainTextResponse("With no users, Abacist answers only its own page, on localhost.", 403)
     if not is_same_origin(request.headers):
         return PlainTextResponse("Abacist answers only its own page. A proxy must pass the Host on.", 403)
