@@ -1,12 +1,16 @@
 """The folders that the MCP server may read."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from agent.analyst import ReadOptions, Source
 from agent.errors import InputError, SetupError
+
+_ENV_NAME = re.compile(r"\.env(rc)?(?![a-z])", re.IGNORECASE)
+_ASSIGNMENT = re.compile(rb"(export\s+)?[A-Z_][A-Z0-9_]*\s*=")
 
 
 class Folders:
@@ -27,10 +31,30 @@ class Folders:
         ]
 
     def allow(self, resolved: Path) -> bool:
+        try:
+            return self._allow_name(resolved) and (
+                not resolved.is_file()  # an earlier run's file may be gone
+                or (not _holds_settings(resolved) and self._allow_every_name(resolved))
+            )
+        except OSError:
+            return False
+
+    def _allow_every_name(self, file: Path) -> bool:
+        """A hard link does not say where its twins are, so all of them must be found here."""
+        wanted, names = file.stat().st_nlink, set[Path]()
+        if wanted <= 1:
+            return True
+        paths = (Path(at, name) for root in self.roots for at, _, files in os.walk(root) for name in files)
+        while len(names) < wanted and (path := next(paths, None)):
+            if _is_same(path, file) and not path.is_symlink() and self._allow_name(path):
+                names.add(path)
+        return len(names) >= wanted
+
+    def _allow_name(self, resolved: Path) -> bool:
         inside = (resolved.relative_to(root).parts for root in self.roots if resolved.is_relative_to(root))
         return (
             any(not any(part.startswith(".") for part in parts) for parts in inside)
-            and resolved.suffix.lower() != ".env"
+            and not _ENV_NAME.search(resolved.name)
             and not any(
                 _is_same(place, secret) for place in (resolved, *resolved.parents) for secret in self._secrets
             )
@@ -47,6 +71,14 @@ class Folders:
             f"{name!r} is not a file in {', '.join(map(str, self.roots))}. "
             "Hidden files, settings, Abacist's own data and links that lead elsewhere are not read."
         )
+
+
+def _holds_settings(file: Path) -> bool:
+    """Whether it is mostly NAME=value lines, whatever it is called."""
+    with file.open("rb") as opened:
+        lines = [line.strip() for line in opened.read(2**14).removeprefix(b"\xef\xbb\xbf").splitlines()]
+    lines = [line for line in lines if line and not line.startswith(b"#")]
+    return 2 * sum(bool(_ASSIGNMENT.match(line)) for line in lines) > len(lines)
 
 
 def _is_same(path: Path, other: Path) -> bool:

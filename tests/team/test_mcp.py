@@ -145,3 +145,20 @@ def test_secrets_and_links_that_lead_out_are_not_read(data, monkeypatch):
             folders.sources([name], None)
     with pytest.raises(SetupError, match="whole disk"):
         Folders(["/"], data / "home")
+
+
+def test_settings_under_any_name_and_hard_links_from_elsewhere_are_not_read(data, tmp_path):
+    refused = dict.fromkeys(["prod.env.local", "prod.ENV~", "prod.env-old", "a.envrc"], "key=secret")
+    refused["keys.txt"] = "# live\nexport TOKEN=secret\n\nHOST = here\n"
+    read = {"env.csv": ORDERS, "test.environment.csv": ORDERS, "excel.csv": "SEP=;\na;b\n"}
+    for name, text in (refused | read).items():
+        (data / name).write_text(text)
+    (data / "outer.csv").hardlink_to(tmp_path / "private.csv")
+    (data / "to outer.csv").symlink_to("outer.csv")
+    (data / "inner.csv").hardlink_to(data / "orders.csv")
+    folders = Folders([str(data), str(data)], tmp_path / "home")
+
+    assert len(folders.sources([*read, "inner.csv", "orders.csv"], None)) == 5
+    for name in [*refused, "outer.csv", "to outer.csv"]:
+        with pytest.raises(InputError, match="is not a file in"):
+            folders.sources([name], None)
