@@ -63,7 +63,7 @@ class Result(BaseModel):
     source: Literal["variable", "expression", "printed"]
     kind: Literal["scalar", "list", "dict", "series", "frame"]
     value: JsonValue
-    rows: int | None = None  # of the whole list, Series or DataFrame
+    rows: int | None = None  # of the whole list, Series or DataFrame; the lines of a truncated print-out
     truncated: bool = False
     infinite: bool = False  # some null in `value` stands for infinity, which JSON cannot hold
 

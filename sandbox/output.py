@@ -22,7 +22,7 @@ def read_output(ending: wire.Message, blobs: list[bytes], limits: Limits) -> Out
     if ending["stopped"]:
         return stopped(ending["stopped"], limits, ending["line"], **known)
     try:
-        return _read_report(blobs[0], limits, known)
+        return _read_report(blobs, limits, known)
     except Exception:  # whatever a parser makes of bytes that the code tampered with
         return stopped("crashed", limits, **known)
 
@@ -31,7 +31,8 @@ def read_caps(blobs: list[bytes]) -> list[Cap]:
     return TypeAdapter(list[Cap]).validate_python(wire.unpack(io.BytesIO(blobs[0]).read)[0]["caps"])
 
 
-def _read_report(blob: bytes, limits: Limits, known: dict[str, Any]) -> Output:
+def _read_report(blobs: list[bytes], limits: Limits, known: dict[str, Any]) -> Output:
+    blob, *long_output = blobs
     report, files = wire.unpack(io.BytesIO(blob).read)
     execution = Execution.model_validate({**report, **known})
     execution.model_dump_json()  # refuses text that cannot be stored
@@ -49,7 +50,20 @@ def _read_report(blob: bytes, limits: Limits, known: dict[str, Any]) -> Output:
         return stopped("result_too_large", limits, **known)
     if execution.outcome == "ok" and execution.result is None and (text := execution.stdout.strip()):
         execution.result = Result(source="printed", kind="scalar", value=text)
+        if long_output:
+            lines = long_output[0].decode(errors="replace").removesuffix("\n").split("\n")
+            execution.result.truncated, execution.result.rows = True, len(lines)
+            tables = [_lines_as_parquet(lines)]
     return Output(execution, tuple(images), tables[0] if tables else None)
+
+
+def _lines_as_parquet(lines: list[str]) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    sink = io.BytesIO()
+    pq.write_table(pa.table({"result": lines}), sink)
+    return sink.getvalue()
 
 
 def _check_png(data: bytes) -> None:

@@ -27,28 +27,36 @@ _LINE = re.compile(rf'File "{wire.CODE_FILE}", line (\d{{1,9}}) in ')
 
 
 class Capture:
-    """Both ends of what comes down a pipe."""
+    """What comes down a pipe, up to the cap on output."""
 
     def __init__(self, pipe: int) -> None:
         os.set_blocking(pipe, False)
         self.pipe = pipe
         self.open = True
-        self.total = 0
-        self._kept = b""
+        self.whole = bytearray()
+
+    @property
+    def total(self) -> int:
+        return len(self.whole)
+
+    @property
+    def is_long(self) -> bool:
+        return self.total > 2 * _KEPT_BYTES
 
     def drain(self) -> None:
         with contextlib.suppress(BlockingIOError):
             while self.open and self.total <= wire.MAX_OUTPUT_BYTES:
                 chunk = os.read(self.pipe, 65536)
                 self.open = bool(chunk)
-                self.total += len(chunk)
-                kept = self._kept + chunk
-                self._kept = kept[:_KEPT_BYTES] + kept[_KEPT_BYTES:][-_KEPT_BYTES:]
+                self.whole += chunk
 
     def text(self) -> str:
-        cut = self.total - len(self._kept)
-        gap = f"\n[{cut:,} bytes left out]\n".encode() if cut else b""
-        return (self._kept[:_KEPT_BYTES] + gap + self._kept[_KEPT_BYTES:]).decode(errors="replace")
+        """Both ends of it, if it is long."""
+        kept = self.whole
+        if self.is_long:
+            gap = f"\n[{self.total - 2 * _KEPT_BYTES:,} bytes left out]\n".encode()
+            kept = kept[:_KEPT_BYTES] + gap + kept[-_KEPT_BYTES:]
+        return kept.decode(errors="replace")
 
 
 class Child:

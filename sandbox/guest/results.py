@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 SHOWN_ROWS = 200
 _MAX_DEPTH = 20
 _MAX_VALUES = 500_000
+_EXACT_IN_A_FLOAT = 2**53
 _SEQUENCES = (Sequence, Set, MappingView, Iterator, np.ndarray, pd.Index, pd.api.extensions.ExtensionArray)
 
 
@@ -169,6 +170,8 @@ def _scalar(value: Any) -> str | int | float | bool | None:
         return clean_text(value)
     if isinstance(value, bool | np.bool_):
         return bool(value)
+    if isinstance(value, decimal.Decimal) and value.is_finite() and abs(value) > _EXACT_IN_A_FLOAT:
+        value = int(value) if value == value.to_integral_value() else value
     if isinstance(value, int | np.integer):
         return int(value) if -(2**63) <= int(value) < 2**64 else str(value)
     if isinstance(value, float | np.floating | decimal.Decimal | fractions.Fraction):
@@ -180,9 +183,23 @@ def _scalar(value: Any) -> str | int | float | bool | None:
         return value.isoformat()
     if isinstance(value, datetime.timedelta):
         return pd.Timedelta(value).isoformat()
+    if (
+        type(value) is pd.DateOffset
+        and value.n == 1
+        and set(value.kwds) == {"months", "days", "microseconds"}
+    ):
+        return _calendar_span(**value.kwds)  # as sql() gives an interval
     if isinstance(value, bytes | bytearray):
         return value.decode(errors="replace")
     return clean_text(_chart_title(value) or str(value))
+
+
+def _calendar_span(months: int, days: int, microseconds: int) -> str:
+    years = int(months / 12)
+    counts = {"Y": years, "M": months - 12 * years, "D": days}
+    date = "".join(f"{count}{unit}" for unit, count in counts.items() if count)
+    time = f"T{decimal.Decimal(microseconds) / 10**6}S" if microseconds else ""
+    return f"P{date}{time}" if date or time else "P0D"
 
 
 def _chart_title(value: Any) -> str | None:
@@ -238,9 +255,10 @@ def _as_table(value: Any, labels: Sequence[pd.Index]) -> pd.DataFrame:
         stacked = pd.concat(parts, keys=keys or range(len(parts)), names=["part", None])
         return flatten(stacked)
     index = pd.Index(keys, name="key") if keys else None
+    # As objects, since pandas would make floats of integers that have a gap among them.
     if all(isinstance(item, dict) for item in items) or all(isinstance(i, tuple | list) for i in items):
-        return flatten(pd.DataFrame(items, index=index))
-    return flatten(pd.Series(items, index=index, name="value"))
+        return flatten(pd.DataFrame(items, index=index, dtype=object))
+    return flatten(pd.Series(items, index=index, name="value", dtype=object))
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:
@@ -249,11 +267,31 @@ def _to_arrow(column: pd.Series) -> pa.Array:
         column = column.astype(object)
     if not isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype):
         try:
-            array = pa.array(column, from_pandas=True)
-            if not pa.types.is_nested(array.type) and not isinstance(array.type, pa.BaseExtensionType):
+            array = _from_objects(column) if column.dtype == object else pa.array(column, from_pandas=True)
+            odd = pa.types.is_nested(array.type) or pa.types.is_interval(array.type)
+            if not odd and not isinstance(array.type, pa.BaseExtensionType):
                 return array
         except (pa.ArrowException, TypeError, ValueError, OverflowError):
             pass
     cells = map(_Encoder().encode, column.array)
     texts = [c if c is None or isinstance(c, str) else json.dumps(c, ensure_ascii=False) for c in cells]
     return pa.array(texts, pa.string())
+
+
+def _from_objects(column: pd.Series) -> pa.Array:
+    """Raises unless Arrow holds every value as it is. Left alone, it bends each to the first one's type."""
+    present = column.notna()
+    values = column[present].tolist()
+    kinds = set(map(type, values))
+    if len(kinds) <= 1 and kinds <= {str, int, float, bool, datetime.date}:
+        return pa.array(column, from_pandas=True)
+    if all(issubclass(kind, np.datetime64 | np.timedelta64 | pd.Timestamp | pd.Timedelta) for kind in kinds):
+        column = column.where(present, None).infer_objects()  # keeps nanoseconds
+    array = pa.array(column.where(present, None), from_pandas=True)
+    for given, held in zip(values, array.drop_null().to_pylist(), strict=True):
+        same_zone = not isinstance(given, datetime.datetime) or (
+            isinstance(held, datetime.datetime) and given.utcoffset() == held.utcoffset()
+        )
+        if given != held or not same_zone or isinstance(given, bool | np.bool_) != isinstance(held, bool):
+            raise ValueError("the values are of several kinds")
+    return array

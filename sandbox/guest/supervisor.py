@@ -86,7 +86,10 @@ def _supervise(child: Child, limits: Limits, requests: int, child_ended: int) ->
         else:
             stopped = "crashed" if child.signal else "exited"
     ending = {"stopped": stopped, "line": child.last_line(), "seconds": seconds}
-    return wire.pack({"type": "ended", "stdout": child.stdout.text(), **ending}, [report] if report else [])
+    blobs = [report] if report else []
+    if report and child.stdout.is_long:  # it may be the result
+        blobs.append(bytes(child.stdout.whole))
+    return wire.pack({"type": "ended", "stdout": child.stdout.text(), **ending}, blobs)
 
 
 def _wait(child: Child, limits: Limits, requests: int, child_ended: int) -> str | None:

@@ -68,11 +68,9 @@ def _to_series(column: pa.ChunkedArray) -> pd.Series:
     if pa.types.is_dictionary(kind):
         return _to_series(column.cast(kind.value_type))
     if pa.types.is_decimal(kind):
-        return _to_series(_from_decimal(column))
+        return _from_decimal(column)
     if pa.types.is_interval(kind):
-        spans = column.to_pylist()
-        nanoseconds = [s and (s.months * 30 + s.days) * 86_400 * 10**9 + s.nanoseconds for s in spans]
-        return _to_series(pa.chunked_array([[n and n // 1000 for n in nanoseconds]], pa.duration("us")))
+        return _from_interval(column)
     if pa.types.is_date(kind):
         column = column.cast(pa.timestamp("us"))
     elif pa.types.is_integer(kind) and kind.bit_width < 64:
@@ -80,22 +78,38 @@ def _to_series(column: pa.ChunkedArray) -> pd.Series:
     nullable = None
     if column.null_count and pa.types.is_boolean(kind):
         nullable = pd.BooleanDtype()
-    elif column.null_count and kind == pa.int64():
-        ends = pc.min_max(column).as_py().values()
-        nullable = pd.Int64Dtype() if any(abs(end or 0) > _EXACT_IN_A_FLOAT for end in ends) else None
+    elif column.null_count and pa.types.is_integer(kind) and _is_past_a_float(column):
+        nullable = pd.UInt64Dtype() if kind == pa.uint64() else pd.Int64Dtype()
     series = column.to_pandas(use_threads=False, types_mapper=(lambda _: nullable) if nullable else None)
     # What Arrow lends without a copy is read-only.
     return series.copy() if series.dtype.kind in "iufMm" else series
 
 
-def _from_decimal(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if column.type.scale == 0 and column.type.precision == 38:  # how DuckDB gives a sum of integers
+def _is_past_a_float(column: pa.ChunkedArray) -> bool:
+    return any(abs(end or 0) > _EXACT_IN_A_FLOAT for end in pc.min_max(column).as_py().values())
+
+
+def _from_decimal(column: pa.ChunkedArray) -> pd.Series:
+    # 38 digits are how DuckDB gives a sum of integers.
+    if column.type.scale == 0 and (column.type.precision == 38 or _is_past_a_float(column)):
         try:
-            return column.cast(pa.int64())
+            return _to_series(column.cast(pa.int64()))
         except pa.ArrowInvalid:
-            pass
+            return pd.Series([None if n is None else int(n) for n in column.to_pylist()], dtype=object)
     # By way of text, because the direct cast can miss the nearest float: 19.99 would not equal 19.99.
-    return column.cast(pa.string()).cast(pa.float64())
+    return _to_series(column.cast(pa.string()).cast(pa.float64()))
+
+
+def _from_interval(column: pa.ChunkedArray) -> pd.Series:
+    spans = column.to_pylist()
+    if any(span and span.months for span in spans):  # a month has no length in days
+        offsets = [
+            span and pd.DateOffset(months=span.months, days=span.days, microseconds=span.nanoseconds // 1000)
+            for span in spans
+        ]
+        return pd.Series(offsets, dtype=object)
+    lengths = [span and span.days * 86_400 * 10**6 + span.nanoseconds // 1000 for span in spans]
+    return _to_series(pa.chunked_array([lengths], pa.duration("us")))
 
 
 class Database:

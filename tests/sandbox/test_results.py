@@ -101,6 +101,8 @@ def test_code_may_give_nothing(run):
         ("pd.DataFrame({'n': range(500)})", {"n": 499}),
         ("list(range(500))", {"value": 499}),
         ("[{'n': n} for n in range(500)]", {"n": 499}),
+        ("[{'id': 2**60 + n if n else None} for n in range(500)]", {"id": 2**60 + 499}),
+        ("[2**60 + n if n else np.nan for n in range(500)]", {"value": 2**60 + 499}),
         ("{f'k{n}': n for n in range(500)}", {"key": "k499", "value": 499}),
         (
             "{'a': 0.5, 'b': pd.DataFrame({'n': [2**60 + 1] * 499})}",
@@ -144,6 +146,17 @@ def test_an_error_names_its_line(run, code, kind, line):
 def test_warnings_come_back_once(run):
     execution = run("x = 1\nfor _ in range(3): np.log(np.array([0.0]))\nresult = 1").execution
     assert [(warning.type, warning.line) for warning in execution.warnings] == [("RuntimeWarning", 2)]
+
+
+def test_a_long_printed_result_is_marked_and_kept_whole(run):
+    output = run("for n in range(5000): print('line', n)")
+    assert (output.execution.result.truncated, output.execution.result.rows) == (True, 5000)
+    assert pq.read_table(io.BytesIO(output.parquet))["result"].to_pylist() == [
+        f"line {n}" for n in range(5000)
+    ]
+    for code in ("print('a\\nb')", "print('x' * 50_000)\nresult = 1"):
+        output = run(code)
+        assert (output.execution.result.truncated, output.parquet) == (False, None)
 
 
 def test_long_output_keeps_both_ends(run):

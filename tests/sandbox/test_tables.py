@@ -53,6 +53,19 @@ result.append(sums(df))
         ),
         ("sql('SELECT count(*) AS n FROM sales JOIN prices USING (product)')", {"n": 6}),
         ("sql('SELECT max(day) - min(day) AS span FROM df')", {"span": "P64DT0H0M0S"}),
+        (
+            "sql(\"SELECT INTERVAL 1 YEAR a, INTERVAL '-14 months 3 days 1.5 seconds' b, NULL::INTERVAL c\")",
+            {"a": "P1Y", "b": "P-1Y-2M3DT1.5S", "c": None},
+        ),
+        (
+            "t = sql(\"SELECT DATE '2024-01-01' d, INTERVAL 1 YEAR i\")\n[{'end': (t['d'] + t['i'])[0]}]",
+            {"end": "2025-01-01"},
+        ),
+        (
+            "sql('SELECT n::DECIMAL(20) a, n::UBIGINT b, n::HUGEINT * 100000 c "
+            "FROM (VALUES (9007199254740993), (NULL)) t (n)').dropna()",
+            {"a": 2**53 + 1, "b": 2**53 + 1, "c": f"{2**53 + 1}00000"},
+        ),
         ("sql('SELECT count(*) AS n FROM df WHERE product = ?', ['tea'])", {"n": 2}),
         (
             "top = df.groupby('product').size().to_frame('n')\nsql('SELECT max(product) p FROM top')",

@@ -42,6 +42,13 @@ def write(contents: Contents, out: Path) -> None:
         raise OSError(str(error)) from error
 
 
+class _Exact(float):
+    """XlsxWriter writes 16 digits, and a float may need 17."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(float(self)).removesuffix(".0").upper()
+
+
 class _Book:
     def __init__(self, workbook: Workbook) -> None:
         self._workbook = workbook
@@ -115,7 +122,7 @@ class _Book:
         if isinstance(value, bool):
             sheet.write_boolean(row, column, value)
         elif isinstance(value, int | float | Decimal) and _fits_a_cell(value):
-            sheet.write_number(row, column, float(value), self._format(_number_pattern(value, heading)))
+            sheet.write_number(row, column, _Exact(value), self._format(_number_pattern(value, heading)))
         elif isinstance(value, date) and (value.year, value.month) >= (
             1900,
             3,
