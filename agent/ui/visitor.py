@@ -6,7 +6,10 @@ import streamlit as st
 
 from agent.analyst import Desk, Settings, describe_model
 from agent.ui.preferences import KEPT, Preferences
+from agent.ui.problems import guarded
 from agent.ui.sessions import has_workers, is_shared, owner_of, workbench
+
+WATCH_S = 3
 
 
 def owner() -> str:
@@ -15,6 +18,18 @@ def owner() -> str:
     if st.session_state.setdefault("owner", user) != user:
         st.session_state.clear()
     return user
+
+
+def watch_sign_in() -> None:
+    """A tab that nobody touches must also lose its contents on Sign out in another, or with its token."""
+    if is_shared():
+        _check_sign_in()
+
+
+@st.fragment(run_every=WATCH_S)
+@guarded()
+def _check_sign_in() -> None:
+    owner()
 
 
 def preferences() -> Preferences:

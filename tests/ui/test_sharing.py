@@ -125,6 +125,18 @@ def test_each_user_sees_only_their_own(app, server, script, orders, tmp_path):
     expect(app.main.get_by_role("combobox")).to_have_count(0)
 
 
+def test_signing_out_clears_a_second_tab(app, server):
+    url, users = server
+    app.sign_in(users.add("gil"))
+    expect(app.main).to_contain_text("Or try a sample")
+    with app.page.context.new_page() as page:
+        second = AppPage(page, url).open(f"{url}/?view=saved")
+        expect(second.sidebar).to_contain_text("gil")
+        second.settle()
+        app.click("Sign out")
+        expect(page.get_by_label("Your token")).to_be_visible()
+
+
 def test_a_database_is_opened_within_limits_until_the_token_is_revoked(
     app, server, shop, script, orders, tmp_path
 ):
