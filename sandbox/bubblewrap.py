@@ -13,7 +13,6 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-import time
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +25,7 @@ from sandbox.contract import SandboxConfig, SandboxError, TableFile
 from sandbox.guest import wire
 from sandbox.guest.limits import Limits
 from sandbox.launcher import BOOTSTRAP
+from sandbox.spill import SpillFolder, sweep
 
 _LIBRARIES = ("duckdb", "matplotlib", "numpy", "pandas", "pyarrow", "scipy", "seaborn", "statsmodels")
 _SYSTEM = (
@@ -43,19 +43,17 @@ _ISOLATION = (
     *("--unshare-cgroup-try", "--uid", "65534", "--gid", "65534", "--hostname", "sandbox"),
     *("--cap-drop", "ALL", "--as-pid-1", "--new-session", "--die-with-parent"),
 )
-_ABANDONED_S = 60
 
 
 class Bubble:
     def __init__(self, program: str, arguments: list[str], folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
         # The code may change the folder that it is given, so a private one encloses it.
-        self._folder = Path(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=folder))
-        spill = self._folder / "spill"
+        self._folder = SpillFolder(folder)
+        spill = self._folder.path / "spill"
         spill.mkdir()
-        self._stderr = self._folder / "stderr"
+        self._stderr = self._folder.path / "stderr"
         command = [program, "--bind", str(spill), wire.SPILL]
-        with tempfile.TemporaryFile(dir=self._folder) as rules, self._stderr.open("wb") as stderr:
+        with tempfile.TemporaryFile(dir=self._folder.path) as rules, self._stderr.open("wb") as stderr:
             if rules.write(seccomp.program(platform.machine()) or b""):
                 rules.seek(0)
                 command += ["--seccomp", str(rules.fileno())]
@@ -98,7 +96,7 @@ class Bubble:
             self._stdin.close()
         self._stdout.close()
         self._process.wait()
-        _delete(self._folder)
+        self._folder.delete()
 
 
 class BubblewrapLauncher:
@@ -133,11 +131,11 @@ class BubblewrapLauncher:
         return importlib.metadata.version(name)
 
     def launch(self, tables: Sequence[TableFile], limits: Limits, copy_tables: bool) -> Bubble:
-        folder = self._config.folder.absolute() / "spill"
+        folder = self._config.folder.absolute()
         arguments = [*self._arguments(tables, limits, self._font), "-c", BOOTSTRAP]
         arguments += map(_site_inside, range(len(_site_folders())))
         try:
-            _delete_abandoned(folder)
+            sweep(folder)
             return Bubble(_program(), arguments, folder)
         except OSError as error:
             raise SandboxError(f"bubblewrap could not start the sandbox: {error}") from error
@@ -203,19 +201,3 @@ def _site_inside(position: int) -> str:
 def _only_inside(folder: Path, others: Sequence[Path]) -> bool:
     """Whether the folder lies inside one of the others and holds none of them."""
     return any(other in folder.parents for other in others) and not any(folder in o.parents for o in others)
-
-
-def _delete_abandoned(folder: Path) -> None:
-    for left in folder.glob("[0-9]*-*"):
-        with contextlib.suppress(OSError, ValueError):
-            owner = int(left.name.partition("-")[0])
-            if not psutil.pid_exists(owner) and time.time() - left.stat().st_mtime > _ABANDONED_S:
-                _delete(left)
-
-
-def _delete(folder: Path) -> None:
-    try:
-        shutil.rmtree(folder)
-    except (OSError, RecursionError):  # the code made folders that are unreadable, or nested very deep
-        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
-            subprocess.run([*command, str(folder)], capture_output=True)

@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
-from sandbox import output
+from sandbox import output, spill
 from sandbox.contract import Output, Probe, Progress, SandboxConfig, SandboxError, TableFile
 from sandbox.guest import wire
 from sandbox.guest.limits import Limits
@@ -104,6 +104,7 @@ class SandboxPool:
     def release(self, key: str) -> None:
         """End the conversation's sandbox. An attempt that is running in it counts as cancelled."""
         self._end([key])
+        spill.sweep(self._config.folder)  # a process that was killed may have left its rows there
 
     def close(self) -> None:
         self._end(list(self._sessions))
