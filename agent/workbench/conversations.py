@@ -11,6 +11,7 @@ from pathlib import Path
 from agent.errors import BusyError, InputError
 from agent.samples import samples
 from agent.store.conversations import ConversationRow
+from agent.tables.options import split
 from agent.tables.types import Dataset, ReadOptions, Source
 from agent.workbench.databases import Progress, Snapshot
 from agent.workbench.inputs import user_text
@@ -29,10 +30,12 @@ class Conversations:
         self._services, self._owner, self._quota = services, owner, quota
         self._store, self._files = services.conversations, services.files
 
-    def create(self, files: Sequence[File], progress: Progress | None = None) -> Conversation:
+    def create(
+        self, files: Sequence[File], progress: Progress | None = None, *, keep_good: bool = False
+    ) -> Conversation:
         conversation_id = self._store.create(self._owner)
         try:
-            return self.add_files(conversation_id, files, progress)
+            return self.add_files(conversation_id, files, progress, keep_good=keep_good)
         except BaseException:
             self._store.delete(conversation_id)
             raise
@@ -57,36 +60,61 @@ class Conversations:
         ]
 
     def add_files(
-        self, conversation_id: str, files: Sequence[File], progress: Progress | None = None
+        self,
+        conversation_id: str,
+        files: Sequence[File],
+        progress: Progress | None = None,
+        *,
+        keep_good: bool = False,
     ) -> Conversation:
-        """A file with the name of an earlier one takes its place; earlier answers keep the data they had."""
+        """A file with the name of an earlier one takes its place and the user's overrules for it.
+
+        Earlier answers keep the data they had. With `keep_good`, bad files are an error only if all are bad.
+        """
         _require_some(files)
-        row = self._store.get(self._owner, conversation_id)
-        self._admit(files)
-        row = replace(row, opened_from=list(dict.fromkeys([*row.opened_from, *map(_origin, files)])))
-        added: list[Source] = []
-        try:
-            added.extend(self._keep(file) for file in files)
-            sources = self._sources(row)
-            places = {source.name: place for place, source in enumerate(sources)}
-            for source in added:
-                if source.name in places:
-                    sources[places.pop(source.name)] = source
-                else:
-                    sources.append(source)
-            return self._read(row, sources, progress)
-        except BaseException:
-            self._release(self._stored_paths([source.path for source in added]))
-            raise
+        row = self._row_to_change(conversation_id)
+        sources, origins = self._sources(row), list(row.opened_from)
+        places = {source.name: place for place, source in enumerate(sources)}
+        replaced, refused = [], []
+        for file in files:
+            place = places.get(file.name)
+            try:
+                source = self._take_in(file, None if place is None else sources[place], progress)
+            except InputError as error:
+                if not keep_good:
+                    raise
+                refused.append(str(error))
+                continue
+            origins.append(_origin(file))
+            if place is None:
+                sources.append(source)
+            else:
+                sources[places.pop(file.name)] = source
+                replaced.append(file.name)
+        if len(refused) == len(files):
+            raise InputError(" ".join(refused))
+        conversation = self._read(replace(row, opened_from=list(dict.fromkeys(origins))), sources, progress)
+        return conversation.model_copy(update={"replaced": replaced, "refused": refused})
+
+    def remove_file(self, conversation_id: str, file: int, progress: Progress | None = None) -> Conversation:
+        """Take out one of `sources`. Earlier answers keep the data they had."""
+        row = self._row_to_change(conversation_id)
+        sources = self._sources(row)
+        removed = sources.pop(_place(file, sources))
+        if not sources:
+            raise InputError(
+                f"{removed.name} is this conversation's only file. "
+                "Add another first, or delete the conversation."
+            )
+        return self._read(row, sources, progress)
 
     def set_options(
         self, conversation_id: str, file: int, options: ReadOptions, progress: Progress | None = None
     ) -> Conversation:
         """Read one of `sources` again, as the user says."""
-        row = self._store.get(self._owner, conversation_id)
-        self._admit([])
+        row = self._row_to_change(conversation_id)
         sources = self._sources(row)
-        sources[file].options = options
+        sources[_place(file, sources)].options = options
         return self._read(row, sources, progress)
 
     def opened_from(self, conversation_id: str) -> list[Path | None]:
@@ -120,16 +148,41 @@ class Conversations:
             shutil.rmtree(self._files.conversation_folder(row.id))
         self._release(paths)
 
-    def _admit(self, files: Sequence[File]) -> None:
+    def _row_to_change(self, conversation_id: str) -> ConversationRow:
+        row = self._store.get(self._owner, conversation_id)
+        if self._quota:
+            self._quota.spend_request()
+        return row
+
+    def _admit(self, file: File) -> None:
         if self._quota is None:
             return
-        self._quota.spend_request()
-        for file in files:
-            if isinstance(file, Upload):
-                self._quota.check_size(file.name, file.content.seek(0, os.SEEK_END))
-                file.content.seek(0)
-            elif not (isinstance(file, Snapshot) or any(file.path in sample.paths for sample in samples())):
-                raise InputError("A shared server opens no file by its path. Upload the file.")
+        if isinstance(file, Upload):
+            self._quota.check_size(file.name, file.content.seek(0, os.SEEK_END))
+            file.content.seek(0)
+        elif not (isinstance(file, Snapshot) or any(file.path in sample.paths for sample in samples())):
+            raise InputError("A shared server opens no file by its path. Upload the file.")
+
+    def _take_in(self, file: File, earlier: Source | None, progress: Progress | None) -> Source:
+        """Keep a file and read it alone, so that an error is its own."""
+        self._admit(file)
+        source = self._keep(file)
+
+        def columns(options: ReadOptions) -> set[str]:
+            dataset = self.inspect([source.model_copy(update={"options": options})], progress)
+            return {column.name for table in dataset.tables for column in table.columns}
+
+        overrules = split(earlier.options)[0] if earlier else ReadOptions()
+        try:
+            columns(_inherit(source.options, overrules))
+        except InputError:
+            if not (types := overrules.column_types):
+                raise
+            overrules.column_types = {}
+            present = columns(_inherit(source.options, overrules))
+            overrules.column_types = {name: kind for name, kind in types.items() if name in present}
+            columns(_inherit(source.options, overrules))
+        return source.model_copy(update={"options": _inherit(source.options, overrules)})
 
     def _keep(self, file: File) -> Source:
         if isinstance(file, Upload):
@@ -171,6 +224,20 @@ class Conversations:
     def _release(self, paths: list[str]) -> None:
         with self._files.lock():
             self._files.remove(self._store.unheld(paths))
+
+
+def _inherit(options: ReadOptions, overrules: ReadOptions) -> ReadOptions:
+    """What the user says of this file comes first, then what they said of the one that it replaces."""
+    if overrules == ReadOptions():
+        return options
+    earlier, now = (each.model_dump(exclude_none=True) for each in (overrules, split(options)[0]))
+    return ReadOptions(**earlier | now | {"column_types": earlier["column_types"] | now["column_types"]})
+
+
+def _place(file: int, sources: list[Source]) -> int:
+    if not 0 <= file < len(sources):
+        raise InputError("That file is no longer in this conversation.")
+    return file
 
 
 def _origin(file: File) -> str | None:

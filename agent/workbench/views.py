@@ -28,6 +28,9 @@ class ConversationSummary(BaseModel):
 class Conversation(ConversationSummary):
     sources: list[Source]
     dataset: Dataset
+    # Only from the call that added files:
+    replaced: list[str] = []  # the names of those that took an earlier one's place
+    refused: list[str] = []  # why each bad one was left out
 
 
 class Run(BaseModel):

@@ -57,6 +57,46 @@ def test_a_bad_file_leaves_the_conversation_as_it_was(desk, conversation, tmp_pa
     assert len(list((tmp_path / "home" / "uploads").iterdir())) == 1
 
 
+def test_the_good_files_of_an_upload_can_be_kept(desk, conversation):
+    files = [upload("orders.csv", ""), upload("more.csv", "a,b\nx,1\n")]
+
+    added = desk.conversations.add_files(conversation, files, keep_good=True)
+
+    assert (added.files, added.replaced) == (["orders.csv", "more.csv"], [])
+    assert added.refused == ["orders.csv is empty."]
+    with pytest.raises(InputError, match=r"a\.csv is empty\. b\.csv is empty"):
+        desk.conversations.create([upload("a.csv", ""), upload("b.csv", "")], keep_good=True)
+
+
+def test_a_file_of_the_same_name_inherits_the_overrules(desk):
+    said = ReadOptions(date_order="dmy", column_types={"code": "text", "gone": "text"})
+    first = desk.conversations.create([upload("sales.csv", "day,code,gone\n01/03/2024,7,1\n")])
+    desk.conversations.set_options(first.id, 0, said)
+
+    second = desk.conversations.add_files(first.id, [upload("sales.csv", "day,code\n02/04/2024,8\n")])
+
+    assert (first.replaced, second.replaced) == ([], ["sales.csv"])
+    assert second.dataset.tables[0].sample == [{"day": "2024-04-02", "code": "8"}]
+
+    newer = Upload("sales.csv", io.BytesIO(b"day,code\n02/04/2024,9\n"), ReadOptions(date_order="mdy"))
+    third = desk.conversations.add_files(first.id, [newer])
+    assert third.dataset.tables[0].sample == [{"day": "2024-02-04", "code": "9"}]
+
+
+def test_a_file_is_removed_and_earlier_answers_keep_it(desk, conversation):
+    run = desk.runs.wait(desk.runs.execute(conversation, RIGHT)).id
+    desk.conversations.add_files(conversation, [upload("more.csv", "a,b\nx,1\n")])
+
+    left = desk.conversations.remove_file(conversation, 0)
+
+    assert (left.files, [table.name for table in left.dataset.tables]) == (["more.csv"], ["more"])
+    assert desk.runs.wait(desk.runs.resume(run, code=RIGHT)).result == 815
+    with pytest.raises(InputError, match="only file"):
+        desk.conversations.remove_file(conversation, 0)
+    with pytest.raises(InputError, match="no longer"):
+        desk.conversations.remove_file(conversation, 1)
+
+
 def test_a_conversation_is_listed_only_once_its_files_are_read(desk):
     meanwhile = []
 
