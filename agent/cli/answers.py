@@ -116,6 +116,8 @@ def print_ending(run: "Run") -> None:
         f"{tokens:,} tokens"
     ] * bool(tokens)
     err(f"\nRun {answer.id}: {', '.join(facts)}", DIM)
+    if run.unrevised:
+        err(f"The report is as it was. {run.unrevised}")
     if run.stale:
         err("The conversation's files, or how they are read, have changed since this was asked.")
     if answer.pending:

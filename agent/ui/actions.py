@@ -39,13 +39,12 @@ def show_revise(run: Run) -> None:
         start_with_model(
             answer.conversation, answer.question, lambda d: d.runs.resume(answer.id, reply=comment)
         )
-        st.session_state[f"revised-{answer.id}"] = (run.prose, run.revisions_left - 1)
         st.rerun()
 
 
 def show_failed_revision(run: Run) -> None:
-    if st.session_state.get(f"revised-{run.answer.id}") == (run.prose, run.revisions_left):
-        st.info("The report is as it was: the model gave no other wording that passed the checks.")
+    if run.unrevised:
+        st.info(f"The report is as it was. {escape(run.unrevised)}")
 
 
 def show_export(run: Run) -> None:

@@ -9,6 +9,7 @@ from agent.errors import AbacistError
 from agent.records import RunSummary
 from agent.ui.consent import start_with_model
 from agent.ui.problems import guarded, show_problem
+from agent.ui.scrolling import focus_question_box
 from agent.ui.text import clipped
 from agent.ui.visitor import desk, prefer, preferences
 
@@ -32,7 +33,7 @@ def show_composer(conversation: Conversation, runs: list[RunSummary]) -> None:
         if problem := st.session_state.pop("unasked", None):
             show_problem(problem)
     running = next((run.id for run in runs if run.status == "running"), None)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="options"):
         _show_options()
         follows = None if running else _choose_followed(runs)
         if running:
@@ -52,6 +53,8 @@ def show_composer(conversation: Conversation, runs: list[RunSummary]) -> None:
         on_submit=_submit,
         args=(conversation.id, follows),
     )
+    if not blocked:
+        focus_question_box(f"{conversation.id}-{len(runs)}")
 
 
 def _box(conversation_id: str) -> str:

@@ -9,7 +9,7 @@ from agent.analyst import Desk, escape, pending_download
 from agent.ui.place import go_to
 from agent.ui.problems import guarded
 from agent.ui.sessions import has_workers, is_shared
-from agent.ui.visitor import desk, model_in_use, preferences, settings
+from agent.ui.visitor import desk, model_in_use, owner, preferences, settings
 
 
 @dataclass(frozen=True)
@@ -19,27 +19,33 @@ class Held:
     typed_in: str | None  # the key of the box that gets the question back, if the answer is no
 
 
+@st.cache_resource(show_spinner=False)
+def _held(user: str) -> dict[str, Held]:
+    """By conversation. It is the server's, so that it outlasts a reload."""
+    return {}
+
+
 def start_with_model(
     conversation_id: str, question: str, start: Callable[[Desk], object], typed_in: str | None = None
 ) -> None:
     if _unagreed_download():
-        st.session_state[f"held-{conversation_id}"] = Held(question, start, typed_in)
+        _held(owner())[conversation_id] = Held(question, start, typed_in)
     else:
         start(desk())
         st.session_state.started = st.session_state.get("started", 0) + 1
 
 
 def show_held_request(conversation_id: str) -> None:
-    key = f"held-{conversation_id}"
-    if key not in st.session_state:
+    waiting = _held(owner())
+    if conversation_id not in waiting:
         return
     download = _unagreed_download()
     if download is None:
         with guarded():
-            st.session_state.pop(key).start(desk())
+            waiting.pop(conversation_id).start(desk())
             st.rerun()
         return
-    held: Held = st.session_state[key]
+    held = waiting[conversation_id]
     with st.container(border=True):
         st.subheader("Download a model to answer with?", anchor=False)
         st.caption(f"Waiting: {escape(held.question)}")
@@ -54,7 +60,7 @@ def show_held_request(conversation_id: str) -> None:
             if not is_shared() and st.button("Use another model"):
                 go_to(view="settings", conversation=conversation_id)
             if st.button("Not now", type="tertiary"):
-                del st.session_state[key]
+                del waiting[conversation_id]
                 if held.typed_in:
                     st.session_state[held.typed_in] = held.question
                 st.rerun()

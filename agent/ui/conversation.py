@@ -10,6 +10,7 @@ from agent.ui.consent import show_held_request
 from agent.ui.data import show_data
 from agent.ui.place import go_to
 from agent.ui.problems import guarded
+from agent.ui.reading import show_what_was_read
 from agent.ui.scrolling import scroll_to
 from agent.ui.text import clipped, counted
 from agent.ui.turn import show_turn
@@ -29,12 +30,13 @@ def show_conversation(conversation_id: str) -> None:
         return
     runs = desk().runs.summaries(conversation_id)
     _show_heading(conversation)
+    with st.container():
+        show_what_was_read(conversation_id)
+        if not runs:
+            show_suggestions(conversation)
     show_data(conversation, expanded=not runs)
     with st.container(key="turns"):
         _show_turns(conversation, runs)
-    with st.container():
-        if not runs:
-            show_suggestions(conversation)
     with st.bottom:
         with st.container():
             show_held_request(conversation_id)

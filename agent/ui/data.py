@@ -28,7 +28,7 @@ def show_data(conversation: Conversation, expanded: bool) -> None:
     if notes := sum(len(table.notes) for table in tables):
         label += f" · {counted(notes, 'reading note')}"
     key = f"data-{conversation.id}-{expanded}"
-    panel = st.expander(label, expanded, icon=":material/table:", key=key, on_change="rerun")
+    panel = st.expander(label, expanded, key=key, on_change="rerun")
     if not panel.open:
         return
     with panel:
@@ -43,7 +43,7 @@ def show_data(conversation: Conversation, expanded: bool) -> None:
             "Columns": _columns,
             "Change the reading": _overrides,
             "Definitions": _definitions,
-            "Add files": _add_files,
+            "Files": _files,
         }
         key = f"tabs-{conversation.id}-{st.session_state.get('readings', 0)}"
         for tab, view in zip(st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True):
@@ -57,8 +57,11 @@ def _size(table: Table) -> str:
 
 
 def _preview(conversation: Conversation, table: Table) -> None:
+    if table.notes:
+        with st.container(key="small-notes"):
+            st.markdown(f"**How it was read**\n\n{bullets(note.text for note in table.notes)}")
     rows = preview(table, PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]
-    plain = st.column_config.NumberColumn(format="plain")
+    plain = st.column_config.NumberColumn(format="%s")  # "plain" draws 1001 as 1001.0000000000001
     by_type = {"date": st.column_config.DateColumn(), "integer": plain, "number": plain}
     formats = {column.name: by_type[column.type] for column in table.columns if column.type in by_type}
     height: int | Literal["auto"] = GRID_HEIGHT if len(rows) > 6 else "auto"
@@ -70,9 +73,6 @@ def _preview(conversation: Conversation, table: Table) -> None:
     if len(table.columns) > PREVIEW_COLUMNS:
         shown += f" The preview stops at {PREVIEW_COLUMNS} columns."
     st.caption(f"{', '.join(counts)}.{shown}")
-    if table.notes:
-        with st.container(key="small-notes"):
-            st.markdown(f"**How it was read**\n\n{bullets(note.text for note in table.notes)}")
 
 
 def _columns(conversation: Conversation, table: Table) -> None:
@@ -107,8 +107,8 @@ def _overrides(conversation: Conversation, table: Table) -> None:
     of_file = [each for each in conversation.dataset.tables if each.file == table.file]
     options.column_types = type_fields(key, given, of_file)
 
-    def read_again(desk: Desk, files: Sequence[File], progress: Progress) -> str:
-        return desk.conversations.set_options(conversation.id, place, options, progress).id
+    def read_again(desk: Desk, files: Sequence[File], progress: Progress) -> Conversation:
+        return desk.conversations.set_options(conversation.id, place, options, progress)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Read again", type="primary"):
@@ -124,6 +124,7 @@ def _definitions(conversation: Conversation, table: Table) -> None:
         "\n".join(kept.terms),
         placeholder="Revenue excludes refunds\nOur year starts in April",
         key=f"terms-{key}",
+        persist_state="session",
     )
     names = [column.name for column in table.columns]
     said = {name.casefold(): text for name, text in kept.columns.items()}
@@ -132,10 +133,14 @@ def _definitions(conversation: Conversation, table: Table) -> None:
         names,
         [name for name in names if name.casefold() in said],
         key=f"described-{key}",
+        persist_state="session",
     )
     columns = {
         name: st.text_input(
-            f"Meaning of {escape(name)}", said.get(name.casefold(), ""), key=f"means-{key}-{name}"
+            f"Meaning of {escape(name)}",
+            said.get(name.casefold(), ""),
+            key=f"means-{key}-{name}",
+            persist_state="session",
         )
         for name in described
     }
@@ -144,11 +149,25 @@ def _definitions(conversation: Conversation, table: Table) -> None:
         st.success("Saved. They go to the model with each question on a table that has these columns.")
 
 
-def _add_files(conversation: Conversation, table: Table) -> None:
-    def add(desk: Desk, files: Sequence[File], progress: Progress) -> str:
-        return desk.conversations.add_files(conversation.id, files, progress).id
+def _files(conversation: Conversation, table: Table) -> None:
+    def add(desk: Desk, files: Sequence[File], progress: Progress) -> Conversation:
+        return desk.conversations.add_files(conversation.id, files, progress, keep_good=True)
 
+    with st.container(gap=None):
+        for place in range(len(conversation.files)):
+            _offer_removal(conversation, place)
     choose_files(conversation.id, add)
     st.caption(
         "A file with the name of an earlier one takes its place. Earlier answers keep the data they had."
     )
+
+
+def _offer_removal(conversation: Conversation, place: int) -> None:
+    def remove(desk: Desk, files: Sequence[File], progress: Progress) -> Conversation:
+        return desk.conversations.remove_file(conversation.id, place, progress)
+
+    name, alone = conversation.files[place], len(conversation.files) == 1
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.markdown(escape(name), width="stretch")
+        if st.button("Remove", type="tertiary", key=f"remove-{place}-{name}", disabled=alone):
+            start_reading([], remove, name)

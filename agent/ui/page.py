@@ -8,12 +8,13 @@ from agent.ui.problems import guarded
 from agent.ui.reading import show_reading
 from agent.ui.sandbox_status import show_sandbox_problem
 from agent.ui.saved import show_saved
+from agent.ui.scrolling import fold_sidebar
 from agent.ui.settings import show_settings
 from agent.ui.sidebar import show_sidebar
 from agent.ui.start import show_start
 from agent.ui.summary import show_summary
 from agent.ui.theme import ICON, STYLE
-from agent.ui.visitor import owner
+from agent.ui.visitor import owner, watch_sign_in
 
 VIEWS = {"saved": show_saved, "summary": show_summary, "settings": show_settings}
 
@@ -23,8 +24,10 @@ def draw() -> None:
     st.html(STYLE)
     with guarded():
         owner()
+        watch_sign_in()
         with st.sidebar, guarded():
             show_sidebar()
+            fold_sidebar(f"{open_view()} {open_conversation_id()}")
         with st.container():
             show_sandbox_problem()
             if show_reading():

@@ -36,6 +36,10 @@ def _show_review(run: Run, code: str, key: str) -> None:
         st.caption(f"The attempt before it was not good enough:\n\n{bullets(troubles(earlier))}")
         with st.expander("What changed", type="compact"):
             st.code(diff(earlier.code, code), "diff", wrap_lines=True)
+    elif run.turned_down and not run.checking:
+        st.caption(f"Rewritten after your comment: “{escape(run.guidance[-1])}”")
+        with st.expander("What changed", expanded=True, type="compact"):
+            st.code(diff(run.turned_down, code), "diff", wrap_lines=True)
     approve, edit, reject = st.tabs(["Code", "Edit", "Reject"], key=f"review-{key}")
     with approve:
         st.code(code, line_numbers=True, wrap_lines=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from agent.analyst import Desk, ReadOptions, Source, Upload, escape
+from agent.analyst import Conversation, Desk, ReadOptions, Source, Upload, escape
 from agent.errors import Cancelled
 from agent.ui.job import Job, Progress
 from agent.ui.overrides import layout_fields
@@ -17,7 +17,7 @@ from agent.ui.sessions import is_shared, workbench
 from agent.ui.visitor import desk
 
 File = Source | Upload
-Read = Callable[[Desk, Sequence[File], Progress], str]  # gives the conversation to open afterwards
+Read = Callable[[Desk, Sequence[File], Progress], Conversation]  # which is opened afterwards
 
 UPLOAD_LIMIT_MB = 1024  # an upload is held in memory; a larger file is opened by its path
 QUICK_READ_S = 0.4  # a reading that ends this soon shows no bar
@@ -28,7 +28,7 @@ class Reading:
     title: str
     files: Sequence[File]
     read: Read
-    job: Job[str]
+    job: Job[Conversation]
     place: dict[str, str]  # where it began: a user who has gone elsewhere is not pulled back
     typed: dict[str, str]  # what its form held, which a failure must not take away
 
@@ -101,7 +101,7 @@ def _choose_from_database(key: str, read: Read, databases: list[str]) -> None:
             st.caption("Takes a copy of the rows as they are now. Nothing is written to the database.")
         tables = [name.strip() for name in typed.split(",") if name.strip()]
 
-        def fetch(desk: Desk, files: Sequence[File], progress: Progress) -> str:
+        def fetch(desk: Desk, files: Sequence[File], progress: Progress) -> Conversation:
             with desk.databases.snapshots(database, tables, query.strip() or None, None, progress) as taken:
                 return read(desk, taken, progress)
 
@@ -136,13 +136,29 @@ def show_reading() -> bool:
         return here
     if outcome.exception() is None:
         del st.session_state.reading
+        read = outcome.result()
+        st.session_state[f"read-{read.id}"] = read
         if here:
-            go_to(conversation=outcome.result())
+            go_to(conversation=read.id)
     elif isinstance(outcome.exception(), Cancelled):
         del st.session_state.reading
     elif here:
         _show_failure(reading)
     return False
+
+
+def show_what_was_read(conversation_id: str) -> None:
+    """Until the user dismisses it, or reads something else into the conversation."""
+    key = f"read-{conversation_id}"
+    read: Conversation | None = st.session_state.get(key)
+    if read is None or not (read.replaced or read.refused):
+        return
+    if read.replaced:
+        names = escape(", ".join(read.replaced))
+        st.info(f"Replaced {names}. How you said to read it is kept, and earlier answers keep their data.")
+    for problem in read.refused:
+        show_problem(f"Not added: {problem}")
+    st.button("Dismiss", type="tertiary", icon=":material/close:", on_click=st.session_state.pop, args=(key,))
 
 
 @st.fragment(run_every=0.3)

@@ -24,18 +24,27 @@ def show_sandbox_status() -> None:
     elif outcome.exception():
         st.caption(":material/gpp_bad: No sandbox: code cannot run")
     else:
+        _name(outcome.result())
+
+
+def _name(probe: Probe) -> None:
+    holds = ": every cap holds" * all(cap.holds for cap in probe.caps)
+    st.caption(f":material/verified_user: {NAMES[probe.kind]} sandbox{holds}")
+
+
+def show_loose_caps() -> None:
+    outcome = _probing().outcome
+    if outcome.done() and not outcome.exception():
         show_caps(outcome.result())
 
 
 def show_caps(probe: Probe) -> None:
-    loose = [cap for cap in probe.caps if not cap.holds]
-    if not loose:
-        st.caption(f":material/verified_user: {NAMES[probe.kind]} sandbox: every cap holds")
-        return
-    st.caption(f":material/gpp_maybe: {NAMES[probe.kind]} sandbox")
-    label = f":orange[{counted(len(loose), 'cap')} not enforced: {escape(', '.join(c.name for c in loose))}]"
-    with st.expander(label, type="compact"):
-        st.caption(bullets(f"{cap.name}: {cap.detail}" for cap in loose))
+    if loose := [cap for cap in probe.caps if not cap.holds]:
+        with st.container(border=True):
+            st.subheader("Sandbox", anchor=False)
+            cure = " To have them enforced, start Docker and then Abacist." * (probe.kind != "docker")
+            st.markdown(f"This computer does not enforce {counted(len(loose), 'cap')} on the code.{cure}")
+            st.caption(bullets(f"{cap.name}: {cap.detail}" for cap in loose))
 
 
 def show_sandbox_problem() -> None:
@@ -57,4 +66,4 @@ def _await_probe() -> None:
     elif outcome.exception():
         st.rerun()
     else:
-        show_caps(outcome.result())
+        _name(outcome.result())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from agent.analyst import Desk, escape
+from agent.analyst import Conversation, Desk, escape
 from agent.ui.job import Progress
 from agent.ui.reading import File, choose_files, start_reading
 from agent.ui.visitor import desk
@@ -23,8 +23,9 @@ def show_saved() -> None:
     st.markdown("Run the same code on new files. No model is asked, and the checks run again.")
     analysis = saved[st.selectbox("Analysis", saved)]
 
-    def replay(desk: Desk, files: Sequence[File], progress: Progress) -> str:
-        return desk.runs.get(desk.analyses.replay(analysis.name, files, progress)).answer.conversation
+    def replay(desk: Desk, files: Sequence[File], progress: Progress) -> Conversation:
+        run = desk.runs.get(desk.analyses.replay(analysis.name, files, progress))
+        return desk.conversations.get(run.answer.conversation)
 
     with st.container(border=True):
         st.subheader(escape(analysis.question), anchor=False)

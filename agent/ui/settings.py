@@ -9,6 +9,7 @@ from agent.ui.place import go_to, open_conversation_id
 from agent.ui.preferences import ModelChoice
 from agent.ui.problems import guarded
 from agent.ui.record import PRIVACY
+from agent.ui.sandbox_status import show_loose_caps
 from agent.ui.sessions import can_choose_model, workbench
 from agent.ui.visitor import model_in_use, prefer, preferences
 
@@ -36,6 +37,7 @@ def show_settings() -> None:
             st.caption("Whoever runs this server chooses the model.")
     with st.container(border=True):
         _show_privacy()
+    show_loose_caps()
     if open_conversation_id() and st.button("Back to the conversation", icon=":material/arrow_back:"):
         go_to(conversation=open_conversation_id())
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from agent.analyst import Desk, escape, samples, sources_at
+from agent.analyst import Conversation, Desk, escape, samples, sources_at
 from agent.ui.job import Progress
 from agent.ui.reading import File, choose_files, start_reading
 
@@ -26,5 +26,5 @@ def show_start() -> None:
                 st.caption(f"“{escape(sample.questions[0])}”")
 
 
-def _create(desk: Desk, files: Sequence[File], progress: Progress) -> str:
-    return desk.conversations.create(files, progress).id
+def _create(desk: Desk, files: Sequence[File], progress: Progress) -> Conversation:
+    return desk.conversations.create(files, progress, keep_good=True)

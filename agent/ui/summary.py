@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -53,7 +54,7 @@ def _figures(runs: pd.DataFrame) -> dict[str, str]:
         "Attempts per question": f"{runs['attempts'].mean():.1f}",
         "Model calls per question": f"{runs['model_calls'].mean():.1f}",
         "Median time": f"{runs['seconds'].median():.1f} s",
-        "Nine in ten within": f"{runs['seconds'].quantile(0.9, 'higher'):.1f} s",
+        "Nine in ten within": f"{np.quantile(runs['seconds'], 0.9, method='inverted_cdf'):.1f} s",
         "Tokens read": f"{read:,}",
         "Read from the cache": f"{runs['cached_tokens'].sum() / max(read, 1):.0%}",
         "Tokens written": f"{runs['completion_tokens'].sum():,}",

@@ -55,7 +55,7 @@ STYLE = """<style>
 .st-key-menu-conversations { max-height: max(9rem, 100vh - 32rem); overflow-y: auto; }
 .st-key-menu-conversations [data-testid=stCaptionContainer] { margin: .4rem .6rem -.9rem; }
 [class*=st-key-turn-] { scroll-margin-top: 4rem; }
-[data-testid=stElementContainer]:has(.scroller) { display: none; }
+[data-testid=stElementContainer]:has(.script) { display: none; }
 /* Room for the latest question to stand at the top while its answer grows. */
 .st-key-turns > :has(+ * .scroller) { min-height: calc(100vh - 15rem); }
 [class*=st-key-steps] summary { pointer-events: none; }
@@ -66,6 +66,15 @@ STYLE = """<style>
 [class*=st-key-small] :is(p, li) { font-size: .9rem; }
 [class*=st-key-small] :is(p, ul) { margin-bottom: .1rem; }
 [class*=st-key-small] [data-testid=stMarkdownContainer] { margin-bottom: 0; }
+/* The dark theme's own green is for text: white on it is too faint. */
+button[kind^=primary]:enabled { background: #0f766e; border-color: #0f766e; }
+@media (max-width: 640px) {
+  [data-testid=stMainBlockContainer] { padding-inline: .75rem; }
+  [data-testid=stBottomBlockContainer] { padding: .25rem .75rem .5rem; }
+  [data-testid=stElementToolbar] { display: none; }
+  .st-key-options { flex-wrap: nowrap; overflow-x: auto; }
+  .st-key-options > * { flex-shrink: 0; }
+}
 </style>"""
 
 

@@ -101,7 +101,7 @@ class Analyses:
             history=[Turn(question=earlier, code=nothing, result=nothing) for earlier in analysis.earlier],
             definitions=analysis.definitions,
         )
-        privacy = self._launcher.settings.privacy
+        privacy = self._launcher.privacy
         options = Options(checks=analysis.checks, uses_model=False, privacy=privacy)
         told = {"guidance": analysis.guidance, "warnings": warnings, "changes": fit.changes}
         state = given_code(analysis.code, options, unattended=True) | told

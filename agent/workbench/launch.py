@@ -11,8 +11,9 @@ from typing import Any
 
 from agent.errors import SetupError
 from agent.models.types import ChatModel
-from agent.records import Answer, Event
+from agent.records import Answer, Event, Privacy
 from agent.settings import Settings
+from agent.store.documents import DocumentStore
 from agent.store.liveness import this_process
 from agent.store.runs import LostRun, RunRow, RunStore
 from agent.workbench.again import describe_files
@@ -37,6 +38,12 @@ class Launcher:
     model: ChatModel | None = None
     quota: Quota | None = None
 
+    @property
+    def privacy(self) -> Privacy:
+        """What the user chose in the app holds for their other ways in, too."""
+        chosen = DocumentStore(self.services.engine, self.owner, "preferences").all().get("app", {})
+        return "strict" if chosen.get("strict") else self.settings.privacy
+
     def start(self, conversation_id: str, request: Request, notes: Sequence[str] = ()) -> str:
         at_once = self._admit()
         services, task, run_id = self.services, request.task, secrets.token_hex(6)
@@ -59,7 +66,7 @@ class Launcher:
             request.model_dump(mode="json"),
             Standing(answer=answer).model_dump(mode="json"),
             holder=self._holder(),
-            strict=self.settings.privacy == "strict",
+            strict=self.privacy == "strict",
         )
         if request.after_step and request.origin:
             kept = services.files.run_folder(conversation_id, request.origin)
@@ -71,7 +78,7 @@ class Launcher:
         return run_id
 
     def reopen(self, row: RunRow, command: dict[str, Any] | None) -> None:
-        strict = self.settings.privacy == "strict"
+        strict = self.privacy == "strict"
         self.services.runs.reopen(row, self._admit(), holder=self._holder(), command=command, strict=strict)
         self._dispatch(row.id)
 

@@ -52,6 +52,9 @@ class RunReader:
             check_attempts=standing.check_attempts,
             result_rows=standing.result.rows if standing.result else None,
             revisions_left=MAX_REVISIONS - standing.revisions,
+            unrevised=standing.unrevised,
+            guidance=standing.guidance,
+            turned_down=standing.turned_down,
             resumable=is_resumable(row.status, standing),
             privacy=row.request["state"]["options"]["privacy"],
             seconds=standing.seconds,
@@ -113,6 +116,7 @@ class RunReader:
             )
             for run in finished
             if (usage := Usage(**stored[run.id]["answer"]["usage"])).model_calls
+            or (run.status == "failed" and self._row(run.id).request["kind"] == "ask")
         ]
 
     def rows_after(self, run_id: str, step: int) -> Result:
@@ -134,6 +138,9 @@ class RunReader:
         from agent.report.export import export
 
         row, run = self._answered(run_id), self.get(run_id)
+        inputs = filter(None, self._services.conversations.get(self._owner, row.conversation).opened_from)
+        if out.exists() and any(Path(path).exists() and out.samefile(path) for path in inputs):
+            raise InputError(f"{out} is a file that this conversation reads. Export under another name.")
         parquet = Standing(**row.standing).parquet
         export(
             run.answer,

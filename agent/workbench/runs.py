@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import Any, get_args
 
 from agent.errors import BusyError, InputError
-from agent.records import Effort, Privacy, Worded
+from agent.records import Effort, Worded
 from agent.store.runs import RunRow
 from agent.workbench.again import files_behind, with_options
 from agent.workbench.conversations import Conversations
@@ -59,7 +59,7 @@ class Runs(RunReader):
             raise InputError(f"Run {follows} belongs to another conversation.")
         options = Options(
             effort=effort,
-            privacy=self._privacy,
+            privacy=self._launcher.privacy,
             max_attempts=max_attempts,
             review=review,
             report=report,
@@ -160,10 +160,6 @@ class Runs(RunReader):
         return self._launcher.start(row.conversation, Request.model_validate(row.request | changes))
 
     @property
-    def _privacy(self) -> Privacy:
-        return self._launcher.settings.privacy
-
-    @property
     def _cross_check(self) -> bool:
         return self._launcher.settings.cross_check == "on"
 
@@ -216,7 +212,7 @@ class Runs(RunReader):
         request = Request(**row.request)
         if row.status not in ANSWERED or standing.result is None:
             raise InputError(f"Run {row.id} has no result to write about, and waits for no reply.")
-        if "strict" in (self._privacy, request.privacy):
+        if "strict" in (self._launcher.privacy, request.privacy):
             raise InputError("Under strict privacy no model sees the result, so none can revise the report.")
         if standing.revisions >= MAX_REVISIONS:
             raise InputError(f"This report has been revised {MAX_REVISIONS} times, which is the limit.")

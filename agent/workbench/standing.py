@@ -20,6 +20,8 @@ def standing_of(state: State, before: Standing) -> Standing:
         prose=state.prose or "",
         guidance=state.guidance,
         revisions=state.revisions,
+        unrevised=state.unrevised,
+        turned_down=state.turned_down,
         check_attempts=[trial.summary() for trial in state.trials if trial.calculation != "first"],
         checking=state.checking or is_due(state),
         picked=bool(state.comparison and state.comparison.picked and not state.fork),

@@ -47,6 +47,8 @@ class Standing(BaseModel):
     parquet: str | None = None
     guidance: list[str] = []
     revisions: int = 0
+    unrevised: str = ""
+    turned_down: str = ""
     check_attempts: list[Attempt] = []
     picked: bool = False  # the user chose between the alternatives
     fork: Fork | None = None  # set where the alternatives are two readings of a file

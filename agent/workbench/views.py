@@ -47,6 +47,9 @@ class Run(BaseModel):
     check_attempts: list[Attempt]  # of the cross-check
     result_rows: int | None
     revisions_left: int
+    unrevised: str  # why the latest revision left the prose as it was
+    guidance: list[str]  # the user's replies and review comments
+    turned_down: str  # the code that the latest review comment rejected
     resumable: bool  # it was stopped, interrupted, or failed for want of a model or sandbox
     privacy: Privacy
     seconds: float

@@ -45,5 +45,6 @@ def ask_back(state: State, context: Context) -> None:
     reply = interrupt(Pending(kind="question", text=question).model_dump())["reply"]
     # Only the reply is guidance: the question names the readings that the user did not choose, too.
     state.guidance.append(reply)
+    state.asked_back[reply] = question
     exchange = f"You asked: {question} The user replied: {reply}"
     state.looks.append(state.as_written(exchange))

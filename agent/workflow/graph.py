@@ -78,6 +78,8 @@ def _after_validate(state: State) -> str:
     if state.checking:
         return "generate" if crosscheck.may_retry(state) else "cross_check"
     latest = state.trials[-1]
+    if state.edited and latest.execution is None:
+        return "review"
     if not (latest.usable if state.given else settled(state.trials)) and _may_retry(state):
         return "generate"
     return "critique" if state.options.effort == "thorough" and latest.usable else "settle"
@@ -114,7 +116,7 @@ _STEPS: dict[Step, tuple[Route, list[str]] | str] = {
     ),
     nodes.review: (_after_review, ["execute", "ground", "cross_check"]),
     nodes.execute: "validate",
-    nodes.validate: (_after_validate, ["generate", "critique", "settle", "cross_check"]),
+    nodes.validate: (_after_validate, ["generate", "review", "critique", "settle", "cross_check"]),
     thorough.critique: (_after_critique, ["generate", "settle"]),
     nodes.settle: (_after_settle, ["cross_check", "report", END]),
     crosscheck.cross_check: (_after_cross_check, ["generate", "settle"]),

@@ -14,7 +14,7 @@ from agent.workflow.coding import Brief, next_move, no_code, small_brief
 from agent.workflow.context import Context
 from agent.workflow.detours import may_ask, may_look
 from agent.workflow.grounding.survey import survey
-from agent.workflow.prose import write_prose
+from agent.workflow.prose import NotRevised, write_prose
 from agent.workflow.replies import stated_assumptions
 from agent.workflow.state import State, Verdict
 from agent.workflow.task import CurableFinding, Trial
@@ -83,11 +83,12 @@ def review(state: State, context: Context) -> None:
         state.trials = [] if state.checking else state.trials[:-1]
         state.guidance.append(decision["reply"])
         state.calculation, state.chosen, state.rejected, state.given = "first", None, True, False
-        state.verdict = Verdict()
+        state.verdict, state.turned_down, state.edited = Verdict(), trial.code, False
     elif decision.get("code", trial.code) != trial.code:
         state.trials[-1] = trial.model_copy(update={"code": decision["code"]})
         state.outdated += stated_assumptions(trial.code) * (not state.checking)
         state.given = state.given or not state.checking
+        state.edited = not state.checking
 
 
 def execute(state: State, context: Context) -> None:
@@ -112,6 +113,8 @@ def validate(state: State, context: Context) -> None:
         ]
     context.emit(Event(kind="attempt", data=trial.summary().model_dump()))
     state.trials[-1] = trial
+    if state.edited and not trial.usable:  # it goes back to its author, not to the model
+        state.trials.append(Trial(code=trial.code))
 
 
 def settle(state: State, context: Context) -> None:
@@ -131,7 +134,7 @@ def settle(state: State, context: Context) -> None:
 def report(state: State, context: Context) -> None:
     assert state.chosen is not None
     trial, question = state.trials[state.chosen], context.asked.question
-    result, comment, state.comment = trial.result, state.comment, ""
+    result, comment, state.comment, state.unrevised = trial.result, state.comment, "", ""
     plain = assemble(question, result.value, result.truncated, result.rows) if result else ""
     if result is None or not state.options.uses_model:
         context.emit(Event(kind="sentence", text=plain))
@@ -156,6 +159,8 @@ def report(state: State, context: Context) -> None:
             comment=comment or None,
         )
         state.revisions += bool(comment)
+    except NotRevised as reason:
+        state.unrevised = str(reason)
     except Cancelled:
         # What is already checked and shown stays, the result and the first sentences alike.
         state.prose = state.prose or "".join(shown).strip() or plain

@@ -24,6 +24,10 @@ _SHORT_NOTES, _LONG_NOTES = 400, 3000  # characters
 _NOT_PROSE = re.compile(r"#{1,6} |.*\|.*\||\W*$")
 
 
+class NotRevised(Exception):
+    """A revision that is not whole takes nothing away. Its text says why, for the user."""
+
+
 @dataclass(frozen=True)
 class ResultPart:
     result: Result
@@ -68,10 +72,15 @@ def write_prose(
         }
         check = FigureCheck(seen, [question, *assumptions, *notes], code)
         sources = "".join([seen.text, question, *assumptions, *notes])
-        if prose := _WriteUp(gateway, parts, check, sources, on_sentence).write():
+        write_up = _WriteUp(gateway, parts, check, sources, on_sentence)
+        prose = write_up.write()
+        if previous and write_up.problem:
+            raise NotRevised(write_up.problem)
+        if prose:
             return prose
-    # A revision that fails takes nothing away.
-    prose = previous or assemble(question, result.value, result.truncated, result.rows)
+    if previous:
+        raise NotRevised("The model gave no other wording of this result.")
+    prose = assemble(question, result.value, result.truncated, result.rows)
     on_sentence(prose)
     return prose
 
@@ -118,6 +127,7 @@ class _WriteUp:
         self._gateway, self._parts, self._on_sentence = gateway, parts, on_sentence
         self._check, self._sources = check, sources
         self._shown = ""
+        self.problem = ""  # why the prose is not all that the model meant to write
         self._waiting: list[_Sentence] = []
 
     def write(self) -> str:
@@ -127,6 +137,9 @@ class _WriteUp:
             self._retry()
         except ModelError as error:
             _log.warning("The model failed while it wrote the report: %s", error)
+            self.problem = str(error)
+        if not self.problem and any(each.verdict.objection for each in self._waiting):
+            self.problem = "The new wording gave a figure that the result does not hold."
         self._release()
         return self._shown
 
@@ -210,6 +223,7 @@ class _WriteUp:
             temperature=0 if profile.small else None,
             on_text=on_text,
         )
+        self.problem = "The model's reply was cut off." * (reply.cut_off and room > 0)
         if not reply.cut_off:
             read(sentences.unfinished.strip(), "")
 

@@ -54,6 +54,9 @@ class State(BaseModel):
     guidance: list[str] = []  # the user's replies and review comments
     warnings: list[str] = []  # doubts that no single attempt owns
     changes: list[str] = []  # how the data differs from a replayed analysis's
+    asked_back: dict[str, str] = {}  # the model's question, by the reply that it got
+    turned_down: str = ""  # the code that the latest review comment rejected
+    edited: bool = False  # the user rewrote the code at its review
     outdated: list[str] = []  # what the code assumed before the user edited it
 
     plan: Plan | None = None
@@ -80,6 +83,7 @@ class State(BaseModel):
     prose: str | None = None
     comment: str = ""  # how to revise the prose
     revisions: int = 0
+    unrevised: str = ""  # why the latest revision left the prose as it was
 
     @property
     def checking(self) -> bool:

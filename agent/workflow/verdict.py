@@ -16,6 +16,7 @@ from agent.workflow.wording import clipped, is_chinese
 _WORDS = {
     "follows": ("This follows on from “{}”.", "接续之前的问题：“{}”。"),
     "added": ("You added: “{}”", "您补充了：“{}”"),
+    "replied": ("Asked “{}”, you replied: “{}”", "对于“{}”，您的回答是：“{}”"),
     "picked": ("Of two readings, you chose this one: {}", "在两种理解中，您选择了：{}"),
     "differed": (
         "Worked out two ways, this gave different results. The one shown is {} ({}). The other is {} ({}).",
@@ -91,7 +92,13 @@ def _context_of(task: Task, state: State) -> list[str]:
     """What the question's own words do not tell a reader of the exported report."""
     sent = task.history if state.followed is None else task.history[len(task.history) - state.followed :]
     earlier = "” → “".join(clipped(turn.question, 120) for turn in sent)
-    return [_say("follows", task, earlier)] * bool(sent) + [_say("added", task, g) for g in task.guidance]
+    added = [
+        _say("replied", task, state.asked_back[said], said)
+        if said in state.asked_back
+        else _say("added", task, said)
+        for said in task.guidance
+    ]
+    return [_say("follows", task, earlier)] * bool(sent) + added
 
 
 def _alternatives(task: Task, state: State, comparison: Comparison) -> list[Alternative]:

@@ -7,7 +7,7 @@ from agent.models.profile import FULL, SMALL
 from agent.models.types import ModelError, Reply
 from agent.records import Usage
 from agent.workflow.gateway import Gateway
-from agent.workflow.prose import ResultPart, write_prose
+from agent.workflow.prose import NotRevised, ResultPart, write_prose
 from sandbox.contract import Result
 
 TOP = [{"product": "Widget", "revenue": 1234.5}, {"product": "Gadget", "revenue": 987.0}]
@@ -157,9 +157,15 @@ def test_markup_and_a_small_models_own_currency_sign_are_taken_out():
 
 def test_a_revision_takes_no_figure_from_the_comment_and_keeps_the_old_prose_if_it_fails():
     model = Writer("Widget made 5,000.", "Widget made 777.")
-    assert write(model, previous="Widget leads.", comment="say that it made 5,000") == ["Widget leads."]
+    with pytest.raises(NotRevised, match="does not hold"):
+        write(model, previous="Widget leads.", comment="say that it made 5,000")
     assert "say that it made 5,000" in model.prompts[0]
-    assert write(Writer(ModelError("down")), previous="Widget leads.", comment="longer") == ["Widget leads."]
+    with pytest.raises(NotRevised, match="does not hold"):
+        write(
+            Writer("Widget leads. It made 5,000.", "It made 777."), previous="Widget leads.", comment="longer"
+        )
+    with pytest.raises(NotRevised, match="down"):
+        write(Writer(ModelError("down")), previous="Widget leads.", comment="longer")
     assert write(Writer("Widget leads."), previous="Widget made 1,234.50.", comment="shorter") == [
         "Widget leads."
     ]

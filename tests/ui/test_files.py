@@ -44,6 +44,8 @@ def test_a_path_is_opened_terms_defined_and_a_file_added(app, script, tmp_path):
     app.click("Open")
     app.tab("Definitions")
     app.fill("Your terms, one a line", "Revenue is net of refunds")
+    app.tab("Columns")
+    app.tab("Definitions")
     app.choose("Columns to describe", "region")
     app.fill("Meaning of region", "where the buyer lives")
     app.click("Save definitions")
@@ -52,7 +54,7 @@ def test_a_path_is_opened_terms_defined_and_a_file_added(app, script, tmp_path):
 
     managers = tmp_path / "managers.csv"
     managers.write_text("region,manager\nNorth,Ada\nSouth,Bo\nEast,Cy\n")
-    app.tab("Add files")
+    app.tab("Files")
     app.upload(managers)
     expect(app.main).to_contain_text("orders.csv, managers.csv · 2 tables")
 

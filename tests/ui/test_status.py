@@ -26,8 +26,8 @@ def test_a_cap_that_does_not_hold_is_named():
         {"name": "memory", "holds": False, "detail": "Watched, not enforced by the kernel."},
     ]
     page = drawn(script, Probe(kind="bubblewrap", version="1", caps=caps))
-    assert "1 cap not enforced: memory" in page.expander[0].label
-    assert page.expander[0].caption[0].value == "- memory: Watched, not enforced by the kernel."
+    assert "does not enforce 1 cap" in page.markdown[0].value and "start Docker" in page.markdown[0].value
+    assert page.caption[0].value == "- memory: Watched, not enforced by the kernel."
 
 
 def test_the_end_of_the_sandbox_check_leaves_a_message_on_the_page(monkeypatch):

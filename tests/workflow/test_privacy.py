@@ -93,3 +93,10 @@ def test_what_the_model_wrote_under_the_default_level_is_not_resent_under_strict
 
     assert model.requests
     assert leaked(model.requests) == []
+
+
+def test_strict_as_chosen_in_the_app_holds_for_python_too(analyst, desk, model, marked):
+    desk.preferences.put("app", {"strict": True})
+    model.reply(fenced("result = df['amount'].sum()"))
+    assert analyst.ask("What is the total?", marked).result == 159762
+    assert leaked(model.requests) == []

@@ -3,6 +3,7 @@
 import pytest
 
 from agent import Analyst, InputError
+from tests.scripted_model import Error
 from tests.workflow.script import BROKEN, LOSSY, PROSE, QUESTION, RIGHT, fenced, sent
 
 NORTH = "result = df[df['region'] == 'North']['amount'].sum()"
@@ -31,6 +32,50 @@ def test_edited_code_is_warned_about_but_not_overruled(analyst, model, orders):
     answer = analyst.resume(paused.id, code=LOSSY)
 
     assert (answer.status, answer.code, len(model.requests)) == ("doubtful", LOSSY, 1)
+
+
+def test_a_typo_in_edited_code_goes_back_to_its_author(analyst, model, orders):
+    model.reply(fenced(NORTH))
+    paused = analyst.ask(QUESTION, orders, review=True, report=False)
+
+    again = analyst.resume(paused.id, code=RIGHT + ")")
+    assert (again.status, again.pending.text) == ("needs_input", RIGHT + ")")
+    assert "SyntaxError" in again.attempts[0].error
+    assert (analyst.resume(paused.id, code=RIGHT).result, len(model.requests)) == (815, 1)
+
+
+def test_a_revision_that_meets_an_outage_keeps_the_prose_and_is_not_counted(desk, conversation, model):
+    model.reply(fenced(RIGHT), PROSE, Error(401))
+    run_id = desk.runs.wait(desk.runs.ask(conversation, QUESTION)).id
+    desk.runs.wait(desk.runs.resume(run_id, reply="shorter"))
+
+    run = desk.runs.get(run_id)
+    assert (run.prose, run.revisions_left) == (PROSE, 5) and "key" in run.unrevised
+
+
+def test_a_reply_is_listed_with_its_question(analyst, model, orders):
+    model.reply("ASK: With returns?", fenced(RIGHT))
+    answer = analyst.resume(analyst.ask(QUESTION, orders, report=False).id, reply="Yes")
+    assert answer.assumptions == ["Asked “With returns?”, you replied: “Yes”"]
+
+
+def test_an_export_never_overwrites_the_input(analyst, orders):
+    before = orders.read_bytes()
+    with pytest.raises(InputError, match="another name"):
+        analyst.export(analyst.execute(RIGHT, orders).id, orders)
+    assert orders.read_bytes() == before
+
+
+def test_a_question_that_found_no_model_counts_in_the_totals(desk, conversation, model):
+    model.reply(Error(401))
+    list(desk.runs.follow(desk.runs.ask(conversation, QUESTION)))
+    assert [run.status for run in desk.runs.totals()] == ["failed"]
+
+
+def test_a_value_that_the_data_lacks_is_named(analyst, model, orders):
+    model.respond = lambda messages: "```sql\nSELECT avg(amount) FROM df WHERE region = 'Atlantis'\n```"
+    answer = analyst.ask("The average in Atlantis?", orders, report=False)
+    assert "'Atlantis' in region, which holds no such value" in answer.doubts[0]
 
 
 def test_a_rejection_sends_the_comment_and_costs_no_attempt(analyst, model, orders):
