@@ -4,7 +4,7 @@ from langgraph.types import interrupt
 
 from agent.errors import Cancelled
 from agent.models.types import ModelError
-from agent.records import Event, Pending
+from agent.records import Event, Pending, Worded
 from agent.report.compose import assemble
 from agent.report.text import sanitize
 from agent.workflow import crosscheck, rereading
