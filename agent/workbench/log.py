@@ -3,6 +3,7 @@
 import json
 import logging
 import traceback
+from contextlib import suppress
 from datetime import UTC, datetime
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -26,9 +27,13 @@ class _SharedFile(RotatingFileHandler):
 
     def emit(self, record: logging.LogRecord) -> None:
         super().emit(record)
-        if self.stream:
-            self.stream.close()
-            self.stream = None
+        stream, self.stream = self.stream, None
+        if stream:
+            with suppress(OSError):
+                stream.close()
+
+    def handleError(self, record: logging.LogRecord) -> None:
+        """A line that cannot be written is dropped. By default it would go to stderr, with what it quotes."""
 
 
 def open_log(home: Path) -> logging.Logger:

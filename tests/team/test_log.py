@@ -1,4 +1,7 @@
 import json
+from pathlib import Path
+
+import pytest
 
 from agent.workbench.log import open_log
 
@@ -19,3 +22,14 @@ def test_a_full_log_is_rotated_once_however_many_processes_share_it(tmp_path):
         file.name: [json.loads(line)["event"] for line in file.read_text().strip().splitlines()]
         for file in tmp_path.glob("abacist.log*")
     } == {"abacist.log": ["late"] * 4, "abacist.log.1": ["early"] * 4}
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_log_on_a_full_disk_is_silent(tmp_path, capsys):
+    (tmp_path / "abacist.log").symlink_to("/dev/full")
+    log = open_log(tmp_path)
+
+    log.info("step")
+    log.handlers[0].close()
+
+    assert capsys.readouterr().err == ""
