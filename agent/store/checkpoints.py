@@ -1,7 +1,7 @@
 """LangGraph's checkpoints: one thread for each run."""
 
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -37,13 +37,6 @@ class Checkpoints:
                 tune_sqlite(self._connection)
             saver.setup()
         self.saver: BaseCheckpointSaver[str] = saver
-
-    def delete(self, run_ids: Iterable[str]) -> None:
-        for run_id in run_ids:
-            self.saver.delete_thread(run_id)
-        if isinstance(self.saver, SqliteSaver):
-            with self.saver.lock:
-                self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def rename_pending_writes(self, old: str, new: str) -> None:
         """What a step wrote before its checkpoint was saved. A saver has no way to change it."""

@@ -9,8 +9,7 @@ from typing import Any
 from sqlalchemy import Engine, delete, insert, select, update
 
 from agent.errors import NotFoundError
-from agent.store.database import flush_deleted
-from agent.store.schema import conversations, holdings, runs
+from agent.store.schema import conversations, holdings
 
 
 @dataclass(frozen=True)
@@ -76,18 +75,17 @@ class ConversationStore:
                 connection.execute(insert(holdings).values(conversation=seen.id, path=path))
         return True
 
-    def unheld(self, paths: Iterable[str]) -> set[str]:
-        wanted = set(paths)
+    def ids(self) -> set[str]:
         with self.engine.connect() as connection:
-            return wanted - set(
-                connection.scalars(select(holdings.c.path).where(holdings.c.path.in_(wanted)))
-            )
+            return set(connection.scalars(select(conversations.c.id)))
 
-    def delete(self, conversation_id: str) -> tuple[list[str], list[str]]:
-        """Returns the runs that went with it, and the paths that it held."""
+    def held(self) -> set[str]:
+        with self.engine.connect() as connection:
+            return set(connection.scalars(select(holdings.c.path)))
+
+    def delete(self, conversation_id: str) -> set[str]:
+        """With its runs. Returns the paths that it held."""
         with self.engine.begin() as connection:
-            run_ids = list(connection.scalars(select(runs.c.id).filter_by(conversation=conversation_id)))
-            paths = list(connection.scalars(select(holdings.c.path).filter_by(conversation=conversation_id)))
+            paths = set(connection.scalars(select(holdings.c.path).filter_by(conversation=conversation_id)))
             connection.execute(delete(conversations).filter_by(id=conversation_id))
-        flush_deleted(self.engine)
-        return run_ids, paths
+        return paths

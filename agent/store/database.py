@@ -1,21 +1,27 @@
 """Opens the database of records, migrates an older format, and refuses a newer one."""
 
+import os
+import secrets
 import sqlite3
+import stat
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import URL, Engine, create_engine, event, insert, inspect, select
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import URL, Connection, Engine, create_engine, event, insert, inspect, select
+from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from agent import postgres
 from agent.errors import SetupError
+from agent.store.disk import DiskFullError, full_disk, naming_full_disk
 from agent.store.liveness import SILENCE_S
-from agent.store.schema import FORMAT_VERSION, metadata, store_format
+from agent.store.schema import FORMAT_VERSION, documents, metadata, store_format
 
 _SETUP_LOCK = 0xABAC157
+_IDENTITY = {"owner": "", "kind": "store", "name": "identity"}
 
 
 def tune_sqlite(connection: sqlite3.Connection) -> None:
@@ -43,9 +49,9 @@ def open_database(home: Path, url: str | None = None) -> Engine:
     """PostgreSQL at `url`, or else SQLite in `home`."""
     path = home / "abacist.sqlite"
     try:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with setup_lock(home, url):
-            engine = _postgres_engine(url) if url else _sqlite_engine(path)
+        _make_private(home)
+        with naming_full_disk(home), setup_lock(home, url):
+            engine = _postgres_engine(url, home) if url else _sqlite_engine(path)
             if (version := _format_of(engine, "PostgreSQL" if url else str(home))) < FORMAT_VERSION:
                 from agent.store.migrations import migrate
 
@@ -59,13 +65,62 @@ def open_database(home: Path, url: str | None = None) -> Engine:
     return engine
 
 
+def _make_private(home: Path) -> None:
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    status = home.stat()
+    if os.name != "posix" or not status.st_mode & 0o077:
+        return
+    if not status.st_mode & stat.S_ISVTX:  # such a folder, like /tmp, is meant for everyone
+        with suppress(PermissionError):
+            home.chmod(stat.S_IMODE(status.st_mode) & ~0o077)
+            return
+        # A file system without modes, or a volume that is lent to a group and closed to the rest.
+        if status.st_uid == os.getuid() or not status.st_mode & 0o007:
+            return
+    raise SetupError(
+        f"ABACIST_HOME is {home}, which other accounts can read and Abacist cannot make private. "
+        "Use a folder of your own."
+    )
+
+
+def identity(engine: Engine) -> tuple[str, bool]:
+    """The store's id, and whether the store is older than its id."""
+    while True:
+        with suppress(IntegrityError), engine.begin() as connection:
+            if found := connection.scalar(select(documents.c.document).filter_by(**_IDENTITY)):
+                return found["id"], found["older"]
+            _give_identity(connection, older=True)
+
+
+def _give_identity(connection: Connection, *, older: bool) -> None:
+    document = {"id": secrets.token_hex(6), "older": older}
+    connection.execute(insert(documents).values(document=document, **_IDENTITY))
+
+
+@contextmanager
+def checkpoint_engine(home: Path, records: Engine) -> Iterator[Engine]:
+    """The database that holds the checkpoints, if there are any."""
+    path = home / "checkpoints.sqlite"
+    if records.dialect.name != "sqlite" or not path.exists():
+        yield records
+        return
+    engine = _sqlite_engine(path)
+    try:
+        with setup_lock(home, None):  # two that turn on WAL at once do not wait for each other
+            engine.connect().close()
+        yield engine
+    finally:
+        engine.dispose()
+
+
 def _sqlite_engine(path: Path) -> Engine:
     engine = create_engine(URL.create("sqlite", database=str(path)), max_overflow=-1)
     event.listen(engine, "connect", lambda connection, _: tune_sqlite(connection))
+    _name_full_disk(engine, path.parent)
     return engine
 
 
-def _postgres_engine(url: str) -> Engine:
+def _postgres_engine(url: str, home: Path) -> Engine:
     import psycopg
 
     def connect() -> psycopg.Connection:
@@ -75,7 +130,7 @@ def _postgres_engine(url: str) -> Engine:
         connection.commit()
         return connection
 
-    return create_engine(
+    engine = create_engine(
         "postgresql+psycopg://",
         creator=connect,
         pool_size=10,
@@ -83,6 +138,16 @@ def _postgres_engine(url: str) -> Engine:
         pool_pre_ping=True,
         hide_parameters=True,
     )
+    _name_full_disk(engine, home)
+    return engine
+
+
+def _name_full_disk(engine: Engine, home: Path) -> None:
+    def translate(context: ExceptionContext) -> None:
+        if named := full_disk(context.original_exception, home):
+            raise named
+
+    event.listen(engine, "handle_error", translate)
 
 
 def _format_of(engine: Engine, place: str) -> int:
@@ -92,6 +157,7 @@ def _format_of(engine: Engine, place: str) -> int:
         if version is None:
             metadata.create_all(connection)
             connection.execute(insert(store_format).values(version=FORMAT_VERSION))
+            _give_identity(connection, older=False)
         elif version > FORMAT_VERSION:
             raise SetupError(
                 f"The store in {place} has format {version}, and this release reads up to {FORMAT_VERSION}. "
@@ -100,8 +166,17 @@ def _format_of(engine: Engine, place: str) -> int:
     return version or FORMAT_VERSION
 
 
-def flush_deleted(engine: Engine) -> None:
-    """SQLite's log keeps old pages until it is emptied."""
-    if engine.dialect.name == "sqlite":
-        with engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+def erase_deleted(engine: Engine, *, rewrite: bool) -> None:
+    """SQLite's log keeps old pages until it is emptied. `secure_delete` misses the copies that a row leaves
+    when it moves between pages, and only rewriting the file removes those."""
+    if engine.dialect.name != "sqlite":
+        return
+    with engine.connect() as connection:
+        if rewrite:
+            with suppress(DiskFullError):  # it needs room for a copy, and deleting is the way to make room
+                connection.exec_driver_sql("VACUUM")
+        deadline = time.monotonic() + 5  # it does not wait for another that is emptying the log
+        while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+            if time.monotonic() > deadline:
+                return
+            time.sleep(0.05)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from sqlalchemy import Engine, delete, select
 from sqlalchemy.dialects import postgresql, sqlite
 
+from agent.store.database import erase_deleted
 from agent.store.schema import documents
 
 
@@ -30,4 +31,6 @@ class DocumentStore:
     def delete(self, name: str) -> bool:
         with self.engine.begin() as connection:
             removal = delete(documents).filter_by(owner=self.owner, kind=self.kind, name=name)
-            return bool(connection.execute(removal).rowcount)
+            found = bool(connection.execute(removal).rowcount)
+        erase_deleted(self.engine, rewrite=found)
+        return found

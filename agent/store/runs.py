@@ -1,16 +1,18 @@
 """Runs with their events and model replies. Only the process that holds a run can write to it."""
 
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import Connection, Engine, bindparam, func, insert, select, update
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy.exc import IntegrityError, OperationalError
 
 from agent.errors import BusyError, NotFoundError
 from agent.records import Event, Status
+from agent.store.disk import DiskFullError
 from agent.store.liveness import SILENCE_S, is_alive, this_process
 from agent.store.schema import events, replies, runs, users
 from agent.store.users import LimitError
@@ -70,6 +72,9 @@ class RunEntry:
 class RunStore:
     engine: Engine
     has_workers: bool = False  # then a run outlives its process: another worker takes it up
+    # A full disk cannot even take the news that a run has failed, so this process tells it from memory.
+    _unstored_ends: dict[str, dict[str, Any]] = field(default_factory=dict)
+    _ending: threading.Lock = field(default_factory=threading.Lock)
 
     def create(self, row: RunRow, at_once: int | None = None) -> None:
         with self._turn_in(row, at_once) as connection:
@@ -78,18 +83,20 @@ class RunStore:
                 _append(connection, row.id, _QUEUED)
 
     def get(self, run_id: str, owner: str | None = None) -> RunRow:
+        end = self._unstored_ends.get(run_id, {})  # it may be stored and dropped while the row is read
         with self.engine.connect() as connection:
             row = connection.execute(select(runs).filter_by(id=run_id)).first()
         if row is None or owner not in (None, row.owner):
             raise NotFoundError(f"There is no run {run_id!r}.")
-        return replace(RunRow(*row), status=self._true_status(row.status, row.holder, row.heartbeat))
+        status = self._true_status(run_id, row.status, row.holder, row.heartbeat)
+        return replace(replace(RunRow(*row), status=status), **self._unstored_ends.get(run_id, end))
 
     def status(self, run_id: str) -> Status:
         with self.engine.connect() as connection:
             row = connection.execute(_STATUS, {"run_id": run_id}).first()
         if row is None:
             raise NotFoundError(f"There is no run {run_id!r}.")
-        return self._true_status(*row)
+        return self._true_status(run_id, *row)
 
     def news(self, run_id: str, owner: str, after: int) -> tuple[list[Event], Status]:
         """The events past number `after` and the status, as they stood at one moment."""
@@ -98,7 +105,7 @@ class RunStore:
         if not rows:
             raise NotFoundError(f"There is no run {run_id!r}.")
         found = [Event(number=row.number, **row.event) for row in rows if row.number]
-        return found, self._true_status(*rows[0][:3])
+        return found, self._true_status(run_id, *rows[0][:3])
 
     def entries(self, **match: str) -> list[RunEntry]:
         """Oldest first."""
@@ -107,7 +114,7 @@ class RunStore:
         with self.engine.connect() as connection:
             rows = connection.execute(query).all()
         return [
-            RunEntry(id, conversation, question, self._true_status(status, holder, heartbeat), created)
+            RunEntry(id, conversation, question, self._true_status(id, status, holder, heartbeat), created)
             for id, conversation, question, status, created, holder, heartbeat in rows
         ]
 
@@ -186,6 +193,26 @@ class RunStore:
             if event:
                 _append(connection, run_id, event)
 
+    def end(self, run_id: str, status: Status, **values: Any) -> None:
+        """End or pause a run of this process. If that raises, `store_ends` tries again."""
+        values["status"] = status
+        try:
+            self._write_end(run_id, values)
+        except (OperationalError, DiskFullError):
+            self._unstored_ends[run_id] = values
+            raise
+
+    def store_ends(self) -> None:
+        with self._ending:
+            for run_id, values in list(self._unstored_ends.items()):
+                with suppress(LostRun, NotFoundError):
+                    # Without a beat, so that whoever has seen this end can still reopen the run.
+                    self._write_end(run_id, values | {"heartbeat": self.get(run_id).heartbeat})
+                del self._unstored_ends[run_id]
+
+    def _write_end(self, run_id: str, values: dict[str, Any]) -> None:
+        self.write(run_id, this_process(), Event(kind="end", text=values["status"]), **values)
+
     def keep_reply(self, run_id: str, holder: str, call: str, reply: dict[str, Any]) -> None:
         with self._holding(run_id, holder, {}) as connection:
             connection.execute(insert(replies), {"run": run_id, "call": call, "reply": reply})
@@ -213,7 +240,9 @@ class RunStore:
         # A worker that has fallen silent is frozen or cut off, and of no more use than a dead one.
         return not is_alive(holder, heartbeat) or (self.has_workers and time.time() - heartbeat > SILENCE_S)
 
-    def _true_status(self, status: Status, holder: str | None, heartbeat: float) -> Status:
+    def _true_status(self, run_id: str, status: Status, holder: str | None, heartbeat: float) -> Status:
+        if end := self._unstored_ends.get(run_id):
+            return end["status"]
         if status == "running" and holder and not self.has_workers and self._is_gone(holder, heartbeat):
             return "interrupted"
         return status
@@ -222,12 +251,13 @@ class RunStore:
     def _turn_in(self, run: RunRow, at_once: int | None) -> Iterator[Connection]:
         """A transaction in which a run may start: the index lets one run at a time in a conversation."""
         going_on = select(*runs.c["id", "holder", "heartbeat"]).filter_by(owner=run.owner, status="running")
+        self.store_ends()
         try:
             with self.engine.begin() as connection:
                 # Writing to the user's row makes their concurrent starts take turns, so the count is exact.
                 connection.execute(update(users).filter_by(name=run.owner).values(name=run.owner))
                 for other, holder, heartbeat in connection.execute(going_on).all():
-                    if self._true_status("running", holder, heartbeat) == "interrupted":
+                    if self._true_status(other, "running", holder, heartbeat) == "interrupted":
                         dead = update(runs).filter_by(id=other, heartbeat=heartbeat)
                         connection.execute(dead.values(status="interrupted"))
                 yield connection

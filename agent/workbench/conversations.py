@@ -1,9 +1,8 @@
 """One user's conversations and their files."""
 
 import os
-import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,18 +10,18 @@ from pathlib import Path
 from agent.errors import BusyError, InputError
 from agent.samples import samples
 from agent.store.conversations import ConversationRow
+from agent.store.disk import DiskFullError, naming_full_disk
 from agent.tables.options import split
 from agent.tables.types import Dataset, ReadOptions, Source
 from agent.workbench.databases import Progress, Snapshot
 from agent.workbench.inputs import user_text
+from agent.workbench.originals import Originals
 from agent.workbench.quota import Quota
 from agent.workbench.services import Services
 from agent.workbench.stored import table_files, with_paths
 from agent.workbench.views import Conversation, ConversationSummary, Upload
 
 File = Source | Upload
-
-LARGEST_COPY = 1 << 28  # a larger file that is opened by its path stays where it is
 
 
 class Conversations:
@@ -37,7 +36,8 @@ class Conversations:
         try:
             return self.add_files(conversation_id, files, progress, keep_good=keep_good)
         except BaseException:
-            self._store.delete(conversation_id)
+            with suppress(DiskFullError):  # it holds nothing, and is not listed
+                self._store.delete(conversation_id)
             raise
 
     def get(self, conversation_id: str) -> Conversation:
@@ -45,7 +45,7 @@ class Conversations:
         return Conversation(
             **_summary(row.id, row.title, row.updated, row.sources).model_dump(),
             sources=self._sources(row),
-            dataset=with_paths(Dataset.model_validate(row.dataset), self._files.home.joinpath),
+            dataset=self._dataset(row),
         )
 
     def search(self, text: str = "") -> list[ConversationSummary]:
@@ -72,50 +72,55 @@ class Conversations:
         Earlier answers keep the data they had. With `keep_good`, bad files are an error only if all are bad.
         """
         _require_some(files)
-        row = self._row_to_change(conversation_id)
-        sources, origins = self._sources(row), list(row.opened_from)
-        places = {source.name: place for place, source in enumerate(sources)}
-        replaced, refused = [], []
-        for file in files:
-            place = places.get(file.name)
-            try:
-                source = self._take_in(file, None if place is None else sources[place], progress)
-            except InputError as error:
-                if not keep_good:
-                    raise
-                refused.append(str(error))
-                continue
-            origins.append(_origin(file))
-            if place is None:
-                sources.append(source)
-            else:
-                sources[places.pop(file.name)] = source
-                replaced.append(file.name)
-        if len(refused) == len(files):
-            raise InputError(" ".join(refused))
-        conversation = self._read(replace(row, opened_from=list(dict.fromkeys(origins))), sources, progress)
+        with self._changing(conversation_id) as (row, originals):
+            sources, origins = self._sources(row), list(row.opened_from)
+            places = {source.name: place for place, source in enumerate(sources)}
+            replaced, refused = [], []
+            for file in files:
+                place = places.get(file.name)
+                try:
+                    self._admit(file)
+                    with naming_full_disk(self._files.home):  # which is no fault of this file
+                        earlier = None if place is None else sources[place]
+                        source = self._read_alone(originals.keep(file), earlier, progress)
+                except InputError as error:
+                    if not keep_good:
+                        raise
+                    refused.append(str(error))
+                    continue
+                origins.append(_origin(file))
+                if place is None:
+                    sources.append(source)
+                else:
+                    sources[places.pop(file.name)] = source
+                    replaced.append(file.name)
+            if len(refused) == len(files):
+                raise InputError(" ".join(refused))
+            row = replace(row, opened_from=list(dict.fromkeys(origins)))
+            conversation = self._read(row, sources, originals, progress)
         return conversation.model_copy(update={"replaced": replaced, "refused": refused})
 
     def remove_file(self, conversation_id: str, file: int, progress: Progress | None = None) -> Conversation:
         """Take out one of `sources`. Earlier answers keep the data they had."""
-        row = self._row_to_change(conversation_id)
-        sources = self._sources(row)
-        removed = sources.pop(_place(file, sources))
-        if not sources:
-            raise InputError(
-                f"{removed.name} is this conversation's only file. "
-                "Add another first, or delete the conversation."
-            )
-        return self._read(row, sources, progress)
+        with self._changing(conversation_id) as (row, originals):
+            sources = self._sources(row)
+            removed = sources.pop(_place(file, sources))
+            if not sources:
+                raise InputError(
+                    f"{removed.name} is this conversation's only file. "
+                    "Add another first, or delete the conversation."
+                )
+            return self._read(row, sources, originals, progress)
 
     def set_options(
         self, conversation_id: str, file: int, options: ReadOptions, progress: Progress | None = None
     ) -> Conversation:
         """Read one of `sources` again, as the user says."""
-        row = self._row_to_change(conversation_id)
-        sources = self._sources(row)
-        sources[_place(file, sources)].options = options
-        return self._read(row, sources, progress)
+        with self._changing(conversation_id) as (row, originals):
+            sources = self._sources(row)
+            sources[_place(file, sources)].options = options
+            sources[file] = originals.keep(sources[file])
+            return self._read(row, sources, originals, progress)
 
     def opened_from(self, conversation_id: str) -> list[Path | None]:
         """Where each file that it has ever had lay, with links resolved; None for an upload or a snapshot."""
@@ -123,10 +128,10 @@ class Conversations:
         return [Path(path) if path else None for path in paths]
 
     def inspect(self, files: Sequence[Source], progress: Progress | None = None) -> Dataset:
-        from agent.tables.reader import read_dataset
-
+        """Nothing of the files is kept, so the tables' paths lead nowhere."""
         _require_some(files)
-        return read_dataset(files, self._files.tables, progress)
+        with self._services.sweeper.reading() as scratch:
+            return self._tables_of([Originals(self._files, scratch).whole(file) for file in files], progress)
 
     def warm(self, conversation: Conversation) -> None:
         """Start its sandbox while the user types."""
@@ -140,19 +145,16 @@ class Conversations:
         """With its runs, checkpoints and charts, and the uploads that no other conversation holds."""
         row = self._store.get(self._owner, conversation_id)
         self._services.stop_runs_in(row.id)
-        run_ids, paths = self._store.delete(row.id)
         self._services.sandboxes.release(row.id)
-        if run_ids:
-            self._services.checkpoints.delete(run_ids)
-        with suppress(FileNotFoundError):
-            shutil.rmtree(self._files.conversation_folder(row.id))
-        self._release(paths)
+        self._services.sweeper.delete(row.id)
 
-    def _row_to_change(self, conversation_id: str) -> ConversationRow:
-        row = self._store.get(self._owner, conversation_id)
-        if self._quota:
-            self._quota.spend_request()
-        return row
+    @contextmanager
+    def _changing(self, conversation_id: str) -> Iterator[tuple[ConversationRow, Originals]]:
+        with self._services.sweeper.reading() as scratch:
+            row = self._store.get(self._owner, conversation_id)
+            if self._quota:
+                self._quota.spend_request()
+            yield row, Originals(self._files, scratch)
 
     def _admit(self, file: File) -> None:
         if self._quota is None:
@@ -163,13 +165,11 @@ class Conversations:
         elif not (isinstance(file, Snapshot) or any(file.path in sample.paths for sample in samples())):
             raise InputError("A shared server opens no file by its path. Upload the file.")
 
-    def _take_in(self, file: File, earlier: Source | None, progress: Progress | None) -> Source:
-        """Keep a file and read it alone, so that an error is its own."""
-        self._admit(file)
-        source = self._keep(file)
+    def _read_alone(self, source: Source, earlier: Source | None, progress: Progress | None) -> Source:
+        """So that an error is this file's own. It comes back with those of `earlier`'s overrules that fit."""
 
         def columns(options: ReadOptions) -> set[str]:
-            dataset = self.inspect([source.model_copy(update={"options": options})], progress)
+            dataset = self._tables_of([source.model_copy(update={"options": options})], progress)
             return {column.name for table in dataset.tables for column in table.columns}
 
         overrules = split(earlier.options)[0] if earlier else ReadOptions()
@@ -184,30 +184,30 @@ class Conversations:
             columns(_inherit(source.options, overrules))
         return source.model_copy(update={"options": _inherit(source.options, overrules)})
 
-    def _keep(self, file: File) -> Source:
-        if isinstance(file, Upload):
-            return Source(path=self._files.keep_upload(file.content), name=file.name, options=file.options)
-        path = file.path.expanduser().absolute()
-        # What is wrong with a path that cannot be opened is for the reader to say.
-        with suppress(FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError):
-            if isinstance(file, Snapshot) or path.stat().st_size <= LARGEST_COPY:
-                with path.open("rb") as content:
-                    path = self._files.keep_upload(content)
-        return file.model_copy(update={"path": path})
+    def _tables_of(self, sources: Sequence[Source], progress: Progress | None) -> Dataset:
+        from agent.tables.reader import read_dataset
 
-    def _read(self, row: ConversationRow, sources: list[Source], progress: Progress | None) -> Conversation:
-        dataset = self.inspect(sources, progress)
+        return read_dataset(sources, self._files.tables, progress)
+
+    def _read(
+        self, row: ConversationRow, sources: list[Source], originals: Originals, progress: Progress | None
+    ) -> Conversation:
+        before = self._dataset(row)
+        sources = [kept for source in sources for kept in originals.as_read(source, before)]
+        dataset = self._tables_of(sources, progress)
         needed = [*(source.path for source in sources), *(table.path.parent for table in dataset.tables)]
         stored = [
             source.model_dump(mode="json") | {"path": self._files.relative(source.path).as_posix()}
             for source in sources
         ]
         tables = with_paths(dataset, self._files.relative).model_dump(mode="json")
-        with self._files.lock():
-            intact = all(path.exists() for path in needed)
-            if not (intact and self._store.set_files(row, stored, tables, self._stored_paths(needed))):
-                raise BusyError("These files were changed elsewhere just now. Please try again.")
+        held = [path.relative_to(self._files.home).as_posix() for path in needed]
+        if not self._store.set_files(row, stored, tables, held):
+            raise BusyError("These files were changed elsewhere just now. Please try again.")
         return self.get(row.id)
+
+    def _dataset(self, row: ConversationRow) -> Dataset:
+        return with_paths(Dataset.model_validate(row.dataset), self._files.home.joinpath)
 
     def _sources(self, row: ConversationRow) -> list[Source]:
         return [
@@ -216,14 +216,6 @@ class Conversations:
             )
             for source in row.sources
         ]
-
-    def _stored_paths(self, paths: list[Path]) -> list[str]:
-        ours = (self._files.uploads, self._files.tables)
-        return [self._files.relative(path).as_posix() for path in paths if path.parent in ours]
-
-    def _release(self, paths: list[str]) -> None:
-        with self._files.lock():
-            self._files.remove(self._store.unheld(paths))
 
 
 def _inherit(options: ReadOptions, overrules: ReadOptions) -> ReadOptions:

@@ -2,19 +2,19 @@
 
 import threading
 import time
-from contextlib import suppress
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 from langsmith import tracing_context
-from sqlalchemy.exc import OperationalError, SQLAlchemyError
+from sqlalchemy.exc import SQLAlchemyError
 
 from agent.errors import AbacistError, Cancelled
 from agent.models.connect import connect
 from agent.models.types import ChatModel
 from agent.records import Event, Pending, Status
 from agent.settings import Settings
+from agent.store.disk import DiskFullError, full_disk
 from agent.store.liveness import HEARTBEAT_S, this_process
 from agent.store.runs import LostRun, RunRow
 from agent.workbench.journal import JournalledModel
@@ -62,12 +62,12 @@ class Driver:
         self._gateway = Gateway(self._model, privacy, cancelled=self._stop.is_set)
 
     def run(self) -> None:
+        """Raises LostRun if the run is deleted or taken over meanwhile."""
         if self._row.cancel:
             self._stop.set()
         threading.Thread(target=self._watch, daemon=True).start()
         try:
-            with suppress(LostRun):
-                self._finish(self._outcome())
+            self._finish(self._outcome())
         finally:
             self._finished.set()
 
@@ -83,6 +83,8 @@ class Driver:
         except Exception as error:
             self._services.log.exception("run_crashed", {"run": self._row.id})
             problem = f"Abacist met an error of its own ({type(error).__name__}). abacist.log tells where."
+            if full := full_disk(error, self._services.files.home):
+                problem = str(full)
         self._standing.answer.error, self._standing.setup_failed = problem, True
         return "failed"
 
@@ -119,7 +121,7 @@ class Driver:
         if latest is None and self._request.after_step:
             self._services.graph.update_state(config, self._request.state, as_node=self._request.after_step)
             return None
-        if latest is None:
+        if latest is None or "options" not in latest.checkpoint["channel_values"]:  # no step has begun
             return self._request.state
         command = dict(self._row.command or {})
         if command.pop("at", None) != latest.checkpoint["id"]:
@@ -139,15 +141,8 @@ class Driver:
         self._standing.versions["prompts"] = prompts_version()
         if self._model.used:
             self._standing.versions["model"] = self._model.used
-        # Until its end is stored the run counts as running, and its conversation takes no other question.
-        while True:
-            try:
-                self._write(Event(kind="end", text=status), status=status, standing=self._stored_standing())
-                break
-            except OperationalError:
-                self._services.log.exception("end_not_stored", {"run": self._row.id})
-                if self._services.closing.wait(HEARTBEAT_S):
-                    return
+        self._finished.set()
+        self._services.end_run(self._row.id, status, standing=self._stored_standing())
         self._services.log.info(
             "run_ended", {"run": self._row.id, "status": status, "seconds": self._seconds()}
         )
@@ -200,6 +195,6 @@ class Driver:
             except LostRun:
                 self._stop.set()
                 return
-            except SQLAlchemyError:
+            except (SQLAlchemyError, DiskFullError):
                 self._services.log.exception("heartbeat_failed", {"run": self._row.id})
                 self._finished.wait(HEARTBEAT_S)

@@ -9,10 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from agent.errors import SetupError
+from agent.errors import NotFoundError, SetupError
 from agent.models.types import ChatModel
 from agent.records import Answer, Event
 from agent.settings import Settings
+from agent.store.disk import DiskFullError, naming_full_disk
 from agent.store.liveness import this_process
 from agent.store.runs import LostRun, RunRow, RunStore
 from agent.workbench.quota import Quota
@@ -60,10 +61,11 @@ class Launcher:
         )
         if request.after_step and request.origin:
             kept = services.files.run_folder(conversation_id, request.origin)
-            with suppress(FileNotFoundError):
+            with suppress(FileNotFoundError), naming_full_disk(services.files.home):
                 shutil.copytree(kept, kept.with_name(run_id))
         services.runs.create(row, at_once)
-        services.conversations.touch(conversation_id, conversation.title or task.question[:200])
+        with suppress(DiskFullError):  # the run exists, so it must be driven to an end
+            services.conversations.touch(conversation_id, conversation.title or task.question[:200])
         self._dispatch(run_id)
         return run_id
 
@@ -88,12 +90,13 @@ class Launcher:
 
             settings = self.settings.model_copy(update={"privacy": "strict"}) if row.strict else self.settings
             Driver(services, settings, row, self.model).run()
+        except (LostRun, NotFoundError):
+            services.sweeper.sweep()  # if it was deleted, it may have written since
         except Exception:
             # A run must never stay "running" in a live process that has given it up.
             services.log.exception("run_abandoned", {"run": run_id})
             with suppress(LostRun):
-                ended = Event(kind="end", text="interrupted")
-                services.runs.write(run_id, this_process(), ended, status="interrupted")
+                services.end_run(run_id, "interrupted")
 
     def _admit(self) -> int | None:
         """Refuses before anything has changed. Returns how many runs the user may have at once."""

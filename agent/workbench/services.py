@@ -2,18 +2,23 @@
 
 import threading
 import time
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
-from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.exc import OperationalError, SQLAlchemyError
 
 from agent.errors import SetupError
 from agent.extras import require
+from agent.records import Status
 from agent.settings import Settings
 from agent.store.conversations import ConversationStore
 from agent.store.database import open_database
+from agent.store.disk import DiskFullError, naming_full_disk
 from agent.store.files import FileStore
+from agent.store.liveness import HEARTBEAT_S
 from agent.store.runs import RunStore
+from agent.store.sweep import Sweeper
 from agent.store.users import UserStore
 from agent.workbench.log import open_log
 from sandbox.contract import SandboxConfig
@@ -34,10 +39,14 @@ class Services:
         self.users = UserStore(self.engine)
         self.conversations = ConversationStore(self.engine)
         self.runs = RunStore(self.engine, has_workers=bool(settings.redis_url))
-        self.files = FileStore(settings.home)
         self.log = open_log(settings.home)
+        with naming_full_disk(settings.home):
+            self.files = FileStore.open(settings.home, self.engine)
+            self.sweeper = Sweeper(self.files, self.engine, self.log)
+            self.sweeper.sweep()
+            self._sandbox_lease = self.sweeper.sandbox_lease()
         shared = settings.model_dump(include=set(SandboxConfig.__dataclass_fields__))
-        config = SandboxConfig(settings.home / "sandbox", settings.sandbox, **shared)
+        config = SandboxConfig(self._sandbox_lease.folder, settings.sandbox, **shared)
         self.sandboxes = SandboxPool(config)
         self.queue: Queue | None = None
         if settings.redis_url:
@@ -80,6 +89,20 @@ class Services:
         if self.queue:
             self.queue.check()
 
+    def end_run(self, run_id: str, status: Status, **values: Any) -> None:
+        """Keeps trying: until its end is stored, a run counts as running in other processes."""
+        store = partial(self.runs.end, run_id, status, **values)
+        while True:
+            last_try = self.closing.is_set()
+            try:
+                return store()
+            except (OperationalError, DiskFullError):
+                self.log.exception("end_not_stored", {"run": run_id})
+            if last_try:
+                return
+            self.closing.wait(HEARTBEAT_S)
+            store = partial(self.runs.store_ends)
+
     def stop_runs_in(self, conversation_id: str) -> None:
         """Waits a moment for them to end, so that they write nothing more."""
         deadline = time.monotonic() + 10
@@ -94,6 +117,7 @@ class Services:
         for thread in list(self.drivers.values()):
             thread.join(timeout=10)
         self.sandboxes.close()
+        self._sandbox_lease.end()
         if self._workflow:
             self.checkpoints.close()
         if self.queue:

@@ -1,5 +1,6 @@
 """Thorough runs that format 1 left unfinished, in SQLite and in PostgreSQL."""
 
+import io
 import os
 import shutil
 from contextlib import closing
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import create_engine, delete, insert, select
 
-from agent.analyst import Settings, Workbench
+from agent.analyst import Settings, Upload, Workbench
 from agent.store.checkpoints import Checkpoints
 from agent.store.database import open_database
 from agent.store.schema import metadata
@@ -66,3 +67,20 @@ def test_they_go_on_and_branch(runs, model):
         branch = runs.branch(looked, point)
         assert runs.wait(branch).result == 815
         assert ("look" in [step.step for step in runs.trace(branch)]) == (point == 2)
+
+
+def test_sqlite_and_postgresql_share_a_home_and_spare_each_others_files(new_database, monkeypatch, tmp_path):
+    shutil.copytree(STORE, tmp_path / "home")
+    older = set(tmp_path.glob("home/uploads/*")) | set(tmp_path.glob("home/tables/*/*"))
+    alone = Settings.load()
+    monkeypatch.setenv("ABACIST_DATABASE_URL", new_database())
+    with closing(Workbench(Settings.load())) as team:
+        conversations = team.desk().conversations
+        added = conversations.create([Upload("a.csv", io.BytesIO(b"a,b\nx,1\n"))])
+        Workbench(alone).close()
+        newer = {added.sources[0].path, added.dataset.tables[0].path}
+        assert all(path.exists() for path in older | newer)
+
+        conversations.delete(added.id)
+
+    assert {path for path in older | newer if path.exists()} == older

@@ -3,7 +3,7 @@
 from sqlalchemy.exc import OperationalError
 
 from agent.store.runs import RunStore
-from agent.workbench import driver
+from agent.workbench import services
 from agent.workbench.journal import JournalledModel
 from tests.workflow.script import BROKEN, QUESTION, RIGHT, fenced
 
@@ -30,7 +30,7 @@ def test_a_run_ends_although_the_store_was_away_at_that_moment(analyst, model, o
         write(self, run_id, holder, event, **values)
 
     monkeypatch.setattr(RunStore, "write", write_unless_away)
-    monkeypatch.setattr(driver, "HEARTBEAT_S", 0.1)
+    monkeypatch.setattr(services, "HEARTBEAT_S", 0.1)
     model.reply(fenced(RIGHT))
 
     answer = analyst.ask(QUESTION, orders, report=False)
