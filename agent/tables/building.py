@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,27 +10,35 @@ import numpy as np
 from agent.tables import options
 from agent.tables.cells import Kind, fit
 from agent.tables.columns import Plan, plan_column
-from agent.tables.conversion import Loss, convert, loss_notes
+from agent.tables.conversion import Account, convert
 from agent.tables.date_orders import settle_dates
-from agent.tables.decimals import settle_decimals
+from agent.tables.decimals import Prior, settle_decimals
 from agent.tables.footers import TAIL_ROWS, find_footers
 from agent.tables.grid import Batch, Grid
 from agent.tables.names import tidy, unique
 from agent.tables.notes import Fate, Remark, counted, listed, merge_remarks, plain
+from agent.tables.open_points import open_point
 from agent.tables.profile import Chunk, Profiler
 from agent.tables.spool import Spool
 from agent.tables.summaries import find_summaries
 from agent.tables.survey import MOST_SUSPECTS, Survey, survey
-from agent.tables.types import Column, ColumnType, Note, ReadOptions, Table
+from agent.tables.truncation import cut_line
+from agent.tables.types import Column, ColumnType, Note, OpenPoint, ReadOptions, Table
+from agent.tables.zones import settle_zones
 
 _PERCENTAGE = re.compile(r"(?i)%|％|percent|(\b|_)pct(\b|_)|prozent|百分|占比")
 _RATE = re.compile(r"(?i)(\b|_)(rate|share|margin|discount|growth)(\b|_)|率")
 _KINDS: dict[ColumnType, Kind] = {"integer": "number", "number": "number", "date": "date", "datetime": "date"}
+_DOUBTED = {
+    "total_rows": (Fate.FALSE_TOTAL, Fate.LIKE_TOTAL),
+    "heading_rows": (Fate.LONE_LABEL, Fate.SECOND_HEADER),
+}
 
 
 class Builder:
     def __init__(self, grid: Grid, read_options: ReadOptions, scratch: Path) -> None:
         self.grid = grid
+        self.options = read_options
         self.given, self.kept = options.split(read_options)
         self.scratch = scratch
         self.spool = Spool(scratch)
@@ -39,30 +48,31 @@ class Builder:
         self.names = self._name_columns(self.survey)
         self.aside = np.empty(0, np.int64)
 
-    def build(self, path: Path, advance: Callable[[float], None]) -> Table:
-        """Write the table, which must have rows."""
-        grid, given, kept = self.grid, self.given, self.kept
+    def build(self, path: Path, advance: Callable[[float], None], names: dict[int, str] | None) -> Table:
+        """Write the table, which must have rows. `names` are those of another reading, to be kept."""
+        grid, given = self.grid, self.given
         if grid.laid_out:
             self._set_rows_aside()
         seen = self._without(self.aside)
-        self.names = self._name_columns(seen)
+        self.names = names or self._name_columns(seen)
         plans = self._plan(seen)
         separator = grid.layout.get("separator")
-        decimal = settle_decimals(plans, given.decimal, kept.decimal, separator)
+        decimal = settle_decimals(plans, self._prior("decimal"), separator)
         european = decimal.value == "," or separator == ";" or any(p.unit in ("£", "€") for p in plans)
-        order = settle_dates(plans, self.spool, self.aside, given.date_order, kept.date_order, european)
+        order = settle_dates(plans, self.spool, self.aside, self._prior("date_order"), european)
+        zones = settle_zones(plans, self.spool, self.aside, given.times)
         if grid.laid_out:
             self._look_for_second_header(plans)
-        table, losses = self._write(plans, path, advance)
+        table, account = self._write(plans, path, advance)
 
         remarks = [(plan.name, remark) for plan in plans for remark in plan.remarks]
         for plan, column in zip(plans, table.columns, strict=True):
             column.unit = plan.unit
-            remarks += [(column.name, remark) for remark in self._remarks(plan, column, losses)]
+            remarks += [(column.name, remark) for remark in self._remarks(plan, column, account)]
         if grid.laid_out and _labels_groups(table):
             said = "each label stands once, over blank cells that may belong to it; they are left missing"
             remarks.append((table.columns[0].name, Remark(said, for_model=True)))
-        column_notes = merge_remarks(remarks) + loss_notes(losses, grid.ledger.place)
+        column_notes = merge_remarks(remarks) + account.notes(grid.ledger.place)
         table.notes = grid.notes + grid.ledger.notes() + self.notes + column_notes + table.notes
         table.sheet = grid.sheet
         table.rows_set_aside, table.rows_rejected = grid.ledger.total("aside"), grid.ledger.total("rejected")
@@ -70,8 +80,15 @@ class Builder:
         types = {column.name: column.type for column in table.columns if column.missing < table.rows}
         types |= {name: kind for name, kind in given.column_types.items() if name in self.names.values()}
         table.decisions = options.record(given, found, types)
+        for point, settled in (("date_order", order), ("decimal", decimal)):
+            if settled.value and not (settled.guessed or getattr(given, point)):
+                table.decisions = options.carried(table.decisions, point, settled.value, proven=True)
         table.guessed += ["date_order"] if order.guessed else []
         table.guessed += ["decimal"] if decimal.guessed else []
+        table.losses = grid.losses + grid.ledger.losses() + account.losses(grid.ledger.place)
+        table.open_points = grid.open_points + self._doubted_rows()
+        table.open_points += order.open_points + decimal.open_points + zones
+        table.names_guessed = grid.names_guessed and given.header_row is None and given.first_row is None
         return table
 
     def _name_columns(self, seen: Survey) -> dict[int, str]:
@@ -104,6 +121,7 @@ class Builder:
             plan = plan_column(at, name, census, given, kept)
             if self.grid.typed and not given and not (plan.dates and plan.plain):
                 plan = Plan(at, name, holds_stored=False)
+            plan.reading = replace(plan.reading, from_1904=self.grid.from_1904)
             plans.append(plan)
         return plans
 
@@ -118,8 +136,9 @@ class Builder:
         if len(suspects) < self.spool.rows - len(footers):
             seen = self._without(np.concatenate([self.aside, suspects]))
             plans = self._plan(seen)
-            settle_decimals(plans, self.given.decimal, self.kept.decimal, self.grid.layout.get("separator"))
+            settle_decimals(plans, self._prior("decimal"), self.grid.layout.get("separator"))
             fates = find_summaries(self.spool, plans, seen, suspects, self.aside)
+            fates = {line: self._as_chosen(fate) for line, fate in fates.items()}
             for fate in set(fates.values()):
                 ledger.add(fate, [line for line in fates if fates[line] == fate])
             self.aside = np.array(footers + [line for line, fate in fates.items() if fate.aside], np.int64)
@@ -128,7 +147,11 @@ class Builder:
                     f"Only the first {MOST_SUSPECTS:,} subtotal rows were checked; later ones remain as data."
                 )
                 self.grid.notes.append(plain(text, for_model=True))
+        cut = cut_line(self.grid, self.spool, self.survey)
+        cuts = [] if cut is None or cut in self.aside else [cut]
+        ledger.add(Fate.CUT, cuts)
         short = np.setdiff1d(np.array(self.grid.short_lines, np.int64), self.aside)
+        short = short[~np.isin(short, cuts)]
         if len(short):
             ledger.add(Fate.SHORT, self.spool.among(short).tolist())
 
@@ -138,32 +161,48 @@ class Builder:
             kinds = {plan.at: _KINDS.get(plan.type, "text") for plan in plans}
             by_position = [kinds.get(at, "empty") for at in range(self.spool.width)]
             fits = {row.line: fit(row.cells, by_position) for row in self.spool.pick(lines).rows()}
-            self.grid.ledger.add(
-                Fate.SECOND_HEADER, [line for line, (good, bad) in fits.items() if bad > good == 0]
-            )
+            headers = [line for line, (good, bad) in fits.items() if bad > good == 0]
+            self.grid.ledger.add(fate := self._as_chosen(Fate.SECOND_HEADER), headers)
+            if fate.aside:
+                self.aside = np.append(self.aside, np.array(headers, np.int64))
+
+    def _as_chosen(self, fate: Fate) -> Fate:
+        dropped = any(fate in fates and getattr(self.given, key) == "drop" for key, fates in _DOUBTED.items())
+        return Fate.DROPPED if dropped else fate
+
+    def _doubted_rows(self) -> list[OpenPoint]:
+        return [
+            open_point(option, "keep", "drop", at=at)
+            for option, fates in _DOUBTED.items()
+            if (at := self.grid.ledger.where(fates)) and not getattr(self.given, option)
+        ]
+
+    def _prior(self, point: str) -> Prior:
+        kept = getattr(self.kept, point)
+        proven = options.is_proven(self.options, point)
+        return Prior(getattr(self.given, point), kept, kept if proven else None)
 
     def _write(
         self, plans: list[Plan], path: Path, advance: Callable[[float], None]
-    ) -> tuple[Table, dict[str, Loss]]:
+    ) -> tuple[Table, Account]:
         profiler = Profiler([plan.name for plan in plans])
-        losses: dict[str, Loss] = {}
+        account = Account()
 
-        def work(batch: Batch) -> tuple[Chunk, dict[str, Loss]]:
+        def work(batch: Batch) -> tuple[Chunk, Account]:
             arrays, lost = convert(batch, plans)
             return profiler.look(arrays), lost
 
         def chunks() -> Iterator[Chunk]:
             done = 0
             for chunk, lost in self.spool.map(work, self.aside):
-                for name, loss in lost.items():
-                    losses.setdefault(name, Loss()).absorb(loss)
+                account.absorb(lost)
                 yield chunk
                 done += len(chunk.arrays[0])
                 advance(done / self.spool.rows)
 
-        return profiler.write(chunks(), path, self.scratch), losses
+        return profiler.write(chunks(), path, self.scratch), account
 
-    def _remarks(self, plan: Plan, column: Column, losses: dict[str, Loss]) -> Iterator[Remark]:
+    def _remarks(self, plan: Plan, column: Column, account: Account) -> Iterator[Remark]:
         if (
             self.grid.sheet
             and self.grid.laid_out
@@ -183,7 +222,7 @@ class Builder:
         kept = self.kept.column_types.get(column.name, "text")
         if kept != "text" and column.type == "text" and not plan.forced:
             yield Remark(f"text in this file, though it was of the type {kept} in the earlier one", True)
-        if "NA" in column.values and any("NA" in loss.values for loss in losses.values()):
+        if "NA" in column.values and any("NA" in gaps.values for gaps in account.missing.values()):
             yield Remark("NA is kept as a text value, though in other columns it marks a missing one", True)
         if (
             isinstance(column.maximum, int | float)

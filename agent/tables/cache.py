@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from agent.tables.types import Dataset, Table
 
-VERSION = 2  # raise it when the same file would now be read differently
+VERSION = 3  # raise it when the same file would now be read differently
 _MANIFEST = "tables.json"
 _REMEMBERED_BYTES = 64 * 2**20
 _SETTLED_NS = 2 * 10**9  # the coarsest clock of a file system
@@ -70,4 +70,6 @@ def _stored(folder: Path) -> list[Table]:
         return []
     for table in tables:
         table.path = folder / table.path.name
-    return tables if all(table.path.exists() for table in tables) else []
+    files = [table.path for table in tables]
+    files += [folder / point.other_file for table in tables for point in table.open_points]
+    return tables if all(file.exists() for file in files) else []

@@ -1,5 +1,6 @@
 """The second pass: apply each column's plan, and count every value that it turns into a missing one."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -8,45 +9,95 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from agent.tables.columns import Plan
-from agent.tables.dates import DAY, NO_DATE, to_moments
+from agent.tables.dates import DAY, NO_DATE, ZERO_DATES, to_moments
 from agent.tables.grid import STORED_NUMBER, Batch
 from agent.tables.notes import SHOWN, cited, counted, listed, located, plain
 from agent.tables.numbers import to_numbers
-from agent.tables.shapes import is_placeholder, shape_of
-from agent.tables.types import Note
+from agent.tables.shapes import Shapes, is_placeholder
+from agent.tables.types import Loss, Note
 
 _MOST_COLUMN_NOTES = 4
+# A spreadsheet's broken formula or narrow column hides a value. #N/A and #DIV/0! say that there is none.
+_FAILED_CELL = re.compile(r"##|#[^/]+[!?]$")
 _TRUE, _FALSE = ["true", "yes", "y", "t", "1", "是"], ["false", "no", "n", "f", "0", "否"]
 
 
 @dataclass
-class Loss:
+class Gaps:
+    """Values that became missing ones."""
+
     count: int = 0
     values: Counter[str] = field(default_factory=Counter)  # some of them
     lines: list[int] = field(default_factory=list)  # the first few
 
-    def absorb(self, other: "Loss") -> None:
+    @classmethod
+    def of(cls, values: pa.Array, lines: np.ndarray) -> "Gaps":
+        counts = Counter({v["values"]: v["counts"] for v in values.value_counts()[:1000].to_pylist()})
+        return cls(len(values), counts, lines[:SHOWN].tolist())
+
+    def absorb(self, other: "Gaps") -> None:
         self.count += other.count
         self.values.update(other.values if len(self.values) < 1000 else {})
         self.lines = (self.lines + other.lines)[:SHOWN]
 
     @property
-    def expected(self) -> bool:
-        return all(is_placeholder(shape_of(value)) for value in self.values)
+    def commonest(self) -> str:
+        return listed([cited(value) for value, _ in self.values.most_common()])
 
 
-def convert(batch: Batch, plans: list[Plan]) -> tuple[list[pa.Array], dict[str, Loss]]:
-    arrays, losses = [], {}
+@dataclass
+class Account:
+    """What converting did to each column."""
+
+    missing: dict[str, Gaps] = field(default_factory=dict)
+    lost: dict[str, Gaps] = field(default_factory=dict)  # those of them that did not stand for "missing"
+
+    def absorb(self, other: "Account") -> None:
+        for ours, theirs in ((self.missing, other.missing), (self.lost, other.lost)):
+            for name, gaps in theirs.items():
+                ours.setdefault(name, Gaps()).absorb(gaps)
+
+    def notes(self, place: str) -> list[Note]:
+        """A note for each column. Where many have only placeholders, those share one."""
+        routine = [name for name in self.missing if name not in self.lost]
+        if len(routine) <= _MOST_COLUMN_NOTES:
+            return [_note([name], gaps, place) for name, gaps in self.missing.items()]
+        shared = Gaps()
+        for name in routine:
+            shared.absorb(self.missing[name])
+        notes = [_note([name], self.missing[name], place) for name in self.lost]
+        return [*notes, _note(routine, shared, place)]
+
+    def losses(self, place: str) -> list[Loss]:
+        return [
+            Loss(
+                column=name,
+                text=f"{counted(gaps.count, 'value')} of {name} could not be read: {gaps.commonest} "
+                f"({located(place, gaps.lines, gaps.count)}).",
+            )
+            for name, gaps in self.lost.items()
+        ]
+
+
+def convert(batch: Batch, plans: list[Plan]) -> tuple[list[pa.Array], Account]:
+    arrays, account = [], Account()
     for plan in plans:
         before = batch.columns[plan.at]
         after = _converted(before, plan) if before.type == pa.string() else before
         arrays.append(after)
-        if count := after.null_count - before.null_count:
-            lost = pc.and_(before.is_valid(), after.is_null())
-            values = before.filter(lost).value_counts()[:1000].to_pylist()
-            lines = batch.lines[lost.to_numpy(zero_copy_only=False)][:SHOWN].tolist()
-            losses[plan.name] = Loss(count, Counter({v["values"]: v["counts"] for v in values}), lines)
-    return arrays, losses
+        if after.null_count > before.null_count:
+            gone = pc.and_(before.is_valid(), after.is_null())
+            values, lines = before.filter(gone), batch.lines[gone.to_numpy(zero_copy_only=False)]
+            account.missing[plan.name] = Gaps.of(values, lines)
+            if plan.type != "text" and (lost := ~_mean_missing(values)).any():
+                account.lost[plan.name] = Gaps.of(values.filter(pa.array(lost)), lines[lost])
+    return arrays, account
+
+
+def _mean_missing(values: pa.Array) -> np.ndarray:
+    shapes = Shapes.of(values)
+    marks = [is_placeholder(each) and not _FAILED_CELL.match(each) for each in shapes.distinct.to_pylist()]
+    return shapes.rows_with(pa.array(marks)) | pc.is_in(values, ZERO_DATES).to_numpy(zero_copy_only=False)
 
 
 def _converted(values: pa.Array, plan: Plan) -> pa.Array:
@@ -71,21 +122,8 @@ def _converted(values: pa.Array, plan: Plan) -> pa.Array:
     return pa.array(numbers, mask=missing).cast(kind)
 
 
-def loss_notes(losses: dict[str, Loss], place: str) -> list[Note]:
-    """A note for each column. Where many have only placeholders, those share one."""
-    routine = {name: loss for name, loss in losses.items() if loss.expected}
-    if len(routine) <= _MOST_COLUMN_NOTES:
-        return [_note([name], loss, place) for name, loss in losses.items()]
-    shared = Loss()
-    for loss in routine.values():
-        shared.absorb(loss)
-    notes = [_note([name], loss, place) for name, loss in losses.items() if name not in routine]
-    return [*notes, _note(list(routine), shared, place)]
-
-
-def _note(columns: list[str], loss: Loss, place: str) -> Note:
-    values = listed([cited(value) for value, _ in loss.values.most_common()])
-    at = f" ({located(place, loss.lines, loss.count)})" if len(columns) == 1 else ""
-    rest = f"{'is' if loss.count == 1 else 'are'} missing in {listed(columns)}{at}."
-    note = plain(f"{counted(loss.count, 'unreadable value')} {rest}", columns[0] if at else None)
-    return note.model_copy(update={"text": f"{counted(loss.count, 'value')}, {values}, {rest}"})
+def _note(columns: list[str], gaps: Gaps, place: str) -> Note:
+    at = f" ({located(place, gaps.lines, gaps.count)})" if len(columns) == 1 else ""
+    rest = f"{'is' if gaps.count == 1 else 'are'} missing in {listed(columns)}{at}."
+    note = plain(f"{counted(gaps.count, 'unreadable value')} {rest}", columns[0] if at else None)
+    return note.model_copy(update={"text": f"{counted(gaps.count, 'value')}, {gaps.commonest}, {rest}"})

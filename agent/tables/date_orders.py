@@ -5,19 +5,18 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from agent.tables.columns import Plan
-from agent.tables.dates import DAY, NO_DATE, to_moments
-from agent.tables.decimals import Settled
+from agent.tables.dates import DAY, NO_DATE, ZERO_DATES, to_moments
+from agent.tables.decimals import Prior, Settled
 from agent.tables.grid import Batch
 from agent.tables.names import words
+from agent.tables.open_points import open_point
 from agent.tables.spool import Spool
 
 _WORDS = {"mdy": "month-first", "dmy": "day-first", "ymd": "year-first"}
 _BIRTH_WORDS = {"birth", "birthday", "birthdate", "born", "dob", "geburtsdatum", "出生日期", "生日"}
-_ZERO_DATES = pa.array(["00.00.0000", "00/00/0000", "00-00-0000", "00000000"])  # an ERP's word for "none"
 
 
 @dataclass
@@ -49,10 +48,9 @@ class _Trial:
         return max(self.days, default=0) - min(self.days, default=0)
 
 
-def settle_dates(
-    plans: list[Plan], spool: Spool, aside: np.ndarray, given: str | None, kept: str | None, european: bool
-) -> Settled:
+def settle_dates(plans: list[Plan], spool: Spool, aside: np.ndarray, prior: Prior, european: bool) -> Settled:
     """A column's own values speak first, then the user, the other columns, an earlier file, and habit."""
+    given, kept = prior.given, prior.kept
     plans = [plan for plan in plans if plan.dates]
     for plan in plans:
         if words(plan.name) & _BIRTH_WORDS:
@@ -64,14 +62,18 @@ def settle_dates(
     proven = {possible[plan.at][0] for plan in open_plans if len(possible[plan.at]) == 1}
     agreed = next(iter(proven)) if len(proven) == 1 else None
     habit = None
+    doubts: dict[tuple[str, str], list[str]] = {}
     for plan in open_plans:
         orders = possible[plan.at]
         order = next((each for each in (given, agreed, kept, habit) if each in orders), None)
         order = order or _habit(plan, {each: trials[plan.at][each] for each in orders}, european)
         plan.reading = replace(plan.reading, order=order)
         said = f"dates read {_WORDS[order]}"
-        if len(orders) > 1 and order not in (given, agreed):
+        if len(orders) > 1 and order not in (given, agreed, prior.proven):
             habit = order
+            for other in orders:
+                if other != order and not _is_monthly(trials[plan.at][order], trials[plan.at][other]):
+                    doubts.setdefault((order, other), []).append(plan.name)
             basis = "as in the other file" if order == kept else "set the date order if that is wrong"
             said += f", though the file cannot settle it; {basis}"
         elif order != (given or kept or order):
@@ -80,7 +82,13 @@ def settle_dates(
     for plan in plans:
         _remark_on_forms(plan)
     used = Counter(plan.reading.order for plan in open_plans)
-    return Settled(used.most_common(1)[0][0], habit is not None) if used else Settled()
+    points = [open_point("date_order", *orders, names) for orders, names in doubts.items()]
+    return Settled(used.most_common(1)[0][0], habit is not None, points) if used else Settled()
+
+
+def _is_monthly(trial: _Trial, other: _Trial) -> bool:
+    """The first of the month for over a year, against the first days of one January after another."""
+    return trial.month_starts and not other.month_starts and trial.valid > 12 and trial.span > 366
 
 
 def _try_orders(plans: list[Plan], spool: Spool, aside: np.ndarray) -> dict[int, dict[str, _Trial]]:
@@ -95,7 +103,7 @@ def _try_orders(plans: list[Plan], spool: Spool, aside: np.ndarray) -> dict[int,
         results = []
         for plan in plans:
             values = batch.columns[plan.at]
-            zeros = 0 if plan.plain else pc.is_in(values, _ZERO_DATES).true_count
+            zeros = 0 if plan.plain else pc.is_in(values, ZERO_DATES).true_count
             for order, whole in trials[plan.at].items():
                 part = _Trial.of(to_moments(values, replace(plan.reading, order=order), plan.plain))
                 part.valid += zeros  # they become missing, and speak against no order
@@ -154,9 +162,6 @@ def _remark_on_forms(plan: Plan) -> None:
     if any(date.short_year for date in dates):
         last = plan.reading.last_year
         plan.remark(f"two-digit years are read as {last - 99} to {last}")
-    if any(date.shifted for date in dates):
-        local = "" if all(date.zone for date in dates) else "; those with no offset are taken as UTC"
-        plan.remark(f"times converted to UTC from their offsets{local}", for_model=True)
     if any(date.era for date in dates):
         plan.remark("years of a Japanese or Taiwanese era are converted to Western years")
     if any(date.whole_month for date in dates):

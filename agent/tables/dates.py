@@ -14,6 +14,8 @@ from agent.tables.shapes import by_shape, byte_span, whole_numbers
 NO_DATE = np.iinfo(np.int64).min
 DAY = 86_400_000_000  # microseconds
 _SERIAL_EPOCH = 25_569  # a spreadsheet's number for 1970-01-01
+_DAYS_TO_1904 = 1_462
+ZERO_DATES = pa.array(["00.00.0000", "00/00/0000", "00-00-0000", "00000000"])  # an ERP's word for "none"
 
 _MONTH_NAMES = (
     "january januar jänner janvier enero gennaio janeiro januari stycznia января январь",
@@ -115,6 +117,8 @@ class DateReading:
     order: str = "ymd"
     last_year: int = 2049  # the latest that a two-digit year can mean
     eagerness: int = 0  # 1 also reads 20240131 and recent serial numbers; 2 also any serial, month or year
+    local: bool = False  # an offset is left off, not applied
+    from_1904: bool = False  # where serial numbers start
 
 
 def is_iso(shape: str) -> bool:
@@ -140,7 +144,7 @@ def date_shape(shape: str, eagerness: int = 0) -> DateShape | None:
 
 
 def to_moments(values: pa.Array, reading: DateReading, iso: bool = False) -> np.ndarray:
-    """Microseconds since 1970, in UTC where there is an offset; `NO_DATE` for what is not a date."""
+    """Microseconds since 1970, with `NO_DATE` for what is not a date."""
     if iso:
         with suppress(pa.ArrowInvalid):  # as for 2024-02-31, which is found out below
             return values.cast(pa.timestamp("us")).cast(pa.int64()).fill_null(NO_DATE).to_numpy()
@@ -150,6 +154,20 @@ def to_moments(values: pa.Array, reading: DateReading, iso: bool = False) -> np.
         if date := date_shape(shape, reading.eagerness):
             result[rows] = _moments(date, matrix, reading)
     return result[encoded.indices.fill_null(len(encoded.dictionary)).to_numpy()]
+
+
+def offsets_in(values: pa.Array) -> set[int]:
+    """Minutes east of UTC, of the times that say."""
+    found: set[int] = set()
+    for shape, _, matrix in by_shape(values):
+        if (date := date_shape(shape)) and date.zone:
+            found.update(np.unique(_offsets(date, matrix)).tolist())
+    return found
+
+
+def _offsets(date: DateShape, matrix: np.ndarray) -> np.ndarray:
+    hours, minutes = (whole_numbers(matrix[:, date.fields.get(key, slice(0))]) for key in ("zH", "zM"))
+    return (hours * 60 + minutes) * (-1 if "-" in date.zone else 1) + _ZONES.get(date.zone, 0) * 60
 
 
 def _month(name: str) -> int | None:
@@ -177,7 +195,7 @@ def _moments(date: DateShape, matrix: np.ndarray, reading: DateReading) -> np.nd
 
     if "serial" in fields:
         seconds = np.rint(fraction("part") * 86_400).astype(np.int64)
-        days = number("serial") - _SERIAL_EPOCH
+        days = number("serial") - _SERIAL_EPOCH + _DAYS_TO_1904 * reading.from_1904
         likely = (days > 15 * 365) & (days < 75 * 365)  # 1985 to 2044
         return np.where(likely | (reading.eagerness > 1), days * DAY + seconds * 1_000_000, NO_DATE)
     year, month, day = number("y", 1) + date.era, number("m", date.month or 1), number("d", 1)
@@ -190,8 +208,7 @@ def _moments(date: DateShape, matrix: np.ndarray, reading: DateReading) -> np.nd
     valid &= (minute < 60) & (second <= 60) & (hour * 60 + minute <= 24 * 60)
     if date.half:
         hour = np.where(hour > 12, hour, hour % 12 + (12 if date.half == "p" else 0))
-    offset = (number("zH") * 60 + number("zM")) * (-1 if "-" in date.zone else 1)
-    offset += _ZONES.get(date.zone, 0) * 60
+    offset = 0 if reading.local else _offsets(date, matrix)
     clock = ((hour * 60 + minute - offset) * 60 + second) * 1_000_000
     moments = (first + day - 1) * DAY + clock + np.rint(fraction("f") * 1e6).astype(np.int64)
     return np.where(valid, moments, NO_DATE)

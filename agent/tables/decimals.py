@@ -1,14 +1,25 @@
 """Which mark is the decimal one, column by column."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agent.tables.columns import Plan
 from agent.tables.names import is_identifier
 from agent.tables.numbers import EXACT_DIGITS
+from agent.tables.open_points import open_point
+from agent.tables.types import OpenPoint
 
 _NAMES = {".": "point", ",": "comma"}
 _NEVER_THOUSANDTHS = {"€", "¥", "円", "₩", "원", "₫", "Rp", "Ft", "JPY", "KRW", "VND", "IDR", "CLP", "COP"}
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What is known of a point before the file is read."""
+
+    given: str | None  # by the user
+    kept: str | None  # from another file
+    proven: str | None  # the same, unless that file had to guess
 
 
 @dataclass(frozen=True)
@@ -17,15 +28,18 @@ class Settled:
 
     value: str | None = None
     guessed: bool = False
+    open_points: list[OpenPoint] = field(default_factory=list)
 
 
-def settle_decimals(plans: list[Plan], given: str | None, kept: str | None, separator: str | None) -> Settled:
+def settle_decimals(plans: list[Plan], prior: Prior, separator: str | None) -> Settled:
     """A column's own values speak first, then the user, the other columns, an earlier file, and habit."""
+    given, kept = prior.given, prior.kept
     plans = [plan for plan in plans if plan.type in ("integer", "number")]
     proofs = [_proof(plan) for plan in plans]
     proven = {mark for proof in proofs for mark in proof}
     agreed = next(iter(proven)) if len(proven) == 1 else None
     marks: Counter[str] = Counter()
+    doubts: dict[str, list[str]] = {}
     for plan, proof in zip(plans, proofs, strict=True):
         unsure = {n.body.strip("09") for n, _ in plan.numbers if n.marked and len(n.marks) == 2}
         if given and (given in proof or not proof):
@@ -40,14 +54,24 @@ def settle_decimals(plans: list[Plan], given: str | None, kept: str | None, sepa
             plan.remark("both the point and the comma occur as the decimal mark, and both are read so")
         elif proof and given and given not in proof:
             plan.remark(f"read with a decimal {_NAMES[plan.decimal]}, since its values allow no other")
-        elif unsure and not (proof or given or agreed):
+        elif unsure and not (proof or given or agreed or prior.proven or _groups_thousands(plan, unsure)):
+            doubts.setdefault(plan.decimal, []).append(plan.name)
             plan.remark(_guess(min(unsure), plan.decimal, bool(kept)))
         elif plan.decimal == "," and (proof or unsure):
             plan.remark("read with a decimal comma, so that 1.234,5 is 1234.5")
         elif any(number.is_grouped(plan.decimal) for number, _ in plan.numbers):
             plan.remark("thousands marks removed")
         _finish(plan)
-    return Settled(marks.most_common(1)[0][0], not (proven or given)) if marks else Settled()
+    points = [open_point("decimal", mark, ".,".replace(mark, ""), names) for mark, names in doubts.items()]
+    guessed = bool(points) or not (proven or given or prior.proven)
+    return Settled(marks.most_common(1)[0][0], guessed, points) if marks else Settled()
+
+
+def _groups_thousands(plan: Plan, unsure: set[str]) -> bool:
+    """Whoever wrote thousandths would not write 818 beside 4,670. Nor is $1,250 a dollar and a quarter."""
+    bare = [number.digits for number, _ in plan.numbers if number.body.isdigit()]
+    money = plan.unit in {"$", "£", "₹", *_NEVER_THOUSANDTHS} - {"€"}  # fuel costs 1,459 €
+    return plan.decimal not in unsure and (money or 0 < max(bare, default=0) <= 3)
 
 
 def _proof(plan: Plan) -> Counter[str]:

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from agent.tables.notes import Ledger
-from agent.tables.types import Note
+from agent.tables.types import Loss, Note, OpenPoint
 
 # Ends a number that the file stored as a number, so that no decimal mark is ever guessed for it.
 STORED_NUMBER = "\x01"
@@ -23,6 +23,13 @@ Advance = Callable[[float], None]
 class Row(NamedTuple):
     line: int
     cells: list[str]
+
+
+class OpenEnd(NamedTuple):
+    """A text file's last line, which neither a line end nor a quote mark closes."""
+
+    line: int
+    in_quotes: bool
 
 
 @dataclass
@@ -76,6 +83,11 @@ class Grid:
     title_rows: list[list[str]] = field(default_factory=list)  # likewise, as on every page of a report
     short_lines: list[int] = field(default_factory=list)  # rows that had too few fields
     spare: set[int] = field(default_factory=set)  # columns that are not worth a word if they are empty
+    losses: list[Loss] = field(default_factory=list)  # those that are not in the ledger
+    open_points: list[OpenPoint] = field(default_factory=list)
+    open_end: OpenEnd | None = None
+    names_guessed: bool = False
+    from_1904: bool = False  # where its serial dates start
     laid_out: bool = False  # made for people to read, so it may hold totals, footers and blank rows
     typed: bool = False  # the format has column types, and they are respected
 

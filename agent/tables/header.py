@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
 
 from agent.tables.cells import TYPED, Kind, column_kinds, contents, filled, fit, is_remark, is_rule, kind_of
+from agent.tables.first_row import FirstRow, is_address, judge
 from agent.tables.grid import STORED_NUMBER, Grid, Row
 from agent.tables.limits import Unreadable
 from agent.tables.names import tidy
 from agent.tables.notes import Fate, located, plain
+from agent.tables.open_points import open_point
 
 HEAD_ROWS = 200
 _LONGEST_TITLE = 60
@@ -26,6 +28,8 @@ class Header:
     spans: Spans = field(default_factory=dict)
     given: bool = False
     rule: list[Row] = field(default_factory=list)  # a row of dashes under it
+    in_doubt: bool = False  # the first row may be the header or a record
+    like_title: bool = False  # the names may have been taken from a title
 
     def names(self) -> list[str]:
         if not self.rows:
@@ -50,6 +54,10 @@ class Header:
     def describe(self, grid: Grid) -> None:
         """Enter in the grid what was made of the rows down to the header."""
         grid.laid_out = True
+        grid.names_guessed = bool(self.rows) and (self.in_doubt or self.like_title)
+        if self.in_doubt:
+            readings = ("header", "record") if self.rows else ("record", "header")
+            grid.open_points.append(open_point("first_row", *readings))
         grid.header_rows = [[cell.strip() for cell in row.cells] for row in self.rows]
         titles = [row.cells for row in self.titles[:10] if any(kind_of(cell) == "text" for cell in row.cells)]
         grid.title_rows = [[cell.strip() for cell in cells] for cells in titles]
@@ -70,16 +78,25 @@ class Header:
         return row.cells[at].strip() if at < len(row.cells) else ""
 
 
-def find_header(head: list[Row], given: int | None, spans: Spans | None = None) -> Header:
+def find_header(
+    head: list[Row], given: int | None, spans: Spans | None = None, first_row: FirstRow | None = None
+) -> Header:
     """`head` is the first rows of a file or sheet; at least one of them is not blank."""
-    first, count = (0, 0) if given == 0 else _Search(head, spans or {}).run(given)
+    if given == 0:
+        return Header([], [], head, given=True)
+    search = _Search(head, spans or {})
+    first, count = search.run(given)
+    verdict = search.judge(first, count) if given is None and count < 2 else "header"
+    count = 0 if (verdict or first_row) == "record" else count or int((verdict or first_row) == "header")
     rows = head[first : first + count]
     spans = {key: width for key, width in (spans or {}).items() if key[0] in [row.line for row in rows]}
     body = head[first + count :]
     ruled = count and body and is_rule(body[0].cells)
-    return Header(
-        head[:first], rows, body[1:] if ruled else body, spans, given is not None, body[:1] if ruled else []
-    )
+    rule = body[:1] if ruled else []
+    header = Header(head[:first], rows, body[len(rule) :], spans, given is not None, rule)
+    header.in_doubt = not (verdict or first_row)
+    header.like_title = bool(count) and search.is_like_title(first)
+    return header
 
 
 class _Search:
@@ -118,6 +135,41 @@ class _Search:
         elif not (self._is_lower(at + 1) and self._heads_groups(at)):
             return at, 2 if self._is_labels(at + 1) and self._is_units(at + 1) else 1
         return (at - 1, 3) if at and self._tops(at - 1) else (at, self._depth(at))
+
+    def judge(self, at: int, count: int) -> FirstRow | None:
+        """What the row is that `run` took for a header of `count` rows; None if it may be either."""
+        cells, body = self.head[at].cells, [row.cells for row in self.head[at + 1 :]]
+        fitting, misfits = fit(cells, self.kinds)
+        if not count:
+            # `shop,10,20` names its columns by numbers.
+            named = self._is_whole_numbers(at) and judge(contents(cells)[:1], body) == "header"
+            return None if named else "record"
+        if misfits > fitting or self._is_series(at) or at == self.solid[-1] or is_rule(body[0]):
+            return "header"
+        return judge(cells, body)
+
+    def is_like_title(self, at: int) -> bool:
+        """Whether the header's first row holds values, leaves most names out, or tops a whole header."""
+        cells = contents(self.head[at].cells)
+        if any(is_address(cell) or re.search(r"[^\W\d][:：] *[^\W\d]+ \w", cell) for cell in cells):
+            return True
+        if at == self.solid[-1]:
+            return False
+        below = self.solid[self.solid.index(at) + 1]
+        lower = self.head[below].cells
+        if not self._is_labels(below) and len(cells) * 2 <= self.width > 2:
+            return True
+        names = contents(lower)
+        whole = len(set(names)) == len(names) >= self.width and {*map(kind_of, names)} == {"text"}
+        if not whole or names == cells:
+            return False
+        body = [row.cells for row in self.head[below + 1 :]]
+        return self._is_labels(below) if self.typed else len(body) > 1 and judge(lower, body) == "header"
+
+    def _is_whole_numbers(self, at: int) -> bool:
+        """Whether all cells but the first are whole numbers, and differ."""
+        _, *rest = [cell.strip() for cell in self.head[at].cells]
+        return all(map(str.isdigit, rest)) and 1 < len(rest) == len(set(rest))
 
     def _ends_in_header(self) -> bool:
         """Whether there are only titles, a gap and names, as in a statement for a month with no payments."""

@@ -1,7 +1,9 @@
 """One file to its tables."""
 
+import filecmp
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,19 +20,18 @@ _COVER_ROWS = 20
 _COVER_NAMES = {"about", "contents", "cover", "info", "metadata", "notes", "read me", "readme", "说明"}
 
 
+@dataclass
+class _Built:
+    table: Table
+    names: dict[int, str]  # its columns, by their place in the file
+
+
 def load(source: Source, folder: Path, report: Callable[[float], None]) -> list[Table]:
     given, _ = options.split(source.options)
     bar = _Bar(report)
-    tables: list[Table] = []
-    empty: list[Builder] = []
-    with closing(open_grids(source.path, extension(source.name), given, bar.read)) as grids:
-        for grid in grids:
-            with TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
-                builder = Builder(grid, source.options, Path(scratch))
-                if builder.spool.rows and builder.names:
-                    tables.append(builder.build(folder / f"{len(tables)}.parquet", bar.written))
-                else:
-                    empty.append(builder)
+    built, empty = _build(source, folder, "", bar)
+    _write_other_readings(source, built, folder, bar)
+    tables = [each.table for each in built.values()]
     if not tables:
         raise Unreadable(_why_empty(empty))
     tables.sort(key=_is_cover)
@@ -40,6 +41,45 @@ def load(source: Source, folder: Path, report: Callable[[float], None]) -> list[
     if unknown := [f"'{name}'" for name in given.column_types if name not in names]:
         raise Unreadable(f"has no column {listed(unknown)} to give a type to; it has {listed(names)}")
     return tables
+
+
+def _build(
+    source: Source, folder: Path, suffix: str, bar: "_Bar", like: dict[int, _Built] | None = None
+) -> tuple[dict[int, _Built], list[Builder]]:
+    """The tables by their place in the file, and those with no rows. With `like`, only those tables."""
+    given, _ = options.split(source.options)
+    built: dict[int, _Built] = {}
+    empty: list[Builder] = []
+    with closing(open_grids(source.path, extension(source.name), given, bar.read)) as grids:
+        for at, grid in enumerate(grids):
+            if like and at not in like:
+                continue
+            with TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
+                builder = Builder(grid, source.options, Path(scratch))
+                if builder.spool.rows and builder.names:
+                    names = like[at].names if like else None
+                    table = builder.build(folder / f"{at}{suffix}.parquet", bar.written, names)
+                    built[at] = _Built(table, builder.names)
+                else:
+                    empty.append(builder)
+    return built, empty
+
+
+def _write_other_readings(source: Source, built: dict[int, _Built], folder: Path, bar: "_Bar") -> None:
+    """By reading the file again, so that each is what settling its point that way would give."""
+    points = [(at, point) for at, each in built.items() for point in each.table.open_points]
+    for number, choice in enumerate(dict.fromkeys(str(point.other.options) for _, point in points)):
+        alike = [(at, point) for at, point in points if str(point.other.options) == choice]
+        chosen = source.model_copy(update={"options": options.settled(source.options, alike[0][1].other)})
+        others, _ = _build(chosen, folder, f"-other{number}", bar, {at: built[at] for at, _ in alike})
+        for at, other in others.items():
+            if filecmp.cmp(other.table.path, built[at].table.path, shallow=False):
+                other.table.path.unlink()  # as with 01/01 and 02/02
+        for at, point in alike:
+            if at in others and others[at].table.path.exists():
+                point.other_file = others[at].table.path.name
+            else:
+                built[at].table.open_points.remove(point)
 
 
 def _is_cover(table: Table) -> bool:

@@ -1,11 +1,11 @@
 """The wording of reading notes, and the account of rows that did not reach the table as they were."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
 from agent.tables.names import tidy
-from agent.tables.types import Note
+from agent.tables.types import Loss, Note
 
 SHOWN = 5
 
@@ -67,9 +67,11 @@ class Fate(Enum):
     TOTAL = "total row", "set aside{at}; {it_matches} the sum", "aside"
     SUBTOTAL = "subtotal row", "set aside{at}; {it_matches} the sum of the group", "aside"
     AVERAGE = "average row", "set aside{at}; {it_matches} the mean", "aside"
+    DROPPED = "row", "that may be a total or a heading set aside, as you chose{at}", "aside"
     LONG = "row", "rejected for having more fields than the header{at}", "rejected"
     BROKEN = "line", "rejected for not being a JSON record{at}", "rejected"
     SHORT = "row", "with too few fields kept, with the last values missing{at}", "kept"
+    CUT = "row", "kept that seems cut off, since the file ends inside it{at}", "damaged"
     REJOINED = "row", "kept by reading an unquoted separator as part of the text{at}", "kept"
     CLIPPED = "row", "kept without the extra text after the last column{at}", "kept"
     UNWRAPPED = "row", "kept by taking off quote marks around the whole line{at}", "kept"
@@ -106,15 +108,27 @@ class Ledger:
     def total(self, account: str) -> int:
         return sum(entry.count for fate, entry in self._entries.items() if fate.value[2] == account)
 
+    def where(self, fates: Iterable[Fate]) -> str:
+        """` (line 4)`, or nothing if no row met these fates."""
+        entries = [self._entries[fate] for fate in fates if fate in self._entries]
+        lines, count = [line for each in entries for line in each.lines], sum(each.count for each in entries)
+        return (
+            f" ({located(self.place, list(set(lines)), count - len(lines) + len(set(lines)))})"
+            if entries
+            else ""
+        )
+
     def notes(self) -> list[Note]:
-        notes = []
+        told = ("rejected", "damaged", "doubted")
+        return [plain(text, for_model=account in told) for account, text in self._sentences()]
+
+    def losses(self) -> list[Loss]:
+        return [Loss(text=text) for account, text in self._sentences() if account in ("rejected", "damaged")]
+
+    def _sentences(self) -> Iterator[tuple[str, str]]:
         for fate in Fate:
             if entry := self._entries.get(fate):
                 noun, rest, account = fate.value
-                rest = rest.format(
-                    at=f" ({located(self.place, entry.lines, entry.count)})",
-                    it_matches="it matches" if entry.count == 1 else "each matches",
-                )
-                text = f"{counted(entry.count, noun)} {rest}."
-                notes.append(plain(text, for_model=account in ("rejected", "doubted")))
-        return notes
+                matches = "it matches" if entry.count == 1 else "each matches"
+                rest = rest.format(at=self.where([fate]), it_matches=matches)
+                yield account, f"{counted(entry.count, noun)} {rest}."

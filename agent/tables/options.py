@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agent.tables.types import ColumnType, ReadOptions
+from agent.tables.types import ColumnType, Reading, ReadOptions
 
 
 def split(options: ReadOptions) -> tuple[ReadOptions, ReadOptions]:
@@ -12,6 +12,23 @@ def split(options: ReadOptions) -> tuple[ReadOptions, ReadOptions]:
     given_types, kept_types = _part(values.pop("column_types"), worked_out.get("column_types") or {})
     given, kept = _part(values, worked_out)
     return ReadOptions(**given, column_types=given_types), ReadOptions(**kept, column_types=kept_types)
+
+
+def settled(options: ReadOptions, reading: Reading) -> ReadOptions:
+    """The options with one reading of an open point as the user's word."""
+    worked_out = {key: value for key, value in options.worked_out.items() if key not in reading.options}
+    return options.model_copy(update={**reading.options, "worked_out": worked_out})
+
+
+def carried(options: ReadOptions, point: str, value: str, proven: bool) -> ReadOptions:
+    """The options with what another file showed, or only guessed."""
+    worked_out = options.worked_out | {point: value} | ({f"proven_{point}": value} if proven else {})
+    return options.model_copy(update={point: value, "worked_out": worked_out})
+
+
+def is_proven(options: ReadOptions, point: str) -> bool:
+    value = getattr(options, point)
+    return value is not None and options.worked_out.get(f"proven_{point}") == value
 
 
 def record(given: ReadOptions, found: dict[str, Any], types: dict[str, ColumnType]) -> ReadOptions:

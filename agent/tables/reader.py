@@ -13,6 +13,7 @@ from agent.tables.cache import content_hash, key, tables_in, write_atomically
 from agent.tables.joins import find_joins
 from agent.tables.limits import Unreadable
 from agent.tables.names import extension, stem, tidy, unique
+from agent.tables.options import carried
 from agent.tables.types import Dataset, JoinKey, Source, Table
 
 Progress = Callable[[str, float | None], None]
@@ -77,7 +78,7 @@ def _heading(table: Table) -> frozenset[str]:
 
 def _learn_from_siblings(source: Source, own: list[Table], files: list[list[Table]]) -> Source:
     """What April's file had to guess, March's file with the same columns may have proved."""
-    options = source.options.model_copy(deep=True)
+    options = source.options
     for table in own:
         for point in table.guessed:
             siblings = [other for file in files for other in file if _heading(other) == _heading(table)]
@@ -85,9 +86,8 @@ def _learn_from_siblings(source: Source, own: list[Table], files: list[list[Tabl
                 other for other in siblings if point not in other.guessed and getattr(other.decisions, point)
             ]
             values = {getattr(other.decisions, point) for other in proven or siblings[:1]} - {None}
-            if len(values) == 1 and values != {getattr(table.decisions, point)}:
-                options.worked_out[point] = values.pop()
-                setattr(options, point, options.worked_out[point])
+            if len(values) == 1 and (proven or values != {getattr(table.decisions, point)}):
+                options = carried(options, point, values.pop(), bool(proven))
     return source.model_copy(update={"options": options})
 
 

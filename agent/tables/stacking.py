@@ -12,22 +12,36 @@ from agent.tables.names import unique
 from agent.tables.notes import Remark, listed, merge_remarks, plain
 from agent.tables.profile import Profiler
 from agent.tables.spool import in_parallel
-from agent.tables.types import Column, Table
-
-_ARROW_TYPES = {
-    "integer": pa.int64(),
-    "number": pa.float64(),
-    "boolean": pa.bool_(),
-    "date": pa.timestamp("us"),
-    "datetime": pa.timestamp("us"),
-    "text": pa.string(),
-}
+from agent.tables.types import Column, Loss, Table
 
 
 def stack(parts: list[Table], folder: Path) -> Table:
+    table = _write(parts, folder / "0.parquet")
+    names = {column.name.casefold(): column.name for column in table.columns}
+    table.names_guessed = any(part.names_guessed for part in parts)
+    table.losses = [
+        Loss(column=loss.column and names[loss.column.casefold()], text=f"In {part.name}: {loss.text}")
+        for part in parts
+        for loss in part.losses
+    ]
+    points = [(at, point) for at, part in enumerate(parts) for point in part.open_points]
+    for number, choice in enumerate(dict.fromkeys(str(point.other.options) for _, point in points)):
+        alike = [(at, point) for at, point in points if str(point.other.options) == choice]
+        others = list(parts)
+        for at, point in alike:
+            others[at] = parts[at].model_copy(update={"path": parts[at].path.with_name(point.other_file)})
+        columns = dict.fromkeys(names[name.casefold()] for _, point in alike for name in point.columns)
+        file = _write(others, folder / f"0-other{number}.parquet").path.name
+        change = {"columns": list(columns), "other_file": file}
+        table.open_points.append(alike[0][1].model_copy(update=change))
+    return table
+
+
+def _write(parts: list[Table], path: Path) -> Table:
     by_name = [{column.name.casefold(): column for column in part.columns} for part in parts]
     columns = [[each[key] for each in by_name] for key in by_name[0]]
-    types = [_types(versions, parts) for versions in columns]
+    schemas = [pq.read_schema(part.path) for part in parts]
+    types = [_types(versions, parts, schemas) for versions in columns]
     common = [pa.float64() if each == {pa.int64(), pa.float64()} else _only(each) for each in types]
     names = unique([*(versions[0].name for versions in columns), "source"])
 
@@ -40,8 +54,8 @@ def stack(parts: list[Table], folder: Path) -> Table:
                     yield [*map(_cast, arrays, common), pa.repeat(part.name, len(table))]
 
     profiler = Profiler(names)
-    with TemporaryDirectory(dir=folder) as scratch:
-        table = profiler.write(in_parallel(profiler.look, batches()), folder / "0.parquet", Path(scratch))
+    with TemporaryDirectory(dir=path.parent) as scratch:
+        table = profiler.write(in_parallel(profiler.look, batches()), path, Path(scratch))
     remarks = []
     for column, versions, found in zip(table.columns, columns, types, strict=False):
         units = {version.unit for version in versions}
@@ -58,10 +72,10 @@ def stack(parts: list[Table], folder: Path) -> Table:
     return table
 
 
-def _types(versions: list[Column], parts: list[Table]) -> set[pa.DataType]:
+def _types(versions: list[Column], parts: list[Table], schemas: list[pa.Schema]) -> set[pa.DataType]:
     """A part in which the column is empty has no say."""
-    pairs = zip(versions, parts, strict=True)
-    return {_ARROW_TYPES[column.type] for column, part in pairs if column.missing < part.rows}
+    each = zip(versions, parts, schemas, strict=True)
+    return {schema.field(column.name).type for column, part, schema in each if column.missing < part.rows}
 
 
 def _only(types: set[pa.DataType]) -> pa.DataType:

@@ -22,6 +22,11 @@ class ReadOptions(BaseModel):
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     decimal: Literal[".", ","] | None = None
     column_types: dict[str, ColumnType] = {}
+    times: Literal["local", "utc"] | None = None  # for times with an offset or a zone
+    # These three apply only to rows that the file leaves in doubt.
+    first_row: Literal["header", "record"] | None = None
+    total_rows: Literal["keep", "drop"] | None = None
+    heading_rows: Literal["keep", "drop"] | None = None
     # In `Table.decisions`: which of the values above came from a file, not from the user. On another file
     # they settle only what that file leaves open. A value that was changed since is the user's word again.
     worked_out: SkipJsonSchema[dict[str, JsonValue]] = {}
@@ -90,6 +95,7 @@ class Table(BaseModel):
     guessed: list[Literal["date_order", "decimal"]] = []  # decisions that the file could not settle
     losses: list[Loss] = []
     open_points: list[OpenPoint] = []
+    names_guessed: bool = False  # its own name or its columns' may be data, and the user has not said
     stacked_from: list[str] = []  # the tables that this one stacks
 
 

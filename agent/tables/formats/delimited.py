@@ -9,12 +9,12 @@ from agent.tables.cells import TYPED, column_kinds, filled, fit, kind_of
 from agent.tables.formats.ragged import Fitter
 from agent.tables.formats.splitting import Dialect, cut_outside_quotes, halves, split_regular, split_rows
 from agent.tables.formats.text import Text
-from agent.tables.grid import Batch, Grid, Row, batched
+from agent.tables.grid import Batch, Grid, OpenEnd, Row, batched
 from agent.tables.header import HEAD_ROWS, Header, find_header
 from agent.tables.limits import Unreadable
 from agent.tables.notes import Fate, Ledger, plain
 from agent.tables.sections import MOST_ROWS, find_sections, tell_apart
-from agent.tables.types import ReadOptions
+from agent.tables.types import Loss, ReadOptions
 
 BLOCK_BYTES = 8 * 2**20
 _SMALLEST_BLOCK = 2**16
@@ -44,7 +44,7 @@ def read_delimited(text: Text, start: str, given: ReadOptions) -> Iterator[Grid]
         split = split_rows(start, dialect, first_line, final=True)
         if len(sections := find_sections(split.rows)) > 1:
             for section in sections:
-                header = find_header(section[:HEAD_ROWS], None)
+                header = find_header(section[:HEAD_ROWS], None, first_row=given.first_row)
                 grid, fitter = _grid(header, text, dialect)
                 grid.ledger.add(Fate.TITLE, [1] if hint and section is sections[0] else [])
                 grid.ledger.add(Fate.STRAY_QUOTE, sorted({row.line for row in section} & {*split.irregular}))
@@ -53,7 +53,7 @@ def read_delimited(text: Text, start: str, given: ReadOptions) -> Iterator[Grid]
                 yield grid
             return
 
-    header = find_header(head, given.header_row)
+    header = find_header(head, given.header_row, first_row=given.first_row)
     grid, fitter = _grid(header, text, dialect, _has_row_names(header, lines))
     grid.ledger.add(Fate.TITLE, [1] if hint else [])
     if fitter.width == 1 and given.separator and _find_dialect(sample, None).separator in grid.names[0]:
@@ -62,7 +62,7 @@ def read_delimited(text: Text, start: str, given: ReadOptions) -> Iterator[Grid]
     above = header.titles + header.rows + header.rule
     body_line = above[-1].line + 1 + "".join(above[-1].cells).count("\n") if above else first_line
     body = "".join(start.split("\n", body_line - first_line)[body_line - first_line :])
-    grid.batches = _Body(dialect, fitter, body_line).batches(text, body)
+    grid.batches = _Body(dialect, fitter, body_line).batches(text, body, grid)
     yield grid
 
 
@@ -77,6 +77,7 @@ def _grid(header: Header, text: Text, dialect: Dialect, row_names: bool = False)
     if not row_names and width > named and all(filled(row.cells[named:]) for row in header.body[:20]):
         said = "The rows have more fields than the header, so a value may be split or under the wrong name."
         grid.notes.append(plain(said, for_model=True))
+        grid.losses.append(Loss(text=said))
     kinds = column_kinds([row.cells for row in header.body[:50] if len(row.cells) == width])
     fitter = Fitter(width, kinds, dialect.separator, grid.ledger)
     grid.short_lines = fitter.short
@@ -174,7 +175,7 @@ class _Body:
         self.line = line
         self.open_row = b""
 
-    def batches(self, text: Text, start: str) -> Iterator[Batch]:
+    def batches(self, text: Text, start: str, grid: Grid) -> Iterator[Batch]:
         size = BLOCK_BYTES * min(4, 1 + self.fitter.width // 500)
         block = start.encode()
         while more := text.read_lines(size).encode():
@@ -183,6 +184,11 @@ class _Body:
             yield from _joined(list(self._split(block[:cut])))
             block = block[cut:]
         if block and not block.endswith(b"\n"):
+            last, quote = block[block.rfind(b"\n") + 1 :], self.dialect.quote.encode()
+            if not last.endswith(quote):
+                opened = last.rpartition(quote)[0]
+                in_quotes = last.count(quote) % 2 == 1 and opened[-1:] in self.dialect.separator.encode()
+                grid.open_end = OpenEnd(self.line + (self.open_row + block).count(b"\n"), in_quotes)
             block += b"\n"
         yield from _joined([*self._split(block), *self._split_slowly(b"", final=True)])
 

@@ -136,12 +136,12 @@ def _read_sheet(sheet: calamine.CalamineSheet, given: ReadOptions, alone: bool) 
         return
     header_row = given.header_row if alone or given.header_row in [0, *solid] else None
     if header_row is not None or sheet.height > MOST_ROWS:
-        yield _grid(sheet, head, rows, merges, header_row)
+        yield _grid(sheet, head, rows, merges, header_row, given)
         return
     sections = find_sections([*head, *rows])
     for section in sections:
         section = [Row(row.line, row.cells + [""] * (sheet.width - len(row.cells))) for row in section]
-        grid = _grid(sheet, section[: len(head)], iter(section[len(head) :]), merges, None)
+        grid = _grid(sheet, section[: len(head)], iter(section[len(head) :]), merges, None, given)
         if len(sections) > 1:
             tell_apart(grid, section, len(sections))
         yield grid
@@ -153,9 +153,10 @@ def _grid(
     rows: Iterator[Row],
     merges: list[Merge],
     header_row: int | None,
+    given: ReadOptions,
 ) -> Grid:
     spans = {start: end[1] - start[1] + 1 for start, end in merges if start[0] <= head[-1].line}
-    header = find_header(head, header_row, spans)
+    header = find_header(head, header_row, spans, given.first_row)
     names = (header.names() + [""] * sheet.width)[: sheet.width]
     grid = Grid(names, [], Ledger("row"), sheet=sheet.name)
     header.describe(grid)
