@@ -16,14 +16,15 @@ from agent.tables.decimals import Prior, settle_decimals
 from agent.tables.footers import TAIL_ROWS, find_footers
 from agent.tables.grid import Batch, Grid
 from agent.tables.names import tidy, unique
-from agent.tables.notes import Fate, Remark, counted, listed, merge_remarks, plain
+from agent.tables.notes import SHOWN, Fate, Remark, counted, listed, located, merge_remarks, plain
 from agent.tables.open_points import open_point
+from agent.tables.outlines import keep_outlines
 from agent.tables.profile import Chunk, Profiler
 from agent.tables.spool import Spool
 from agent.tables.summaries import find_summaries
 from agent.tables.survey import MOST_SUSPECTS, Survey, survey
 from agent.tables.truncation import cut_line
-from agent.tables.types import Column, ColumnType, Note, OpenPoint, ReadOptions, Table
+from agent.tables.types import Column, ColumnType, Loss, Note, OpenPoint, ReadOptions, Table
 from agent.tables.zones import settle_zones
 
 _PERCENTAGE = re.compile(r"(?i)%|％|percent|(\b|_)pct(\b|_)|prozent|百分|占比")
@@ -56,6 +57,7 @@ class Builder:
         seen = self._without(self.aside)
         self.names = names or self._name_columns(seen)
         plans = self._plan(seen)
+        keep_outlines(plans, self.spool, self.aside)
         separator = grid.layout.get("separator")
         decimal = settle_decimals(plans, self._prior("decimal"), separator)
         european = decimal.value == "," or separator == ";" or any(p.unit in ("£", "€") for p in plans)
@@ -64,6 +66,7 @@ class Builder:
         if grid.laid_out:
             self._look_for_second_header(plans)
         table, account = self._write(plans, path, advance)
+        self._tell_of_emptied_cells()
 
         remarks = [(plan.name, remark) for plan in plans for remark in plan.remarks]
         for plan, column in zip(plans, table.columns, strict=True):
@@ -165,6 +168,15 @@ class Builder:
             self.grid.ledger.add(fate := self._as_chosen(Fate.SECOND_HEADER), headers)
             if fate.aside:
                 self.aside = np.append(self.aside, np.array(headers, np.int64))
+
+    def _tell_of_emptied_cells(self) -> None:
+        for each in self.grid.emptied:
+            lines = self.spool.among(np.setdiff1d(np.array(each.lines, np.int64), self.aside)).tolist()
+            if lines and (name := self.names.get(each.column)):
+                at = located(self.grid.ledger.place, lines[:SHOWN], len(lines))
+                said = f"{name} has {counted(len(lines), 'cell')} with {each.cause}, read as missing ({at})."
+                self.notes.append(plain(said, name))
+                self.grid.losses += [Loss(column=name, text=said)] if each.lost else []
 
     def _as_chosen(self, fate: Fate) -> Fate:
         dropped = any(fate in fates and getattr(self.given, key) == "drop" for key, fates in _DOUBTED.items())

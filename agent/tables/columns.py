@@ -35,6 +35,7 @@ class Plan:
     decimal: str = "."
     negative_side: str = "DR"  # or "CR"
     unit: str | None = None
+    scaled: bool = False  # k, M and the like multiply
     dates: list[tuple[DateShape, int]] = field(default_factory=list)
     reading: DateReading = field(default_factory=DateReading)
     otherwise: ColumnType | None = None  # 20240131 is a number after all, if its column holds 20249999
@@ -108,7 +109,7 @@ def _infer(plan: Plan, shapes: Counter[str], kept: ColumnType | None) -> None:
             return
         mostly = strays.total() * 2 < plan.values and not coded and not all(map(number_shape, commonest))
         plan.keep_as_text("not all of its values are dates" if mostly else "", for_model=True)
-    if any(map(number_shape, commonest)):
+    if any(number_shape(shape, scaled=True) for shape in commonest):
         _infer_numbers(plan, shapes, kept)
 
 
@@ -121,7 +122,7 @@ def _is_one_prefix(dates: list[tuple[DateShape, int]]) -> bool:
 
 def _infer_numbers(plan: Plan, shapes: Counter[str], kept: ColumnType | None) -> None:
     strays = _as_numbers(plan, shapes, whole=False)
-    measured = any(number.marked or number.stored or number.unit for number, _ in plan.numbers)
+    measured = plan.scaled or any(n.marked or n.stored or n.unit for n, _ in plan.numbers)
     bare = [number for number, _ in plan.numbers if not (number.marked or number.stored or number.unit)]
     # Among whole numbers, `C1003` or `12A` is one more code, not a number gone wrong.
     allowed = _tolerance(plan, strays, kept, numbered=0.05 if measured else 0)
@@ -188,12 +189,30 @@ def _tolerance(plan: Plan, strays: Counter[str], kept: ColumnType | None, number
 def _as_numbers(plan: Plan, shapes: Counter[str], whole: bool) -> Counter[str]:
     """Returns the shapes that are not numbers. Whether the rest are whole depends on the decimal mark."""
     plan.type = "integer" if whole or not plan.forced else "number"
-    plan.numbers = [(number, count) for shape, count in shapes.items() if (number := number_shape(shape))]
+    plan.scaled = _has_scales(plan, shapes)
+    numbers = {shape: number for shape in shapes if (number := number_shape(shape, plan.scaled))}
+    plan.numbers = [(number, shapes[shape]) for shape, number in numbers.items()]
     units = {number.unit for number, _ in plan.numbers} - {""}
     plan.unit = next(iter(units)) if len(units) == 1 else None
     if plan.forced and len(units) > 1:
         plan.remark("several currencies or units were taken off, and the values not converted", True)
-    return Counter({shape: count for shape, count in shapes.items() if not number_shape(shape)})
+    return Counter({shape: count for shape, count in shapes.items() if shape not in numbers})
+
+
+def _has_scales(plan: Plan, shapes: Counter[str]) -> bool:
+    """Alone, 5m may be metres, 12B a seat, 10K a race and 6M half a year."""
+    numbers = [number for shape in shapes if (number := number_shape(shape, scaled=True))]
+    scaled = [number for number in numbers if number.scale]
+    if not scaled or (is_identifier(plan.name) and not plan.forced):
+        return False
+    letters = {number.scale for number in scaled}
+    if any(number.unit not in ("", "%") for number in numbers) or letters - set("KmMbB"):
+        return True
+    measured = plan.forced or any(number.marked for number in numbers)
+    among_figures = len(scaled) < len(numbers) and all(number.digits <= 3 for number in scaled)
+    if letters >= {"K", "M"} or (measured and letters & set("KMB")):
+        return True
+    return among_figures and letters <= set("KM")
 
 
 def _as_dates(plan: Plan, shapes: Counter[str], eagerness: int) -> Counter[str]:

@@ -115,7 +115,7 @@ def _converted(values: pa.Array, plan: Plan) -> pa.Array:
     kind = pa.int64() if plan.type == "integer" else pa.float64()
     if plan.plain:
         return values.cast(kind)
-    numbers = to_numbers(values, plan.decimal, plan.negative_side)
+    numbers = to_numbers(values, plan.decimal, plan.negative_side, plan.scaled)
     missing = ~np.isfinite(numbers)
     if plan.type == "integer":
         missing |= (numbers != np.round(numbers)) | (abs(numbers) > 2**53)

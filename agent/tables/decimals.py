@@ -115,13 +115,15 @@ def _finish(plan: Plan) -> None:
     numbers = [number for number, _ in plan.numbers]
     plan.plain &= plan.decimal == "."
     if plan.type == "integer" and not all(
-        n.is_whole(plan.decimal) and n.digits <= EXACT_DIGITS for n in numbers
+        n.is_whole(plan.decimal) and n.digits + 9 * bool(n.scale) <= EXACT_DIGITS for n in numbers
     ):
         plan.type = "number"
     if plan.unit == "%":
         plan.remark("percentages are read in points, so that 72.5% is 72.5, not 0.725", for_model=True)
     elif plan.unit:
         plan.remark(f"the currency {plan.unit} is taken off the values")
+    if plan.scaled:
+        plan.remark("thousands, millions and billions are written out, so that 2.5M is 2500000")
     _settle_signs(plan)
     if any(not number.body for number in numbers):
         plan.remark("a currency sign with a dash is read as zero")

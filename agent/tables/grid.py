@@ -32,6 +32,15 @@ class OpenEnd(NamedTuple):
     in_quotes: bool
 
 
+class Emptied(NamedTuple):
+    """Cells of a column for which the file gives no value, though they are not blank."""
+
+    column: int
+    lines: list[int]
+    cause: str  # to follow "cells with"
+    lost: bool  # there is a value to be had
+
+
 @dataclass
 class Batch:
     columns: list[pa.Array]  # text with null for an empty cell, unless the grid is typed
@@ -85,6 +94,7 @@ class Grid:
     spare: set[int] = field(default_factory=set)  # columns that are not worth a word if they are empty
     losses: list[Loss] = field(default_factory=list)  # those that are not in the ledger
     open_points: list[OpenPoint] = field(default_factory=list)
+    emptied: list[Emptied] = field(default_factory=list)
     open_end: OpenEnd | None = None
     names_guessed: bool = False
     from_1904: bool = False  # where its serial dates start
@@ -112,11 +122,17 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float):
         return _whole(value) if value.is_integer() and abs(value) < 1e21 else _stored(value)
     if isinstance(value, timedelta):
-        minutes, seconds = divmod(abs(round(value.total_seconds())), 60)
-        return f"{'-' if value < timedelta() else ''}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+        return _duration(value)
     if isinstance(value, bytes):
         return value.hex()
     return "" if value is None else str(value)
+
+
+def _duration(value: timedelta) -> str:
+    span = abs(value)
+    minutes, seconds = divmod(span.days * 86_400 + span.seconds, 60)
+    fraction = f".{span.microseconds:06}{getattr(span, 'nanoseconds', 0):03}".rstrip("0").rstrip(".")
+    return f"{'-' if value < timedelta() else ''}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}{fraction}"
 
 
 def _whole(value: float) -> str:

@@ -22,10 +22,26 @@ _CURRENCY = (
 _SAME_UNIT = {"％": "%", "￥": "¥", "\\": "¥", "EUR": "€", "GBP": "£", "Rs.": "Rs", "kr.": "kr", "Rp.": "Rp"}
 _SIGNS = {"": "", "+": "+", "()": "(", "△": "△", "▲": "△", "CR": "CR", "DR": "DR"}
 _SIGNS |= dict.fromkeys("-−–‐‑－", "-")
+_SCALES = {
+    "k": 3,
+    "K": 3,
+    "m": 6,
+    "M": 6,
+    "MM": 6,
+    "mn": 6,
+    "Mio": 6,
+    "b": 9,
+    "B": 9,
+    "bn": 9,
+    "Bn": 9,
+    "Mrd": 9,
+}
+_SCALES |= {"千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8}
 _OPENING = "[-−–‐‑－+(△▲]"
 _NUMBER = re.compile(
     rf"(?P<sign>{_OPENING})?\s*(?:(?P<before>{_CURRENCY}|%)\s*(?P<inner>{_OPENING})?\s*)?"
     r"(?P<body>[.,]?[09](?:[09.,'’ \u00a0\u202f\u2009]*[09])?\.??)(?P<exponent>[eE][-+]?9{1,3})?"
+    rf"(?:\s?(?P<scale>{'|'.join(_SCALES)})(?:(?<=Mio|Mrd)\.)?)??"
     r"(?:(?P<round>[.,:/])[-–—]{1,2})?"  # 12.- is twelve with no cents
     rf"\s*(?P<early>[-)])?\s*(?P<after>{_CURRENCY}|[%％])?\s*(?P<late>[-)]|(?<=[.,]99)\+|(?i:[CD]R)\.?)?"
 )
@@ -49,6 +65,7 @@ class NumberShape:
     sign: str = ""  # one of the values of `_SIGNS`
     unit: str = ""
     stored: bool = False  # the file held a number, not text
+    scale: str = ""  # as in 2.5M
 
     @property
     def marked(self) -> bool:
@@ -74,14 +91,15 @@ def is_plain(shape: str) -> bool:
 
 
 @lru_cache(maxsize=20_000)
-def number_shape(shape: str) -> NumberShape | None:
+def number_shape(shape: str, scaled: bool = False) -> NumberShape | None:
+    """`3M` is a number only if `scaled`, which the rest of its column has to show."""
     if len(shape) > 80:
         return None
     if zero := _ACCOUNTING_ZERO.fullmatch(shape):
         return NumberShape(".,", unit=zero[1] or zero[2])
     stored = shape.endswith(STORED_NUMBER)
     found = _NUMBER.fullmatch(shape.removesuffix(STORED_NUMBER))
-    if not found:
+    if not found or (found["scale"] and (found["exponent"] or not scaled)):
         return None
     unit = found["after"] or found["before"] or ""
     if found["before"] and found["after"] and not re.fullmatch("[$€£¥][A-Z]{3}", found["before"] + unit):
@@ -102,14 +120,15 @@ def number_shape(shape: str) -> NumberShape | None:
         sign=sign,
         unit=_SAME_UNIT.get(unit, unit),
         stored=stored,
+        scale=found["scale"] or "",
     )
 
 
-def to_numbers(values: pa.Array, decimal: str, negative_side: str) -> np.ndarray:
+def to_numbers(values: pa.Array, decimal: str, negative_side: str, scaled: bool) -> np.ndarray:
     """Floats, with NaN for what is not a number. `decimal` settles the shapes that could go either way."""
     result = np.full(len(values), np.nan)
     for shape, rows, matrix in by_shape(values):
-        number = number_shape(shape)
+        number = number_shape(shape, scaled)
         if number is None:
             continue
         if not number.body:
@@ -120,7 +139,10 @@ def to_numbers(values: pa.Array, decimal: str, negative_side: str) -> np.ndarray
         kept = [at for at in range(span.start, span.stop) if layout[at] in b"09eE+-" or layout[at] == mark]
         text = np.ascontiguousarray(matrix[:, kept])
         text[:, [layout[at] == mark for at in kept]] = ord(".")
-        offsets = np.arange(len(rows) + 1, dtype=np.int32) * np.int32(len(kept))
+        if number.scale:  # as an exponent, since 1.1 * 1000 is not 1100
+            exponent = np.frombuffer(f"e{_SCALES[number.scale]}".encode(), np.uint8)
+            text = np.hstack([text, np.tile(exponent, (len(rows), 1))])
+        offsets = np.arange(len(rows) + 1, dtype=np.int32) * np.int32(text.shape[1])
         strings = pa.StringArray.from_buffers(len(rows), pa.py_buffer(offsets), pa.py_buffer(text))
         magnitudes = strings.cast(pa.float64()).to_numpy()
         result[rows] = 0 - magnitudes if number.sign in ("-", "(", "△", negative_side) else magnitudes

@@ -21,7 +21,7 @@ _BATCH_BYTES = 1 << 22
 _BATCH_CELLS = 200_000
 _DEADLINE_S = 1800
 _SESSION = (
-    "SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET IntervalStyle = 'iso_8601'; SET bytea_output = 'hex'; "
+    "SET DateStyle = 'ISO'; SET IntervalStyle = 'iso_8601'; SET bytea_output = 'hex'; "
     f"SET extra_float_digits = 3; SET cursor_tuple_fraction = 1; SET statement_timeout = '{_DEADLINE_S}s'"
 )
 _NATIVE = {"bool": pa.bool_(), "float4": pa.float64(), "float8": pa.float64()} | dict.fromkeys(
@@ -30,7 +30,7 @@ _NATIVE = {"bool": pa.bool_(), "float4": pa.float64(), "float8": pa.float64()} |
 _DATED = {
     "date": (pa.date32(), ""),
     "timestamp": (pa.timestamp("us"), " 00:00:00"),
-    "timestamptz": (pa.timestamp("us", "UTC"), " 00:00:00+00"),
+    "timestamptz": (pa.timestamp("us"), " 00:00:00"),
 }
 
 
@@ -100,6 +100,10 @@ def _column(name: str, kind: str, values: Sequence[Any]) -> pa.Array:
     if kind == "array":
         values = [None if value is None else json.dumps(value, ensure_ascii=False) for value in values]
     column = pa.array(values, _NATIVE.get(kind, pa.string()))
+    if kind == "bpchar":  # PostgreSQL ignores the padding when it compares
+        return pc.utf8_rtrim(column, " ")
+    if kind == "timestamptz":  # the session's clock, as psql shows it
+        column = pc.replace_substring_regex(column, r"[-+]\d\d(:\d\d){0,2}$", "")
     if kind not in _DATED:
         return column
     dated, midnight = _DATED[kind]

@@ -14,6 +14,7 @@ from agent.tables.numbers import to_numbers
 from agent.tables.spool import Spool
 
 _TOTAL = re.compile(rf"\W*({TOTAL_WORDS}|{CJK_TOTAL_WORDS})(\W*|: .*)", re.IGNORECASE)
+_OF_A_GROUP = re.compile(rf"({TOTAL_WORDS})\W.*|.*\W({TOTAL_WORDS})\W*", re.IGNORECASE)
 _AVERAGE = re.compile(rf"\W*({AVERAGE_WORDS})\W*", re.IGNORECASE)
 _MOST_GROUPS = 100  # that one subtotal may span
 
@@ -74,7 +75,9 @@ def find_totals(
 
 
 def numbers_of(batch: Batch, numeric: list[Plan]) -> np.ndarray:
-    return np.column_stack([to_numbers(batch.columns[p.at], p.decimal, p.negative_side) for p in numeric])
+    return np.column_stack(
+        [to_numbers(batch.columns[p.at], p.decimal, p.negative_side, p.scaled) for p in numeric]
+    )
 
 
 def _tallies(values: np.ndarray) -> np.ndarray:
@@ -132,4 +135,6 @@ def _on_balance(rows: list[_Suspect], fates: dict[int, Fate]) -> dict[int, Fate]
             result[row.line] = fates[row.line]
         elif row.outright and _TOTAL.fullmatch(row.label) and row.label.lower() != "all":
             result[row.line] = Fate.FALSE_TOTAL
+        elif row.leads and (row.sparse or fates) and not is_value and _OF_A_GROUP.fullmatch(row.label):
+            result[row.line] = Fate.FALSE_TOTAL  # `Total expenses`, where its place says so too
     return result

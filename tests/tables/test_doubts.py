@@ -13,6 +13,7 @@ SHIFTS = "at,n\n2024-01-31T20:00-08:00,1\n2024-01-31T20:00+01:00,2\n"
 LOSSES = {
     "unquoted thousands": ("id,n\n" + "a,100\nb,1,000\n" * 5, None, "5 rows rejected"),
     "unquoted in every row": ("id,n\n" + "b,1,000\n" * 5, None, "more fields than the header"),
+    "unquoted before a blank": ("id,n,note\na,5,x\nb,1,000,\nc,7,\n", None, "1 row rejected"),
     "errors": ("id,n\n" + "a,1\nb,n/a\n" * 20 + "c,ERROR\n" * 3, "n", "3 values of n could not be read"),
     "broken formula": ("id,n\na,1\nb,#REF!\nc,3\n", "n", "'#REF!' (line 3)"),
     "broken json": ('{"n": 1}\n{"n": \n{"n": 3}\n', None, "1 line rejected"),
@@ -25,6 +26,8 @@ OPEN = {
     "date order": (DAYS, ["day"], lambda df: df.n[df.day.dt.month == 3].sum(), {3, 12}),
     "decimal": ("id,n\na,1.250\nb,2.500\nc,2.750\n", ["n"], lambda df: df.n.sum(), {6.5, 6500}),
     "total": ("id,n\na,100\nb,200\nTotal,301\n", [], lambda df: df.n.sum(), {601, 300}),
+    "group total": ("id,k,n\na,x,100\nb,y,200\nTotal costs,,350\n", [], lambda df: df.n.sum(), {650, 300}),
+    "first array": ('[["Ann", "Oslo"], ["Bo", "Rome"]]', [], len, {1, 2}),
     "world": ("id,n\nWorld,1426\nA,1000\nB,400\nC,26\n", [], lambda df: df.n.sum(), {2852, 1426}),
     "heading": ("id,a,b\nx,1,2\nWholesale,,\ny,3,5\n", [], len, {3, 2}),
     "first row": ("Ann,Oslo\nBo,Rome\nCy,Lima\n", [], len, {2, 3}),
@@ -118,6 +121,10 @@ def test_records_with_no_header_are_all_kept(read):
         "Ann Lee,,flu\nBo Ng,34,gout\nCy Wu,51,asthma\n",
         "Payslip of Ann Lee,Ward five,Private\nitem,hours,pay\na,1,2\nb,3,4\nc,5,6\nd,7,9\n",
         "Payslip of Ann Lee,Ward five,,\na,1,2,3\nb,3,4,5\n",
+        '{"Ann Lee": 5, "Bo Ng": "flu"}',
+        '{"Ann Lee": [1, 2], "Bo Ng": [3, 4]}',
+        '{"Ann Lee": [{"n": 1}], "Bo Ng": [{"n": 2}]}',
+        '{"Ann Lee": {"age": 34}}\n{"Bo Ng": {"age": 51}}\n',
     ],
 )
 def test_names_that_may_be_data_are_marked_until_confirmed(read, content):

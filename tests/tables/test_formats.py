@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
 
 from agent.errors import InputError
 from agent.tables import limits
@@ -70,7 +71,8 @@ FORMATS = {
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_gives_the_same_table(read, name):
-    assert read(FORMATS[name](), name).frame.equals(FRAME)
+    reading = read(FORMATS[name](), name)
+    assert reading.frame.equals(FRAME) and not reading.table.names_guessed
 
 
 def test_merged_cells(read):
@@ -170,10 +172,52 @@ def test_parquet_types_come_down_to_ours(read):
         "nothing": [None],
     }
     content = saved(lambda buffer: pq.write_table(pa.table(columns), buffer))
-    values = [1, str(2**63 + 1), 0.1, 1.25, "1970-01-01", "12", 1, '["a"]', None]
+    values = [1, str(2**63 + 1), 0.1, 1.25, "1970-01-01T09:00:00", "12", 1, '["a"]', None]
     assert list(read(content, "a.parquet").table.sample[0].values()) == values
     changed = read(content, "a.parquet", column_types={"label": "integer", "money": "text"})
     assert (changed["label"], changed["money"]) == ([12], ["1.25"])
+
+
+def test_parquet_values_stay_themselves(read):
+    frame = pd.DataFrame({"month": pd.PeriodIndex(["2024-01", None], freq="M")})
+    assert read(frame.to_parquet())["month"] == ["2024-01", None]
+    columns = {
+        "until": pa.array([datetime.datetime(9999, 12, 31)], pa.timestamp("us")),
+        "town": ["Köln".encode()],
+        "digest": [b"\x00\xff"],
+        "took": [datetime.timedelta(milliseconds=350)],
+        "month": [648],
+    }
+    table = pa.table(columns)
+    period = {"ARROW:extension:name": "pandas.period", "ARROW:extension:metadata": '{"freq": "M"}'}
+    table = table.cast(table.schema.set(4, pa.field("month", pa.int64(), metadata=period)))
+    content = saved(lambda buffer: pq.write_table(table, buffer, use_deprecated_int96_timestamps=True))
+    [row] = read(content).table.sample
+    assert list(row.values()) == ["9999-12-31", "Köln", "00ff", "00:00:00.35", "2024-01"]
+
+
+@pytest.mark.parametrize(("epoch", "serial"), [(CALENDAR_WINDOWS_1900, 45322), (CALENDAR_MAC_1904, 43860)])
+def test_serial_dates_and_long_hours_in_either_calendar(read, epoch, serial):
+    book = openpyxl.Workbook()
+    book.epoch = epoch
+    book.active.append(["date", "worked"])
+    for line, days in enumerate([0.5, 1, 1.25, 70], 2):
+        book.active.append([serial, days])
+        book.active.cell(line, 2).number_format = "h:mm"
+    reading = read(saved(book.save))
+    assert reading["date"] == ["2024-01-31"] * 4
+    assert reading["worked"] == ["12:00:00", "24:00:00", "30:00:00", "1680:00:00"]
+
+
+@pytest.mark.parametrize("result", ["<v />", "<v>0</v>"])
+def test_a_formula_with_no_result_is_a_loss_in_its_column(read, result):
+    rows = [["id", "n", "twice"], ["a", 1, "=B2*2"], ["b", "#N/A", "=B3*2"], ["c", "#REF!", 6]]
+    members = zipfile.ZipFile(io.BytesIO(workbook(S=rows)))
+    texts = {name: members.read(name).decode() for name in members.namelist()}
+    reading = read(zipped({name: re.sub("<v ?/>|<v></v>", result, text) for name, text in texts.items()}))
+    assert reading["twice"] == [None, None, 6]
+    losses = {loss.column: loss.text for loss in reading.table.losses}
+    assert "2 cells with a formula" in losses["twice"] and "1 cell with an error" in losses["n"]
 
 
 def far_cell():

@@ -18,7 +18,9 @@ TYPES = [
     ("0.1::real", "number", 0.1),
     ("true", "boolean", True),
     ("'007'::text", "text", "007"),
-    ("'2025-03-01 01:30+02'::timestamptz", "datetime", "2025-02-28 23:30:00"),
+    ("'DE'::char(5)", "text", "DE"),
+    ("'2025-03-01 01:30'::timestamptz", "datetime", "2025-03-01 01:30:00"),
+    ("'-infinity'::timestamptz", "date", "0001-01-01 00:00:00"),
     ("'2025-03-01 01:30:00.25'::timestamp", "datetime", "2025-03-01 01:30:00.250000"),
     ("'infinity'::date", "date", "9999-12-31 00:00:00"),
     ("'90 minutes'::interval", "text", "PT1H30M"),
@@ -49,6 +51,16 @@ def test_types_arrive_sound(shop, workbench):
         if expected is not None:
             assert column.type == kind, source
         assert (str(value) if kind.startswith("date") else value) == expected, source
+
+
+def test_times_are_those_of_the_databases_own_zone(shop, workbench):
+    [(name,)] = run_sql(shop, "SELECT current_database()")
+    run_sql(shop, f"ALTER DATABASE \"{name}\" SET TimeZone = 'Asia/Shanghai'")
+    rows = "(VALUES ('2024-12-31 18:00Z'::timestamptz, 100), ('2025-01-02 00:00Z', 1)) t(ts, v)"
+    query = f"SELECT sum(v), min(ts) FROM {rows} WHERE ts >= '2025-01-01'"
+    with workbench.desk().databases.snapshots("shop", query=query) as [snapshot]:
+        [row] = pq.read_table(snapshot.path).to_pylist()
+    assert (row["sum"], str(row["min"])) == (101, "2025-01-01 02:00:00")
 
 
 def test_nothing_can_be_written(shop, workbench):

@@ -2,16 +2,20 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from agent.tables import limits
+from agent.tables.first_row import FirstRow, names_a_field
 from agent.tables.formats.text import Text
 from agent.tables.grid import Grid, Row, batched, cell_text
 from agent.tables.header import HEAD_ROWS, find_header
 from agent.tables.limits import Unreadable
 from agent.tables.names import unique
 from agent.tables.notes import Fate, Ledger, listed, plain
+from agent.tables.open_points import open_point
 
 _TOO_DEEP = f"is nested more than {limits.NESTING} levels deep, which is the limit"
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -19,11 +23,18 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 Records = Iterable[tuple[int, dict[str, Any]]]
 
 
+@dataclass
+class _Found:
+    records: list[dict[str, Any]]
+    names_guessed: bool = False
+    first_row: FirstRow | None = None  # what it was taken for, if that is in doubt
+
+
 def looks_like_json(start: str) -> bool:
     return bool(re.match(r'\s*(\{\s*("(\\.|[^"\\])*"\s*:|\})|\[\s*[{\[\]])', start))
 
 
-def read_json(text: Text, start: str, extension: str) -> Iterator[Grid]:
+def read_json(text: Text, start: str, extension: str, first_row: FirstRow | None) -> Iterator[Grid]:
     start += text.read(2**22)
     first, _, rest = start.lstrip().partition("\n")
     by_line = extension in ("jsonl", "ndjson") and first.strip() not in ("[", "{") and first[0] != "["
@@ -31,7 +42,7 @@ def read_json(text: Text, start: str, extension: str) -> Iterator[Grid]:
         ledger = Ledger()
         grids = [_grid(_lines(text, start + text.read_lines(0), ledger), ledger)]
     else:
-        grids = _document(text, start)
+        grids = _document(text, start, first_row)
     for grid in grids:
         grid.layout["encoding"] = text.encoding
         grid.notes += text.notes()
@@ -65,7 +76,7 @@ def _lines(text: Text, block: str, ledger: Ledger) -> Records:
         block = text.read_lines(2**22)
 
 
-def _document(text: Text, start: str) -> list[Grid]:
+def _document(text: Text, start: str, first_row: FirstRow | None) -> list[Grid]:
     parts, size = [start], len(start)
     while part := text.read(2**24):
         parts.append(part)
@@ -82,40 +93,50 @@ def _document(text: Text, start: str) -> list[Grid]:
     except ValueError as error:
         raise Unreadable("holds a number that is too long to read") from error
     left_out: list[str] = []
-    found = list(_tables(document, "", left_out, 0))
+    found = list(_tables(document, "", left_out, 0, first_row))
     if not found and not isinstance(document, dict):
         raise Unreadable("holds no records")
     limits.check_tables(len(found))
-    grids = [_grid(enumerate(records, 1), Ledger("record")) for _, records in found or [("", [document])]]
-    if len(found) > 1:
-        for grid, (name, _) in zip(grids, found, strict=True):
-            grid.sheet = name
+    # Lists of like records under different keys are filed by something, such as a person.
+    filed = len({tuple(key for record in each.records[:1] for key in record) for _, each in found}) < len(
+        found
+    )
+    grids = []
+    for name, each in found or [("", _Found([document], names_guessed=True))]:
+        grids.append(grid := _grid(enumerate(each.records, 1), Ledger("record")))
+        grid.sheet = name if len(found) > 1 else None
+        grid.names_guessed = each.names_guessed or filed
+        if each.first_row:
+            other = "record" if each.first_row == "header" else "header"
+            grid.open_points.append(open_point("first_row", each.first_row, other))
     if found and left_out:
         text_of_note = f"Left out, as it is not part of the records: {listed(left_out)}."
         grids[0].notes.append(plain(text_of_note).model_copy(update={"private": ""}))
     return grids
 
 
-def _tables(value: Any, name: str, left_out: list[str], depth: int) -> Iterator[tuple[str, list[Any]]]:
+def _tables(
+    value: Any, name: str, left_out: list[str], depth: int, first_row: FirstRow | None
+) -> Iterator[tuple[str, _Found]]:
     """The lists of records in a document, wherever they are wrapped."""
     if depth > limits.NESTING:
         raise Unreadable(_TOO_DEEP)
-    if (records := _records(value, whole=depth == 0)) is not None:
-        yield name, records
+    if isinstance(value, list) and value and all(isinstance(each, list) for each in value):
+        yield name, _from_arrays(value, first_row)
+    elif (records := _records(value, whole=depth == 0)) is not None:
+        by_column = isinstance(value, dict) and list(value) == [key for each in records[:1] for key in each]
+        yield name, _Found(records, names_guessed=by_column and _may_be_values(records[0]))
     elif isinstance(value, dict):
         for key, inner in value.items():
-            yield from _tables(inner, key, left_out, depth + 1)
+            yield from _tables(inner, key, left_out, depth + 1, first_row)
     else:
         left_out.append(_encodable(name))
 
 
 def _records(value: Any, whole: bool) -> list[dict[str, Any]] | None:
     """The value as records, if it has one of the layouts in which tables are written as JSON."""
-    if isinstance(value, list):
-        if value and all(isinstance(each, list) for each in value):
-            return _from_arrays(value)
-        if any(isinstance(each, dict) for each in value) or (whole and value):
-            return [each if isinstance(each, dict) else {"value": each} for each in value]
+    if isinstance(value, list) and (any(isinstance(each, dict) for each in value) or (whole and value)):
+        return [each if isinstance(each, dict) else {"value": each} for each in value]
     if not isinstance(value, dict) or not value:
         return None
     names, rows = value.get("columns"), value.get("data", value.get("rows"))
@@ -134,6 +155,12 @@ def _records(value: Any, whole: bool) -> list[dict[str, Any]] | None:
     return None
 
 
+def _may_be_values(record: dict[str, Any]) -> bool:
+    """Whether the keys may be people or the like: all hold one kind of thing, and none is a field's name."""
+    kinds = {isinstance(value, str) for value in record.values() if value is not None}
+    return len(kinds) < 2 and not any(map(names_a_field, record))
+
+
 def _is_flat(value: Any, kind: type) -> bool:
     items = value.values() if isinstance(value, dict) else value
     nested = (dict, list) if kind is list else ()
@@ -147,10 +174,15 @@ def _is_flat(value: Any, kind: type) -> bool:
     )
 
 
-def _from_arrays(arrays: list[list[Any]]) -> list[dict[str, Any]]:
+def _from_arrays(arrays: list[list[Any]], first_row: FirstRow | None) -> _Found:
     head = [Row(line, [_text(cell, 1) for cell in cells]) for line, cells in enumerate(arrays[:HEAD_ROWS], 1)]
-    headed = any(map(str.strip, head[0].cells)) and find_header(head, None).rows[:1] == head[:1]
-    return _labelled(head[0].cells, arrays[1:]) if headed else _labelled([], arrays)
+    if not any(map(str.strip, head[0].cells)):
+        return _Found(_labelled([], arrays))
+    header = find_header(head, None, first_row=first_row)
+    if header.rows[:1] != head[:1]:
+        return _Found(_labelled([], arrays), first_row="record" if header.in_doubt else None)
+    guessed = header.in_doubt or header.like_title
+    return _Found(_labelled(head[0].cells, arrays[1:]), guessed, "header" if header.in_doubt else None)
 
 
 def _labelled(names: list[str], rows: Iterable[Any]) -> list[dict[str, Any]]:
@@ -163,9 +195,12 @@ def _labelled(names: list[str], rows: Iterable[Any]) -> list[dict[str, Any]]:
 def _grid(records: Records, ledger: Ledger) -> Grid:
     grid = Grid([], [], ledger)
     places: dict[tuple[str, ...], int] = {}
+    uses: Counter[int] = Counter()  # of each key, in the first records
 
     def rows() -> Iterator[Row]:
-        for line, record in records:
+        count, first = 0, {}
+        for count, (line, record) in enumerate(records, 1):
+            first = first or record
             cells = [""] * len(places)
             for path, value in _flatten(record, ()):
                 if path not in places:
@@ -174,7 +209,14 @@ def _grid(records: Records, ledger: Ledger) -> Grid:
                     grid.names.append(_encodable(".".join(path)))
                     limits.check_columns(len(cells))
                 cells[places[path]] = value
+                if count <= HEAD_ROWS:
+                    uses[places[path]] += 1
             yield Row(line, cells)
+        # A field's name recurs from record to record. A person's does not.
+        once = sum(used == 1 for used in uses.values())
+        grid.names_guessed |= (
+            once * 2 >= max(min(count, HEAD_ROWS), 4) if count > 1 else _may_be_values(first)
+        )
         # A key that is null in one record and an object in another needs no column of its own.
         grid.spare = {places[path[:n]] for path in places for n in range(1, len(path)) if path[:n] in places}
 

@@ -51,6 +51,6 @@ def open_grids(
                 ("{", "[", "/", "`")
             )
             if named_json or looks_like_json(start):
-                yield from read_json(text, start, extension)
+                yield from read_json(text, start, extension, given.first_row)
             else:
                 yield from read_delimited(text, start + text.read_lines(0), given)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from agent.tables import limits
 from agent.tables.grid import Advance, Batch, Grid, cell_text
 from agent.tables.limits import Unreadable
 from agent.tables.notes import Ledger, Remark, merge_remarks
+from agent.tables.open_points import open_point
 from agent.tables.types import ReadOptions
 
 _BATCH_BYTES = 2**24
@@ -20,9 +22,22 @@ _DAMAGED = "is a Parquet file that is damaged or cut short"
 _AS_STORED = {"integer": pa.int64(), "number": pa.float64(), "boolean": pa.bool_()}
 
 
+@dataclass(frozen=True)
+class _Way:
+    """How a column is brought down."""
+
+    as_text: bool
+    decoded: bool  # its bytes are text
+    local: bool  # its times keep their zone's clock
+    period: str | None  # the frequency, if it holds the ordinals of pandas' periods
+
+
 def read_parquet(path: Path, given: ReadOptions, advance: Advance) -> Iterator[Grid]:
     try:
-        with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
+        # As nanoseconds, an INT96 date after 2262 would wrap round.
+        with pq.ParquetFile(
+            path, pre_buffer=False, buffer_size=2**20, coerce_int96_timestamp_unit="us"
+        ) as file:
             limits.check_columns(len(file.schema_arrow))
             fields = _flat(file.schema_arrow.empty_table()).schema
             long = _long_identifiers(file, fields)
@@ -35,13 +50,23 @@ def read_parquet(path: Path, given: ReadOptions, advance: Advance) -> Iterator[G
             remarks = [
                 (fields[at].name, Remark("kept as text, since its numbers are too long")) for at in long
             ]
+            zones = {f.name: f.type.tz for f in fields if pa.types.is_timestamp(f.type) and f.type.tz}
+            several = len(set(zones.values())) > 1
+            local = given.times == "local" if given.times else not several
             remarks += [
-                (field.name, Remark("times converted to UTC", for_model=True))
-                for field in fields
-                if pa.types.is_timestamp(field.type) and field.type.tz
+                (name, Remark(f"times are in {zone if local else 'UTC'}", for_model=True))
+                for name, zone in zones.items()
             ]
-            batches = _batches(file, as_text, advance)
-            yield Grid(fields.names, batches, Ledger("row"), notes=merge_remarks(remarks), typed=True)
+            texts = _text_in_bytes(file, fields)
+            ways = [
+                _Way(at in as_text, field.name in texts, local, _frequency(field))
+                for at, field in enumerate(fields)
+            ]
+            grid = Grid(fields.names, _batches(file, ways, advance), Ledger("row"), typed=True)
+            grid.notes = merge_remarks(remarks)
+            if several and not given.times:
+                grid.open_points.append(open_point("times", "utc", "local", zones))
+            yield grid
     except (pa.ArrowException, OSError) as error:
         raise Unreadable(_DAMAGED) from error
 
@@ -75,12 +100,48 @@ def _long_identifiers(file: pq.ParquetFile, fields: pa.Schema) -> set[int]:
     return {at for at, field in enumerate(fields) if field.name in long}
 
 
-def _batches(file: pq.ParquetFile, as_text: set[int], advance: Advance) -> Iterator[Batch]:
+def _text_in_bytes(file: pq.ParquetFile, fields: pa.Schema) -> set[str]:
+    """Impala and older writers store strings as plain binary."""
+    texts = {field.name for field in fields if field.type in (pa.binary(), pa.large_binary())}
+    for table in _tables(file, sorted(texts)) if texts else []:
+        texts = {name for name in texts if _is_text(table[name])}
+    return texts
+
+
+def _is_text(values: pa.ChunkedArray) -> bool:
+    try:
+        return not pc.any(pc.match_substring_regex(values.cast(pa.string()), r"[\x00-\x08\x0e-\x1f]")).as_py()
+    except pa.ArrowInvalid:
+        return False
+
+
+def _frequency(field: pa.Field) -> str | None:
+    """Arrow knows the type of a period only once pandas has registered it."""
+    if getattr(field.type, "extension_name", None) == "pandas.period":
+        return str(field.type.freq)
+    metadata = field.metadata or {}
+    if metadata.get(b"ARROW:extension:name") == b"pandas.period":
+        return str(json.loads(metadata[b"ARROW:extension:metadata"])["freq"])
+    return None
+
+
+def _periods(values: pa.Array, frequency: str) -> pa.Array:
+    import pandas as pd
+
+    ordinals = getattr(values, "storage", values).dictionary_encode()
+    try:
+        labels = [str(pd.Period(ordinal=each, freq=frequency)) for each in ordinals.dictionary.to_pylist()]
+    except ValueError as error:
+        raise Unreadable(f"has periods of the frequency {frequency!r}, which pandas does not know") from error
+    return pa.array(labels, pa.string()).take(ordinals.indices)
+
+
+def _batches(file: pq.ParquetFile, ways: list[_Way], advance: Advance) -> Iterator[Batch]:
     done = 0
     try:
         for table in _tables(file):
             columns = [
-                _ours(column.combine_chunks(), at in as_text) for at, column in enumerate(table.columns)
+                _ours(column.combine_chunks(), way) for way, column in zip(ways, table.columns, strict=True)
             ]
             yield Batch(columns, np.arange(done, done + table.num_rows) + 1)
             done += table.num_rows
@@ -89,10 +150,12 @@ def _batches(file: pq.ParquetFile, as_text: set[int], advance: Advance) -> Itera
         raise Unreadable(_DAMAGED) from error
 
 
-def _ours(values: pa.Array, as_text: bool) -> pa.Array:
+def _ours(values: pa.Array, way: _Way) -> pa.Array:
+    if way.period:
+        return _periods(values, way.period)
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
-    kind = values.type
+    kind, as_text = values.type, way.as_text
     if _is_whole(kind):
         return values.cast(pa.string() if as_text else pa.int64())
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
@@ -100,8 +163,10 @@ def _ours(values: pa.Array, as_text: bool) -> pa.Array:
         values = (values if kind == pa.float64() else values.cast(pa.string())).cast(pa.float64())
         values = pc.if_else(pc.is_nan(values), None, values)
     elif pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        if way.local and getattr(kind, "tz", None):
+            values = pc.local_timestamp(values)
         values = values.cast(pa.timestamp("us"), safe=False)
-    elif pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind):
+    elif way.decoded or kind in (pa.string(), pa.large_string(), pa.string_view()):
         return values.cast(pa.string())
     elif not pa.types.is_boolean(kind):
         as_text = True

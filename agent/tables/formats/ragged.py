@@ -1,7 +1,9 @@
 """Rows with more or fewer fields than the header."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from agent.tables.cells import TYPED, Kind, filled, fit, is_remark, kind_of
 from agent.tables.grid import Row
@@ -30,6 +32,8 @@ class Fitter:
                 if filled(cells):
                     self.short.append(row.line)
                 yield Row(row.line, cells + [""] * (self.width - len(cells)))
+            elif self._splits_a_number(cells):
+                self.ledger.add(Fate.LONG, [row.line])
             elif not filled(cells[self.width :]) and not fit(cells, self.kinds)[1]:
                 yield Row(row.line, cells[: self.width])
             elif self._is_prose(cells):
@@ -46,6 +50,14 @@ class Fitter:
         """Excel quotes the whole of a line that it had put into one cell, if it holds a quote mark."""
         wrapped = len(cells) == 1 and '"' in cells[0] and "\n" not in cells[0]
         return next(csv.reader(cells, delimiter=self.separator)) if wrapped else []
+
+    def _splits_a_number(self, cells: list[str]) -> bool:
+        """An unquoted 1,000 can push a blank off the end of the row, which then seems to fit."""
+        return self.separator == "," and any(
+            kind == "number" != after
+            and re.fullmatch(r"\W*\d{1,3},\d{3}(\.\d+)?", ",".join(cells[at : at + 2]))
+            for at, (kind, after) in enumerate(pairwise(self.kinds))
+        )
 
     def _is_prose(self, cells: list[str]) -> bool:
         wordy = "number" in self.kinds and all(kind_of(cell) == "text" for cell in cells)

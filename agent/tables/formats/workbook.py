@@ -1,41 +1,31 @@
 """xlsx, xlsb, xls and ods, through calamine."""
 
-import re
-import zipfile
-import zlib
-from collections import Counter
 from collections.abc import Iterator
+from datetime import date
 from itertools import chain, islice
 from pathlib import Path
-from xml.parsers.expat import ExpatError
 
 import python_calamine as calamine
 
 from agent.tables import limits
 from agent.tables.cells import filled, kind_of
-from agent.tables.formats.ods_extent import check_ods_extent
-from agent.tables.grid import Advance, Grid, Row, batched, cell_text
+from agent.tables.formats.archive import DAMAGED, ENCRYPTED, UNDEFINED, Archive, check_archive
+from agent.tables.formats.durations import as_duration, duration_columns
+from agent.tables.grid import Advance, Emptied, Grid, Row, batched, cell_text
 from agent.tables.header import HEAD_ROWS, find_header
 from agent.tables.limits import Unreadable
 from agent.tables.names import is_identifier
 from agent.tables.notes import Ledger, counted, plain
 from agent.tables.sections import MOST_ROWS, find_sections, tell_apart
-from agent.tables.types import Note, ReadOptions
+from agent.tables.types import ReadOptions
 
-_DAMAGED = "is a workbook that is damaged or cut short"
-_ENCRYPTED = "is protected by a password; save a copy without one"
-_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>')
-_TROUBLE = {
-    "an error such as #DIV/0!": re.compile(rb' t="e"'),
-    "a formula that was saved without its result": re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>"),
-}
-_TEXT_FORMULA = re.compile(rb' t="str"[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)')
+_XLS_1904 = b"\x22\0\x02\0\x01\0\x0e\0\x02\0"  # the Date1904 record, set, and the start of the next
 
 Merge = tuple[tuple[int, int], tuple[int, int]]
 
 
 def read_workbook(path: Path, zipped: bool, given: ReadOptions, advance: Advance) -> Iterator[Grid]:
-    notes = _check_archive(path) if zipped else []
+    archive = check_archive(path) if zipped else Archive(from_1904=_XLS_1904 in path.read_bytes())
     try:
         with path.open("rb") as file, calamine.CalamineWorkbook.from_filelike(file) as book:
             sheets = [each for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
@@ -43,83 +33,51 @@ def read_workbook(path: Path, zipped: bool, given: ReadOptions, advance: Advance
             sheets.sort(key=lambda each: each.visible != calamine.SheetVisibleEnum.Visible)
             for done, each in enumerate(sheets):
                 advance(done / len(sheets))
-                for grid in _read_sheet(book.get_sheet_by_name(each.name), given, len(sheets) == 1):
+                sheet = book.get_sheet_by_name(each.name)
+                for grid in _read_sheet(sheet, archive, given, len(sheets) == 1):
                     if each.visible != calamine.SheetVisibleEnum.Visible:
                         grid.notes.append(plain("This sheet is hidden in the workbook."))
-                    grid.notes += notes
-                    notes = []
+                    grid.from_1904, grid.emptied = archive.from_1904, _emptied(sheet, archive)
                     yield grid
     except calamine.PasswordError as error:
-        raise Unreadable(_ENCRYPTED) from error
+        raise Unreadable(ENCRYPTED) from error
     except calamine.CalamineError as error:
         encrypted = not zipped and "EncryptedPackage".encode("utf-16-le") in path.read_bytes()
-        raise Unreadable(_ENCRYPTED if encrypted else _DAMAGED) from error
+        raise Unreadable(ENCRYPTED if encrypted else DAMAGED) from error
     except BaseException as error:
         if type(error).__name__ == "PanicException":  # from Rust; it cannot be imported
-            raise Unreadable(_DAMAGED) from error
+            raise Unreadable(DAMAGED) from error
         raise
 
 
-def _check_archive(path: Path) -> list[Note]:
-    """Refuse what would exhaust memory inside calamine, and count the cells that it will read as empty."""
-    trouble: Counter[str] = Counter()
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = archive.infolist()
-            if any(member.flag_bits & 1 for member in members):
-                raise Unreadable(_ENCRYPTED)
-            if any(member.filename.startswith(("word/", "ppt/")) for member in members):
-                raise Unreadable(
-                    "is a Word or PowerPoint document, not a table; export the data as CSV or xlsx"
-                )
-            if not any(re.match(r"xl[/\\]|content\.xml", member.filename) for member in members):
-                raise Unreadable("is a zip archive, not a workbook; unpack it and open the files inside")
-            unpacked = sum(member.file_size for member in members)
-            limits.check_unpacked(path.stat().st_size, unpacked, limits.WORKBOOK_BYTES)
-            if "META-INF/manifest.xml" in archive.namelist() and b"encryption-data" in archive.read(
-                "META-INF/manifest.xml"
-            ):
-                raise Unreadable(_ENCRYPTED)
-            for member in members:
-                _check_member(archive, member, trouble)
-                if member.filename == "content.xml":
-                    with archive.open(member) as content:
-                        check_ods_extent(content)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ExpatError) as error:
-        raise Unreadable(_DAMAGED) from error
+def _emptied(sheet: calamine.CalamineSheet, archive: Archive) -> list[Emptied]:
+    left = sheet.start[1] if sheet.start else 0
     return [
-        plain(f"The workbook has {counted(count, 'cell')} with {what}, read as missing.")
-        for what, count in trouble.items()
-        if count > 0
+        Emptied(column - left, lines, cause, lost=cause != UNDEFINED)
+        for cause, places in archive.gaps.get(sheet.name, {}).items()
+        for column, lines in places.items()
     ]
 
 
-def _check_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, trouble: Counter[str]) -> None:
-    """Reading it to the end also proves that it is no larger than it claims."""
-    rows = columns = 0
-    tail = b""
-    with archive.open(member) as file:
-        while chunk := file.read(2**22):
-            if "worksheets" not in member.filename:
-                continue
-            chunk = tail + chunk
-            cut = max(chunk.rfind(b"</c>") + 4, len(chunk) - 2**16)
-            chunk, tail = chunk[:cut], chunk[cut:]
-            for what, pattern in _TROUBLE.items():
-                trouble[what] += len(pattern.findall(chunk))
-            trouble["a formula that was saved without its result"] -= len(_TEXT_FORMULA.findall(chunk))
-            if cells := _CELL.findall(chunk + tail):
-                letters, numbers = map(set, zip(*cells, strict=True))
-                rows = max(rows, *(int(number[:12]) for number in numbers))
-                columns = max(columns, *map(_column_number, letters))
-            limits.check_cells(rows * columns)
+def _rows(sheet: calamine.CalamineSheet, archive: Archive) -> Iterator[Row]:
+    """calamine yields the empty rows above the first value, but not the empty columns to its left."""
+    hours = duration_columns(sheet.iter_rows, archive.from_1904)
+    blanks: dict[int, set[int]] = {}
+    for each in _emptied(sheet, archive):
+        blanks.setdefault(each.column, set()).update(each.lines)
+    for line, cells in enumerate(sheet.iter_rows(), 1):
+        for at in hours:
+            if isinstance(cell := cells[at], date):
+                cells[at] = as_duration(cell, archive.from_1904)
+        for at, lines in blanks.items():
+            if line in lines and 0 <= at < len(cells):
+                cells[at] = ""
+        yield Row(line, list(map(cell_text, cells)))
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:8])))
-
-
-def _read_sheet(sheet: calamine.CalamineSheet, given: ReadOptions, alone: bool) -> Iterator[Grid]:
+def _read_sheet(
+    sheet: calamine.CalamineSheet, archive: Archive, given: ReadOptions, alone: bool
+) -> Iterator[Grid]:
     if sheet.start is None:
         return
     limits.check_columns(sheet.width)
@@ -128,8 +86,7 @@ def _read_sheet(sheet: calamine.CalamineSheet, given: ReadOptions, alone: bool) 
         ((r0 + 1, c0 - left), (r1 + 1, c1 - left)) for (r0, c0), (r1, c1) in sheet.merged_cell_ranges or []
     ]
     merges = [(start, end) for start, end in merges if 0 <= start[1] < sheet.width]
-    # calamine yields the empty rows above the first value, but not the empty columns to its left.
-    rows = (Row(line, list(map(cell_text, cells))) for line, cells in enumerate(sheet.iter_rows(), 1))
+    rows = _rows(sheet, archive)
     head = list(islice(rows, sheet.start[0] + HEAD_ROWS + (given.header_row or 0)))
     solid = [row.line for row in head if filled(row.cells)]
     if not solid:
