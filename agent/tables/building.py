@@ -15,6 +15,7 @@ from agent.tables.date_orders import settle_dates
 from agent.tables.decimals import Prior, settle_decimals
 from agent.tables.footers import TAIL_ROWS, find_footers
 from agent.tables.grid import Batch, Grid
+from agent.tables.group_labels import filler, labels_groups
 from agent.tables.names import tidy, unique
 from agent.tables.notes import SHOWN, Fate, Remark, counted, listed, located, merge_remarks, plain
 from agent.tables.open_points import open_point
@@ -66,13 +67,17 @@ class Builder:
         if grid.laid_out:
             self._look_for_second_header(plans)
         table, account = self._write(plans, path, advance)
+        grouped = grid.laid_out and labels_groups(table)
+        if grouped and given.blank_labels == "fill":
+            table, account = self._write(plans, path, advance, filler(self.spool, plans[0].at, self.aside))
         self._tell_of_emptied_cells()
 
         remarks = [(plan.name, remark) for plan in plans for remark in plan.remarks]
         for plan, column in zip(plans, table.columns, strict=True):
             column.unit = plan.unit
             remarks += [(column.name, remark) for remark in self._remarks(plan, column, account)]
-        if grid.laid_out and _labels_groups(table):
+        if grouped and not given.blank_labels:
+            grid.open_points.append(open_point("blank_labels", "keep", "fill", [plans[0].name]))
             said = "each label stands once, over blank cells that may belong to it; they are left missing"
             remarks.append((table.columns[0].name, Remark(said, for_model=True)))
         column_notes = merge_remarks(remarks) + account.notes(grid.ledger.place)
@@ -150,6 +155,7 @@ class Builder:
                     f"Only the first {MOST_SUSPECTS:,} subtotal rows were checked; later ones remain as data."
                 )
                 self.grid.notes.append(plain(text, for_model=True))
+                self.grid.losses.append(Loss(text=text))
         cut = cut_line(self.grid, self.spool, self.survey)
         cuts = [] if cut is None or cut in self.aside else [cut]
         ledger.add(Fate.CUT, cuts)
@@ -195,13 +201,17 @@ class Builder:
         return Prior(getattr(self.given, point), kept, kept if proven else None)
 
     def _write(
-        self, plans: list[Plan], path: Path, advance: Callable[[float], None]
+        self,
+        plans: list[Plan],
+        path: Path,
+        advance: Callable[[float], None],
+        mend: Callable[[Batch], Batch] | None = None,
     ) -> tuple[Table, Account]:
         profiler = Profiler([plan.name for plan in plans])
         account = Account()
 
         def work(batch: Batch) -> tuple[Chunk, Account]:
-            arrays, lost = convert(batch, plans)
+            arrays, lost = convert(mend(batch) if mend else batch, plans)
             return profiler.look(arrays), lost
 
         def chunks() -> Iterator[Chunk]:
@@ -250,11 +260,3 @@ class Builder:
                     )
             elif named and column.maximum > 2:
                 yield Remark("values are above 1, so these look like points, with 72.5 for 72.5%", True)
-
-
-def _labels_groups(table: Table) -> bool:
-    """Whether the first column looks as a pivot table's does, or as merged cells do once saved as CSV."""
-    first, *others = table.columns
-    labels = table.rows - first.missing
-    once_each = first.type == "text" and 1 < labels == first.distinct and first.missing * 3 >= table.rows
-    return once_each and table.sample[0][first.name] is not None and bool(others)

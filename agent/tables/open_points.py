@@ -17,6 +17,7 @@ _READINGS = {
     "times": {"utc": "times converted to UTC", "local": "times as local clocks showed them"},
     "first_row": {"header": "the first row as column names", "record": "the first row as a record"},
     "total_rows": {"keep": "what may be a total{at} as data", "drop": "what may be a total{at} left out"},
+    "blank_labels": {"keep": "blank labels as missing", "fill": "blank labels as the label above"},
     "heading_rows": {
         "keep": "what may be a heading{at} as data",
         "drop": "what may be a heading{at} left out",

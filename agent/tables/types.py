@@ -23,10 +23,11 @@ class ReadOptions(BaseModel):
     decimal: Literal[".", ","] | None = None
     column_types: dict[str, ColumnType] = {}
     times: Literal["local", "utc"] | None = None  # for times with an offset or a zone
-    # These three apply only to rows that the file leaves in doubt.
+    # These four apply only to rows that the file leaves in doubt.
     first_row: Literal["header", "record"] | None = None
     total_rows: Literal["keep", "drop"] | None = None
     heading_rows: Literal["keep", "drop"] | None = None
+    blank_labels: Literal["keep", "fill"] | None = None
     # In `Table.decisions`: which of the values above came from a file, not from the user. On another file
     # they settle only what that file leaves open. A value that was changed since is the user's word again.
     worked_out: SkipJsonSchema[dict[str, JsonValue]] = {}

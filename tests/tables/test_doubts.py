@@ -27,6 +27,7 @@ OPEN = {
     "decimal": ("id,n\na,1.250\nb,2.500\nc,2.750\n", ["n"], lambda df: df.n.sum(), {6.5, 6500}),
     "total": ("id,n\na,100\nb,200\nTotal,301\n", [], lambda df: df.n.sum(), {601, 300}),
     "group total": ("id,k,n\na,x,100\nb,y,200\nTotal costs,,350\n", [], lambda df: df.n.sum(), {650, 300}),
+    "labels once": ("id,n\na,1\n,20\nb,4\n,8\n", ["id"], lambda df: df.n[df.id == "a"].sum(), {1, 21}),
     "first array": ('[["Ann", "Oslo"], ["Bo", "Rome"]]', [], len, {1, 2}),
     "world": ("id,n\nWorld,1426\nA,1000\nB,400\nC,26\n", [], lambda df: df.n.sum(), {2852, 1426}),
     "heading": ("id,a,b\nx,1,2\nWholesale,,\ny,3,5\n", [], len, {3, 2}),

@@ -198,7 +198,8 @@ def _grid(records: Records, ledger: Ledger) -> Grid:
     uses: Counter[int] = Counter()  # of each key, in the first records
 
     def rows() -> Iterator[Row]:
-        count, first = 0, {}
+        count = 0
+        first: dict[str, Any] = {}
         for count, (line, record) in enumerate(records, 1):
             first = first or record
             cells = [""] * len(places)

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -87,4 +88,14 @@ def _detect(start: bytes) -> str:
             "holds binary data, not a table in a format that can be read; "
             "if it is text with many control characters, set its encoding"
         )
-    return found["encoding"].lower().replace("ascii", "utf-8")
+    encoding = found["encoding"].lower().replace("ascii", "utf-8")
+    return "windows-1252" if _swallows_accents(start, encoding) else encoding
+
+
+def _swallows_accents(start: bytes, encoding: str) -> bool:
+    """An accented letter and the next also spell a Chinese character, which then sits in a Latin word."""
+    if encoding.startswith("utf") or re.search(b"[\x81\x8d\x8f\x90\x9d]", start):  # not in windows-1252
+        return False
+    runs = re.findall(r"([A-Za-z]?)([\u2e80-\U0003ffff]+)(?=([a-z]?))", start.decode(encoding, "ignore"))
+    inside = sum(len(run) <= 2 and bool(before.islower() or after) for before, run, after in runs)
+    return inside * 4 > len(runs) * 3
