@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from agent.tables.notes import Ledger
-from agent.tables.types import Note
+from agent.tables.types import Loss, Note, OpenPoint
 
 # Ends a number that the file stored as a number, so that no decimal mark is ever guessed for it.
 STORED_NUMBER = "\x01"
@@ -23,6 +23,22 @@ Advance = Callable[[float], None]
 class Row(NamedTuple):
     line: int
     cells: list[str]
+
+
+class OpenEnd(NamedTuple):
+    """A text file's last line, which neither a line end nor a quote mark closes."""
+
+    line: int
+    in_quotes: bool
+
+
+class Emptied(NamedTuple):
+    """Cells of a column for which the file gives no value, though they are not blank."""
+
+    column: int
+    lines: list[int]
+    cause: str  # to follow "cells with"
+    lost: bool  # there is a value to be had
 
 
 @dataclass
@@ -76,6 +92,12 @@ class Grid:
     title_rows: list[list[str]] = field(default_factory=list)  # likewise, as on every page of a report
     short_lines: list[int] = field(default_factory=list)  # rows that had too few fields
     spare: set[int] = field(default_factory=set)  # columns that are not worth a word if they are empty
+    losses: list[Loss] = field(default_factory=list)  # those that are not in the ledger
+    open_points: list[OpenPoint] = field(default_factory=list)
+    emptied: list[Emptied] = field(default_factory=list)
+    open_end: OpenEnd | None = None
+    names_guessed: bool = False
+    from_1904: bool = False  # where its serial dates start
     laid_out: bool = False  # made for people to read, so it may hold totals, footers and blank rows
     typed: bool = False  # the format has column types, and they are respected
 
@@ -100,11 +122,17 @@ def cell_text(value: Any) -> str:
     if isinstance(value, float):
         return _whole(value) if value.is_integer() and abs(value) < 1e21 else _stored(value)
     if isinstance(value, timedelta):
-        minutes, seconds = divmod(abs(round(value.total_seconds())), 60)
-        return f"{'-' if value < timedelta() else ''}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+        return _duration(value)
     if isinstance(value, bytes):
         return value.hex()
     return "" if value is None else str(value)
+
+
+def _duration(value: timedelta) -> str:
+    span = abs(value)
+    minutes, seconds = divmod(span.days * 86_400 + span.seconds, 60)
+    fraction = f".{span.microseconds:06}{getattr(span, 'nanoseconds', 0):03}".rstrip("0").rstrip(".")
+    return f"{'-' if value < timedelta() else ''}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}{fraction}"
 
 
 def _whole(value: float) -> str:
