@@ -49,6 +49,7 @@ def add_files(parser: Parser) -> None:
     group.add_argument("--header-row", metavar="N", type=int, help="the header's line, from 1; 0 for none")
     group.add_argument("--date-order", choices=["dmy", "mdy", "ymd"], help="of day, month and year")
     group.add_argument("--decimal", choices=[".", ","], metavar=".|,", help="the decimal mark")
+    group.add_argument("--times", choices=["local", "utc"], help="for times with an offset or a zone")
     group.add_argument(
         "--type",
         metavar="COLUMN=TYPE",
@@ -61,7 +62,7 @@ def add_files(parser: Parser) -> None:
 def read_options(arguments: argparse.Namespace) -> "ReadOptions":
     from agent.analyst import ReadOptions
 
-    names = ("encoding", "separator", "header_row", "date_order", "decimal")
+    names = ("encoding", "separator", "header_row", "date_order", "decimal", "times")
     return ReadOptions(
         **{name: getattr(arguments, name) for name in names}, column_types=dict(arguments.type or [])
     )

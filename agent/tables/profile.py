@@ -148,7 +148,9 @@ class Profiler:
 
 def _json_values(array: pa.Array, kind: ColumnType, whole: bool = False) -> list[JsonValue]:
     values = (array.cast(pa.int64()) if kind in ("date", "datetime") else array).to_pylist()
-    if kind == "text" and not whole:
+    if kind == "text" and whole:  # a value that is left out shows that the list is not complete
+        return [value for value in values if len(value or "") <= _LONGEST_VALUE]
+    if kind == "text":
         return [value and value[:_LONGEST_VALUE] for value in values]
     return [_json(value, kind) for value in values]
 

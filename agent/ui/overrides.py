@@ -21,6 +21,14 @@ ENCODINGS = {
 SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Vertical bar", " ": "Space"}
 DATE_ORDERS = {"dmy": "Day first (31/12)", "mdy": "Month first (12/31)", "ymd": "Year first"}
 DECIMALS = {".": "Point (1,234.5)", ",": "Comma (1.234,5)"}
+# Set by choosing a reading under an answer, and offered here so that the choice can be undone.
+SETTLED = {
+    "times": ("Times", {"local": "As written", "utc": "In UTC"}),
+    "first_row": ("First row", {"header": "Column names", "record": "A record"}),
+    "total_rows": ("Doubtful totals", {"keep": "Keep", "drop": "Leave out"}),
+    "heading_rows": ("Doubtful headings", {"keep": "Keep", "drop": "Leave out"}),
+    "blank_labels": ("Blank labels", {"keep": "Keep blank", "fill": "Fill from above"}),
+}
 TYPES: dict[ColumnType, str] = {
     "text": "Text",
     "integer": "Whole number",
@@ -65,6 +73,9 @@ def layout_fields(key: str, given: ReadOptions, found: ReadOptions | None = None
             "date_order": choice("Date order", "date_order", DATE_ORDERS),
             "decimal": choice("Decimal mark", "decimal", DECIMALS),
         }
+        for field, (label, names) in SETTLED.items():
+            if getattr(given, field):
+                chosen[field] = choice(label, field, names)
     return given.model_copy(update=chosen)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from agent.errors import InputError
+from agent.tables.options import split
 from agent.tables.types import Dataset, ReadOptions, Source
 from agent.workbench.views import Conversation
 from agent.workflow.task import Fork
@@ -18,9 +19,8 @@ def describe_files(sources: list[Stored]) -> dict[str, str]:
     for source in sources:
         name, path = source["name"], Path(source["path"])
         version = "read in place" if path.is_absolute() else f"version {path.name[:8]}"
-        given = ReadOptions.model_validate(source["options"]).model_dump(exclude_defaults=True)
-        worked_out = given.pop("worked_out", {})
-        said = [f"{key.replace('_', ' ')} {v!r}" for key, v in given.items() if worked_out.get(key) != v]
+        given = split(ReadOptions.model_validate(source["options"]))[0].model_dump(exclude_defaults=True)
+        said = [f"{key.replace('_', ' ')} {value!r}" for key, value in given.items()]
         described[name] = ", ".join([name, version, *said])
     return described
 
@@ -46,11 +46,3 @@ def files_behind(fork: Fork, used: Dataset, conversation: Conversation) -> list[
         if any(point.other.options == fork.point.other.options for point in part.open_points)
     }
     return [(place, source) for place, source in enumerate(conversation.sources) if source.name in names]
-
-
-def with_options(given: ReadOptions, said: Stored) -> ReadOptions:
-    """What is said now is the user's word, even where it was worked out before."""
-    old = given.model_dump()
-    new = {key: old[key] | value if isinstance(value, dict) else value for key, value in said.items()}
-    worked_out = {key: value for key, value in given.worked_out.items() if key not in said}
-    return ReadOptions.model_validate(old | new | {"worked_out": worked_out})

@@ -1,6 +1,7 @@
 """One user's conversations and their files."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -49,14 +50,16 @@ class Conversations:
         )
 
     def search(self, text: str = "") -> list[ConversationSummary]:
-        """Those whose title, files or questions hold the text, the latest first."""
-        wanted = text.strip().casefold()
-        runs = self._services.runs.entries(owner=self._owner) if wanted else []
-        asked_in = {run.conversation for run in runs if wanted in run.question.casefold()}
+        """Those whose title, files and questions hold every word of the text, the latest first."""
+        words, asked = text.casefold().split(), defaultdict(list)
+        for run in self._services.runs.entries(owner=self._owner) if words else []:
+            asked[run.conversation].append(run.question)
         return [
             found
             for found in (_summary(*row) for row in self._store.of(self._owner))
-            if found.id in asked_in or any(wanted in name.casefold() for name in (found.title, *found.files))
+            if all(
+                word in " ".join([found.title, *found.files, *asked[found.id]]).casefold() for word in words
+            )
         ]
 
     def add_files(

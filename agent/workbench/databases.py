@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from agent import postgres
 from agent.errors import InputError
@@ -74,8 +73,7 @@ class Databases:
     ) -> Iterator[list[Snapshot]]:
         if self._quota:
             self._quota.spend_request()
-        self._services.files.uploads.mkdir(exist_ok=True)
-        with TemporaryDirectory(dir=self._services.files.uploads) as folder:
+        with self._services.sweeper.reading() as folder:
             yield [
                 self._take(url, selection, Path(folder, str(place)), options, progress)
                 for place, (url, selection) in enumerate(wanted)

@@ -6,7 +6,8 @@ from typing import Any, get_args
 from agent.errors import BusyError, InputError
 from agent.records import Effort, Worded
 from agent.store.runs import RunRow
-from agent.workbench.again import files_behind, with_options
+from agent.tables.options import settled
+from agent.workbench.again import files_behind
 from agent.workbench.conversations import Conversations
 from agent.workbench.definitions import Glossary
 from agent.workbench.inputs import user_code, user_words
@@ -17,7 +18,7 @@ from agent.workbench.stored import Request, Standing
 from agent.workbench.views import BranchPoint
 from agent.workflow.replies import same_code, stated_assumptions
 from agent.workflow.state import Options
-from agent.workflow.task import Task, Trial, Turn
+from agent.workflow.task import Task, Trial, Turn, require_known_names
 
 MAX_ATTEMPTS = 10
 HISTORY_TURNS = 4
@@ -57,6 +58,7 @@ class Runs(RunReader):
         conversation = self._conversations.get(conversation_id)
         if follows and self._row(follows).conversation != conversation_id:
             raise InputError(f"Run {follows} belongs to another conversation.")
+        require_known_names(conversation.dataset, self._launcher.privacy)
         options = Options(
             effort=effort,
             privacy=self._launcher.privacy,
@@ -175,9 +177,7 @@ class Runs(RunReader):
         reading = (standing.fork.point.used, standing.fork.point.other)[number - 1]
         conversation = self._conversations.get(row.conversation)
         for place, source in files_behind(standing.fork, self._dataset(row), conversation):
-            self._conversations.set_options(
-                conversation.id, place, with_options(source.options, reading.options)
-            )
+            self._conversations.set_options(conversation.id, place, settled(source.options, reading))
         return self.again(row.id)
 
     def _decide(

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 
-from agent.records import Attempt, Finding, Worded
+from agent.errors import InputError
+from agent.records import Attempt, Finding, Privacy, Worded
 from agent.tables.types import Dataset, OpenPoint
 from sandbox.contract import Execution, Result
 
@@ -37,6 +38,15 @@ class Task(BaseModel):
         return [
             f"{table.name}: {note.text}" if named else note.text for table in tables for note in table.notes
         ]
+
+
+def require_known_names(dataset: Dataset, privacy: Privacy) -> None:
+    """Strict privacy sends names, so they must not be a record that was taken for a header."""
+    if privacy == "strict" and (guessed := [table.file for table in dataset.tables if table.names_guessed]):
+        raise InputError(
+            f"What was taken for the column names of {guessed[0]} may be data, and strict privacy sends no "
+            "data. Confirm them by setting the header row to their line, or set it to 0 if there are none."
+        )
 
 
 class CurableFinding(Finding):

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from agent import Analyst, InputError, Settings
+from agent import Analyst, InputError, ReadOptions, Settings
 from agent.analyst import Workbench
 from tests.workflow.script import fenced, grade, plan, sent
 
@@ -99,4 +99,15 @@ def test_strict_as_chosen_in_the_app_holds_for_python_too(analyst, desk, model, 
     desk.preferences.put("app", {"strict": True})
     model.reply(fenced("result = df['amount'].sum()"))
     assert analyst.ask("What is the total?", marked).result == 159762
+    assert leaked(model.requests) == []
+
+
+def test_strict_sends_no_name_that_may_be_data_until_it_is_confirmed(model, tmp_path):
+    file = tmp_path / "people.csv"
+    file.write_text("Zyxquorp,Wuvblarg\nQomtesh,Jibfrond\nAnn,Oslo\n")
+    model.reply(fenced("result = len(df)"))
+    with strict() as analyst:
+        with pytest.raises(InputError, match="may be data"):
+            analyst.ask("How many are there?", file)
+        assert analyst.ask("How many are there?", file, read=ReadOptions(header_row=0)).result == 3
     assert leaked(model.requests) == []

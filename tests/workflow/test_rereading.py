@@ -101,3 +101,8 @@ def test_an_edit_drops_the_old_codes_assumptions_and_keeps_a_replays_doubts(anal
 
     replayed = analyst.replay(first.id, orders)
     assert replayed.doubts and analyst.resume(replayed.id, code=first.code + " + 0").doubts == replayed.doubts
+
+
+def test_a_huge_cell_is_not_stored_with_each_question(desk, write):
+    conversation = desk.conversations.create(sources_at(write(f"note,amount\n{'x' * 100_000},1\nshort,2\n")))
+    assert len(conversation.dataset.model_dump_json()) < 10_000

@@ -10,7 +10,7 @@ from agent.tables.periods import MONTHS_IN, Span
 from agent.tables.types import Column, Table
 from agent.workflow.grounding.matches import ColumnName, concerned_columns
 from agent.workflow.grounding.survey import survey
-from agent.workflow.task import Task
+from agent.workflow.task import Task, require_known_names
 from agent.workflow.wording import clipped, frame_name, too_large
 
 _TYPES = {"integer": "int", "number": "float", "date": "datetime", "boolean": "bool"}
@@ -52,6 +52,7 @@ class Cards:
     with_rows: bool = True
 
     def render(self, privacy: Privacy) -> str:
+        require_known_names(self.task.dataset, privacy)
         tables = self.task.dataset.tables
         if sum(len(table.columns) for table in tables) * 4 <= self.budget:
             for detail in _DETAILS[self.terse :]:
