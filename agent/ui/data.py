@@ -28,7 +28,9 @@ def show_data(conversation: Conversation, expanded: bool) -> None:
     if notes := sum(len(table.notes) for table in tables):
         label += f" · {counted(notes, 'reading note')}"
     key = f"data-{conversation.id}-{expanded}"
-    panel = st.expander(label, expanded, key=key, on_change="rerun")
+    # Streamlit forgets a panel's state when its label changes, or a slow reading takes the page.
+    panel = st.expander(label, st.session_state.get(f"open-{key}", expanded), key=key, on_change="rerun")
+    st.session_state[f"open-{key}"] = panel.open
     if not panel.open:
         return
     with panel:

@@ -85,6 +85,9 @@ def app(tab, app_url, app_home, script, tmp_path):
     """Every journey also shows that the page asks no other host for anything, and meets no error of ours."""
     app, asked = tab
     logged = len(_page_failures(app_home))
+    if app.page.viewport_size != VIEWPORT:
+        app.page.set_viewport_size(VIEWPORT)
+        app.open()
     app.start_afresh()
     yield app
     app.page.screenshot(path=tmp_path / "last.png")

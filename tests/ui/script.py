@@ -24,7 +24,7 @@ class Script:
 
     def __call__(self, messages):
         if messages[0]["content"].startswith("Answer the question from the result"):
-            # Prose with no figure is refused, and the report is assembled from the result instead.
+            # Prose that does not state the result gives way to a line that does.
             return self.prose.popleft() if self.prose else "Well."
         return self.work.popleft() if self.work else None
 

@@ -135,9 +135,9 @@ def test_chinese(app, script, tmp_path):
     app.pick_sample("茶叶销售")
     monthly = "result = df.groupby(df['日期'].dt.strftime('%Y-%m'))['销售额'].sum()"
     script.code(monthly + "\nresult.plot(title='每月销售额')")
-    script.prose.append("销售额按月汇总如下。")
+    script.prose.append("2025-01 的销售额为 23,697。")
     app.click("画出每月销售额的趋势")
     turn = app.ended(app.turn(0))
     expect(turn.locator("img")).to_be_visible()
-    expect(turn.locator("[class*=st-key-prose]")).to_contain_text("销售额按月汇总如下。")
+    expect(turn.locator("[class*=st-key-prose]")).to_contain_text("2025-01 的销售额为 23,697。")
     app.screenshot(tmp_path / "chinese.png")

@@ -1,6 +1,5 @@
 from playwright.sync_api import expect
 
-from tests.ui.driving import VIEWPORT
 from tests.ui.script import ORDERS
 
 DATES = "day,amount\n01/03/2024,1001\n02/03/2024,20.5\n03/04/2024,300\n03/05/2024,4000\n"
@@ -34,9 +33,7 @@ def test_a_reading_is_settled_with_one_click_on_a_laptop_and_a_phone(app, script
 
     app.page.get_by_test_id("stExpandSidebarButton").click()
     app.click("Summary")
-    expect(app.sidebar).to_have_attribute("aria-expanded", "false")
-    app.page.get_by_test_id("stExpandSidebarButton").click()
-    app.page.set_viewport_size(VIEWPORT)
+    expect(app.sidebar).to_have_attribute("data-collapsed", "true")
 
 
 def test_a_replaced_file_is_told_marks_the_answer_and_a_file_is_removed(app, script, orders, tmp_path):
