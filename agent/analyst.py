@@ -1,85 +1,17 @@
-"""The one door. `Analyst` is for programs; the front ends also use the `Workbench` that it stands on."""
+"""`Analyst`, the public Python interface."""
 
 import builtins
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
-from agent.errors import AbacistError, BusyError, InputError, NotFoundError, SetupError
-from agent.models.connect import check as check_model
-from agent.models.connect import describe as describe_model
-from agent.models.connect import pending_download
-from agent.records import Answer, Effort, Event, RunSummary
-from agent.report.language import language_of
-from agent.report.shapes import Section, format_value, lone_value, sections
-from agent.report.text import escape, plain, printable
-from agent.samples import Sample, samples
+from agent.backend import Backend
 from agent.settings import Settings
-from agent.store.users import LimitError
-from agent.tables.query import preview
-from agent.tables.types import ColumnType, Dataset, ReadOptions, Source, Table
-from agent.workbench.desk import LOCAL_USER, Desk, Workbench
-from agent.workbench.quota import TooLargeError
-from agent.workbench.runs import check_question
-from agent.workbench.suggestions import suggest
-from agent.workbench.views import Conversation, Definitions, Run, Upload
-from agent.workbench.worker import run_worker
-from sandbox.contract import Probe
+from agent.tables.types import Dataset, FilePath, Files, ReadOptions, sources_at
+from agent.types import Answer, Effort, Event, RunSummary
+from agent.workspace.inputs import check_question
 
-__all__ = [
-    "LOCAL_USER",
-    "AbacistError",
-    "Analyst",
-    "Answer",
-    "BusyError",
-    "ColumnType",
-    "Conversation",
-    "Dataset",
-    "Definitions",
-    "Desk",
-    "Event",
-    "InputError",
-    "LimitError",
-    "NotFoundError",
-    "Probe",
-    "ReadOptions",
-    "Run",
-    "Sample",
-    "Section",
-    "Settings",
-    "SetupError",
-    "Source",
-    "Table",
-    "TooLargeError",
-    "Upload",
-    "Workbench",
-    "check_model",
-    "check_question",
-    "describe_model",
-    "escape",
-    "format_value",
-    "language_of",
-    "lone_value",
-    "pending_download",
-    "plain",
-    "preview",
-    "printable",
-    "run_worker",
-    "samples",
-    "sections",
-    "sources_at",
-    "suggest",
-]
-
-FilePath = str | os.PathLike[str]
-Files = FilePath | Sequence[FilePath]
 OnEvent = Callable[[Event], None] | None
-
-
-def sources_at(files: Files, options: ReadOptions | None = None) -> list[Source]:
-    paths = [Path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
-    return [Source(path=path, name=path.name, options=options or ReadOptions()) for path in paths]
 
 
 class Analyst:
@@ -90,8 +22,8 @@ class Analyst:
     """
 
     def __init__(self, settings: Settings | None = None) -> None:
-        self._workbench = Workbench(settings or Settings.load())
-        self._desk = self._workbench.desk()
+        self._backend = Backend(settings or Settings.load())
+        self._workspace = self._backend.workspace()
 
     def ask(
         self,
@@ -108,7 +40,11 @@ class Analyst:
     ) -> Answer:
         """With `follows`, a follow-up to that run, and any files join its conversation."""
         check_question(question, effort, max_attempts)
-        conversations, runs, sources = self._desk.conversations, self._desk.runs, sources_at(files, read)
+        conversations, runs, sources = (
+            self._workspace.conversations,
+            self._workspace.runs,
+            sources_at(files, read),
+        )
         if follows is None:
             conversation = conversations.create(sources).id
         else:
@@ -130,11 +66,11 @@ class Analyst:
         self, code: str, files: Files, *, read: ReadOptions | None = None, on_event: OnEvent = None
     ) -> Answer:
         """Your own code, in the same sandbox, with no model."""
-        conversation = self._desk.conversations.create(sources_at(files, read))
-        return self._wait(self._desk.runs.execute(conversation.id, code), on_event)
+        conversation = self._workspace.conversations.create(sources_at(files, read))
+        return self._wait(self._workspace.runs.execute(conversation.id, code), on_event)
 
     def inspect(self, files: Files, *, read: ReadOptions | None = None) -> Dataset:
-        return self._desk.conversations.inspect(sources_at(files, read))
+        return self._workspace.conversations.inspect(sources_at(files, read))
 
     def resume(
         self,
@@ -150,29 +86,29 @@ class Analyst:
 
         On a finished one, `code` reruns it, `reply` revises it, and `choose` takes an alternative, from 1.
         """
-        seen = len(self._desk.runs.events(id))
-        run_id = self._desk.runs.resume(id, approve=approve, code=code, reply=reply, choose=choose)
+        seen = len(self._workspace.runs.events(id))
+        run_id = self._workspace.runs.resume(id, approve=approve, code=code, reply=reply, choose=choose)
         return self._wait(run_id, on_event, seen if run_id == id else 0)
 
     def save(self, id: str, name: str) -> None:
-        self._desk.analyses.save(id, name)
+        self._workspace.analyses.save(id, name)
 
     def replay(
         self, id_or_name: str, files: Files = (), *, read: ReadOptions | None = None, on_event: OnEvent = None
     ) -> Answer:
         """The same code on new files, with no model. With none, on a fresh snapshot of its database."""
-        return self._wait(self._desk.analyses.replay(id_or_name, sources_at(files, read)), on_event)
+        return self._wait(self._workspace.analyses.replay(id_or_name, sources_at(files, read)), on_event)
 
     def export(self, id: str, out: FilePath) -> None:
         """The suffix chooses the format: .html, .md, .ipynb, .xlsx or .csv."""
-        self._desk.runs.export(id, Path(out))
+        self._workspace.runs.export(id, Path(out))
 
     def list(self) -> builtins.list[RunSummary]:
         """Every run, the latest first."""
-        return self._desk.runs.summaries()[::-1]
+        return self._workspace.runs.summaries()[::-1]
 
     def close(self) -> None:
-        self._workbench.close()
+        self._backend.close()
 
     def __enter__(self) -> Self:
         return self
@@ -182,7 +118,7 @@ class Analyst:
 
     def _wait(self, run_id: str, on_event: OnEvent, after: int = 0) -> Answer:
         try:
-            return self._desk.runs.wait(run_id, on_event, after)
+            return self._workspace.runs.wait(run_id, on_event, after)
         except BaseException:
-            self._desk.runs.cancel(run_id)  # nobody is left to receive the answer
+            self._workspace.runs.cancel(run_id)  # nobody is left to receive the answer
             raise

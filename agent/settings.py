@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, V
 
 from agent.errors import SetupError
 from agent.postgres import SCHEMES
-from agent.records import Privacy
+from agent.types import Privacy
 
 OPENAI_URL = "https://api.openai.com/v1"
 INSTALLED_IN = Path(__file__).parents[1]  # where `./run` is, and mostly the user's own .env

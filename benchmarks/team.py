@@ -21,7 +21,8 @@ from pathlib import Path
 
 import httpx
 
-from agent.analyst import Settings, Workbench
+from agent.backend import Backend
+from agent.settings import Settings
 from tests.scripted_model import Say, ScriptedModel
 from tests.team import servers
 from tests.team.calling import Caller
@@ -68,8 +69,8 @@ def play(name: str, questions: int, users: int, concurrency: int, new_database: 
             "ABACIST_MAX_SANDBOXES": str(users),
             "ABACIST_REQUESTS_PER_MINUTE": "1000",
         }
-        with closing(Workbench(Settings.model_validate(environment))) as workbench:
-            tokens = [workbench.users.add(f"user-{user}") for user in range(users)]
+        with closing(Backend(Settings.model_validate(environment))) as backend:
+            tokens = [backend.users.add(f"user-{user}") for user in range(users)]
         url = stack.enter_context(servers.api(folder, environment))
         workers = [
             stack.enter_context(servers.worker(folder, environment, "--concurrency", str(concurrency)))

@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from agent.analyst import Settings, Workbench
+from agent.backend import Backend
+from agent.settings import Settings
 from tests.scripted_model import ScriptedModel
 
 # These say how to build the image and which tests to run; every other setting is the test's own.
@@ -33,7 +34,7 @@ def model(monkeypatch):
 
 
 @pytest.fixture
-def workbench(model):
-    bench = Workbench(Settings.load())
+def backend(model):
+    bench = Backend(Settings.load())
     yield bench
     bench.close()

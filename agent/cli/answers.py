@@ -15,10 +15,11 @@ from agent.cli.terminal import (
     print_list,
     print_table,
 )
-from agent.records import Answer
+from agent.types import Answer
 
 if TYPE_CHECKING:
-    from agent.analyst import Run, Section
+    from agent.report.results import Section
+    from agent.store.run_record import RunRecord
 
 SHOWN_ROWS = 40
 
@@ -39,8 +40,9 @@ class AnswerPrinter:
         self._code = ""  # of the result that was printed
         self._doubts: list[str] = []
 
-    def print_result(self, run: "Run") -> None:
-        from agent.analyst import language_of, sections
+    def print_result(self, run: "RunRecord") -> None:
+        from agent.report.language import language_of
+        from agent.report.results import sections
 
         answer = run.answer
         if answer.code and answer.code != self._code:
@@ -60,7 +62,7 @@ class AnswerPrinter:
 
     def print_prose(self, markdown: str) -> None:
         """Takes all of the prose so far, and prints what is new."""
-        from agent.analyst import plain
+        from agent.report.text import plain
 
         words = plain(markdown)
         if not words.startswith(self.prose):
@@ -70,8 +72,8 @@ class AnswerPrinter:
             out(("" if self.prose or not self._code else "\n") + words[len(self.prose) :], end="")
         self.prose = words
 
-    def print_rest(self, run: "Run") -> None:
-        from agent.analyst import language_of
+    def print_rest(self, run: "RunRecord") -> None:
+        from agent.report.language import language_of
 
         answer, language = run.answer, language_of(run.answer.question)
         if run.checking and answer.pending:
@@ -104,7 +106,7 @@ class AnswerPrinter:
             print_list(language.notes, answer.notes)
 
 
-def print_ending(run: "Run") -> None:
+def print_ending(run: "RunRecord") -> None:
     """On standard error: why there is no answer, the run's name, and what can be done next."""
     answer = run.answer
     if answer.error:
@@ -143,8 +145,9 @@ def print_attempts(answer: Answer) -> None:
         before = lines
 
 
-def _print_section(part: "Section", run: "Run", *, alone: bool) -> None:
-    from agent.analyst import format_value, language_of
+def _print_section(part: "Section", run: "RunRecord", *, alone: bool) -> None:
+    from agent.report.language import language_of
+    from agent.report.results import format_value
 
     comma = language_of(run.answer.question).decimal_comma
     if not part.is_table:

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 from agent.errors import InputError
 
 if TYPE_CHECKING:
-    from agent.analyst import Desk, ReadOptions, Source
     from agent.cli.terminal import StatusLine
+    from agent.tables.types import ReadOptions, Source
+    from agent.workspace.workspace import Workspace
 
 Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
 Handler = Callable[[argparse.Namespace], int | None]  # returns the exit status; None is 0
@@ -60,7 +61,7 @@ def add_files(parser: Parser) -> None:
 
 
 def read_options(arguments: argparse.Namespace) -> "ReadOptions":
-    from agent.analyst import ReadOptions
+    from agent.tables.types import ReadOptions
 
     names = ("encoding", "separator", "header_row", "date_order", "decimal", "times")
     return ReadOptions(
@@ -74,9 +75,9 @@ def names_data(arguments: argparse.Namespace) -> bool:
 
 @contextmanager
 def sources(
-    arguments: argparse.Namespace, desk: "Desk", status: "StatusLine", *, required: bool = True
+    arguments: argparse.Namespace, workspace: "Workspace", status: "StatusLine", *, required: bool = True
 ) -> "Iterator[list[Source]]":
-    from agent.analyst import sources_at
+    from agent.tables.types import sources_at
 
     if required and not names_data(arguments):
         raise InputError("Give at least one FILE, or --database with --table or --query.")
@@ -84,7 +85,9 @@ def sources(
         # Taken for a file, it would be quoted in an error, password and all.
         raise InputError("A URL is not a file. For PostgreSQL, give --database with --table or --query.")
     options, tables = read_options(arguments), arguments.table or []
-    with desk.databases.snapshots(arguments.database, tables, arguments.query, options, status.show) as taken:
+    with workspace.databases.snapshots(
+        arguments.database, tables, arguments.query, options, status.show
+    ) as taken:
         yield [*sources_at(arguments.files, options), *taken]
 
 

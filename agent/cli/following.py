@@ -7,7 +7,8 @@ from agent.cli.statuses import BAD_INPUT, exit_status
 from agent.cli.terminal import StatusLine, print_json
 
 if TYPE_CHECKING:
-    from agent.analyst import Desk, Event
+    from agent.types import Event
+    from agent.workspace.workspace import Workspace
 
 STEPS = {
     "ground": "Surveying the data",
@@ -23,17 +24,17 @@ STEPS = {
 CROSS_CHECKING = "Working it out a second way"
 
 
-def see_through(desk: "Desk", run_id: str, *, as_json: bool, after: int = 0) -> int:
+def see_through(workspace: "Workspace", run_id: str, *, as_json: bool, after: int = 0) -> int:
     """Returns the exit status. Ctrl-C cancels the run; a second one does not wait for it to stop."""
     printer = None if as_json else AnswerPrinter()
     with StatusLine() as status:
-        follower = _Follower(desk, run_id, status, printer, after)
+        follower = _Follower(workspace, run_id, status, printer, after)
         try:
             follower.follow()
         except KeyboardInterrupt:
-            desk.runs.cancel(run_id)
+            workspace.runs.cancel(run_id)
             follower.follow()
-    run = desk.runs.get(run_id)
+    run = workspace.runs.get(run_id)
     if printer:
         printer.print_rest(run)
     else:
@@ -45,9 +46,14 @@ def see_through(desk: "Desk", run_id: str, *, as_json: bool, after: int = 0) -> 
 
 class _Follower:
     def __init__(
-        self, desk: "Desk", run_id: str, status: StatusLine, printer: AnswerPrinter | None, after: int
+        self,
+        workspace: "Workspace",
+        run_id: str,
+        status: StatusLine,
+        printer: AnswerPrinter | None,
+        after: int,
     ) -> None:
-        self._runs, self._id, self._status, self._printer = desk.runs, run_id, status, printer
+        self._runs, self._id, self._status, self._printer = workspace.runs, run_id, status, printer
         self._after = after
         self._doing = self._prose = ""
         self._checking = False

@@ -5,8 +5,8 @@ import os
 import sys
 from collections.abc import Sequence
 
-from agent.cli import history, machine, running, tables, team
 from agent.cli.arguments import Commands, Parser
+from agent.cli.commands import history, machine, running, tables, team
 from agent.cli.statuses import BAD_INPUT, FAILED
 from agent.errors import AbacistError
 

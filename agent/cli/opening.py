@@ -1,4 +1,4 @@
-"""Opens the workbench for the length of one command."""
+"""Opens the backend for the length of one command."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -8,24 +8,26 @@ from typing import TYPE_CHECKING
 from agent.errors import AbacistError
 
 if TYPE_CHECKING:
-    from agent.analyst import Desk, Workbench
+    from agent.backend import Backend
+    from agent.workspace.workspace import Workspace
 
 
 @contextmanager
-def open_workbench(folders: Iterable[Path] = ()) -> "Iterator[Workbench]":
-    from agent.analyst import Settings, Workbench
+def open_backend(folders: Iterable[Path] = ()) -> "Iterator[Backend]":
+    from agent.backend import Backend
+    from agent.settings import Settings
 
-    with closing(Workbench(Settings.load(folders))) as workbench:
+    with closing(Backend(Settings.load(folders))) as backend:
         try:
-            yield workbench
+            yield backend
         except (AbacistError, BrokenPipeError):
             raise
         except Exception:
-            workbench.log_error("command_crashed")
+            backend.log_error("command_crashed")
             raise
 
 
 @contextmanager
-def open_desk() -> "Iterator[Desk]":
-    with open_workbench() as workbench:
-        yield workbench.desk()
+def open_workspace() -> "Iterator[Workspace]":
+    with open_backend() as backend:
+        yield backend.workspace()

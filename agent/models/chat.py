@@ -18,10 +18,10 @@ from agent.errors import Cancelled
 from agent.models.endpoint import Endpoint
 from agent.models.failures import explain
 from agent.models.profile import ProfileName, profile_of
-from agent.models.reading import Reading
 from agent.models.stream import POLL_S, poll
-from agent.models.types import ContextOverflow, Message, ModelError, Reply
-from agent.records import Usage
+from agent.models.streamed_reply import StreamedReply
+from agent.models.types import ChatMessage, ContextOverflow, ModelError, Reply
+from agent.types import Usage
 
 CONNECT_TIMEOUT_S = 10
 WHOLE_REPLY_TIMEOUTS = 3  # a reply that keeps coming may take this many times the time-out
@@ -75,7 +75,7 @@ class OpenAIChat:
 
     def complete(
         self,
-        messages: Sequence[Message],
+        messages: Sequence[ChatMessage],
         *,
         max_tokens: int | None = None,
         temperature: float | None = None,
@@ -87,7 +87,7 @@ class OpenAIChat:
         while True:
             wishes = self._wishes(max_tokens, temperature, stop)
             limited = "max_tokens" in wishes or "stop" in wishes
-            reading = Reading(max_tokens, stop, on_text, starts_thinking=self._starts_thinking)
+            reading = StreamedReply(max_tokens, stop, on_text, starts_thinking=self._starts_thinking)
             try:
                 with closing(self._chunks(messages, wishes, cancelled or (lambda: False))) as chunks:
                     reading.read(chunks, leave_if_thinking=limited)
@@ -114,7 +114,7 @@ class OpenAIChat:
         return {name: wish for name, wish in wishes.items() if wish is not None and name not in self._refused}
 
     def _chunks(
-        self, messages: Sequence[Message], wishes: dict, cancelled: Callable[[], bool]
+        self, messages: Sequence[ChatMessage], wishes: dict, cancelled: Callable[[], bool]
     ) -> Generator[AIMessageChunk | None]:
         """The reply as it comes, with None while nothing does."""
         started = heard = time.monotonic()
@@ -139,7 +139,7 @@ class OpenAIChat:
                     )
                 yield chunk
 
-    async def _request(self, messages: Sequence[Message], wishes: dict) -> AsyncIterator[AIMessageChunk]:
+    async def _request(self, messages: Sequence[ChatMessage], wishes: dict) -> AsyncIterator[AIMessageChunk]:
         # In the body itself, as LangChain would rename max_tokens to something that Ollama ignores.
         body = {name: wish for name, wish in wishes.items() if name != "stream_options"}
         try:

@@ -2,11 +2,12 @@
 
 from functools import lru_cache
 
-from agent.models import embedded, weights
+from agent.models.embedded import server, weights
 from agent.models.endpoint import Endpoint
 from agent.models.profile import ProfileName
-from agent.models.types import ChatModel, Progress
+from agent.models.types import ChatModel
 from agent.settings import Settings
+from agent.types import Progress
 
 
 def connect(settings: Settings, progress: Progress | None = None) -> ChatModel:
@@ -15,7 +16,7 @@ def connect(settings: Settings, progress: Progress | None = None) -> ChatModel:
     An exception raised by `progress`, such as `Cancelled`, stops a download.
     """
     if name := _embedded_name(settings):
-        endpoint = embedded.serve(name, progress or (lambda text, fraction: None))
+        endpoint = server.serve(name, progress or (lambda text, fraction: None))
     else:
         endpoint = Endpoint.configured(settings)
     return _client(endpoint, settings.model_timeout_s, settings.model_profile)
@@ -27,7 +28,7 @@ def pending_download(settings: Settings) -> str | None:
     return weights.pending(name) if name else None
 
 
-def describe(settings: Settings) -> str:
+def describe_model(settings: Settings) -> str:
     """Which model the settings name, and where it runs. Uses no network."""
     if name := _embedded_name(settings):
         return f"{weights.choose(name).title}, embedded"
@@ -35,11 +36,11 @@ def describe(settings: Settings) -> str:
     return f"{endpoint.model or 'the model served'} at {endpoint.address}"
 
 
-def check(settings: Settings) -> str:
+def check_model(settings: Settings) -> str:
     """Says that the model works, or raises `ModelError`. Sends no data and downloads nothing."""
     if _embedded_name(settings):
-        embedded.load_engine()
-        return pending_download(settings) or f"{describe(settings)}, is downloaded."
+        server.load_engine()
+        return pending_download(settings) or f"{describe_model(settings)}, is downloaded."
     model = connect(settings)
     model.complete([{"role": "user", "content": "Reply with the word OK."}], max_tokens=8)
     return f"{model.name} at {Endpoint.configured(settings).address} answers."

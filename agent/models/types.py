@@ -6,9 +6,7 @@ from typing import Literal, Protocol, TypedDict
 
 from agent.errors import SetupError
 from agent.models.profile import Profile
-from agent.records import Usage
-
-Progress = Callable[[str, float | None], None]  # what is happening, and the fraction done if known
+from agent.types import Usage
 
 
 class ModelError(SetupError):
@@ -19,7 +17,7 @@ class ContextOverflow(ModelError):
     """The prompt is longer than the model can read."""
 
 
-class Message(TypedDict):
+class ChatMessage(TypedDict):
     role: Literal["system", "user", "assistant"]
     content: str
 
@@ -40,7 +38,7 @@ class ChatModel(Protocol):
 
     def complete(
         self,
-        messages: Sequence[Message],
+        messages: Sequence[ChatMessage],
         *,
         max_tokens: int | None = None,
         temperature: float | None = None,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import JsonValue
 
 from agent.report.language import Language, language_of
-from agent.report.shapes import Section, format_value, lone_value, sections
+from agent.report.results import Section, format_value, lone_value, sections
 from agent.report.text import escape
 
 _LISTED_LINES = 12

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import JsonValue
 
-from agent.report.shapes import Section, format_value, is_cut, is_number, lone_value, sections
+from agent.report.results import Section, format_value, is_cut, is_number, lone_value, sections
 
 _SECTIONS = 20
 _CELL = 80

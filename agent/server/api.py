@@ -10,19 +10,19 @@ import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 
-from agent.analyst import Workbench
+from agent.backend import Backend
 from agent.errors import InputError, SetupError
 from agent.hosts import address
-from agent.server.gate import Gate
+from agent.server.guards import guards
 from agent.server.routes import router
-from agent.server.shapes import Health, Problem
+from agent.server.schemas import Health, Problem
 
 
-def build_api(workbench: Workbench, host: str) -> FastAPI:
+def build_api(backend: Backend, host: str) -> FastAPI:
     @asynccontextmanager
     async def lifespan(api: FastAPI) -> AsyncIterator[None]:
         yield
-        workbench.close()  # here, because uvicorn ends the process with the signal that stopped it
+        backend.close()  # here, because uvicorn ends the process with the signal that stopped it
 
     api = FastAPI(
         title="Abacist",
@@ -33,14 +33,14 @@ def build_api(workbench: Workbench, host: str) -> FastAPI:
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
+        middleware=guards(backend, host),
     )
-    api.add_middleware(Gate, workbench=workbench, host=host)
     api.include_router(router)
 
     @api.get("/v1/health", responses={503: {"model": Problem}})
     def health() -> Health:
         """Whether the store and the queue answer. It needs no token."""
-        workbench.check()
+        backend.check()
         return Health()
 
     @api.exception_handler(RequestValidationError)
@@ -52,9 +52,9 @@ def build_api(workbench: Workbench, host: str) -> FastAPI:
     return api
 
 
-def serve(workbench: Workbench, host: str, port: int) -> None:
+def serve(backend: Backend, host: str, port: int) -> None:
     """Blocks until the server is stopped."""
-    workbench.check_can_listen(host)
+    backend.check_can_listen(host)
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -63,10 +63,10 @@ def serve(workbench: Workbench, host: str, port: int) -> None:
         reason = (error.strerror or str(error)).partition(" (")[0]
         raise SetupError(f"The API cannot listen on port {port} of {host}: {reason}.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-    who = "users with a token" if workbench.is_shared(host) else "this computer, with no token"
+    who = "users with a token" if backend.is_shared(host) else "this computer, with no token"
     print(f"The API is at {address(host, port)}/v1 for {who} (Ctrl+C stops it)", file=sys.stderr, flush=True)
     config = uvicorn.Config(
-        build_api(workbench, host),
+        build_api(backend, host),
         log_level="warning",
         ws="none",
         proxy_headers=False,

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from agent.analyst import ReadOptions, Source
 from agent.errors import InputError, SetupError
+from agent.tables.types import ReadOptions, Source
 
 _ENV_NAME = re.compile(r"\.env(rc)?(?![a-z])", re.IGNORECASE)
 _ASSIGNMENT = re.compile(rb"(export\s+)?[A-Z_][A-Z0-9_]*\s*=")

@@ -11,10 +11,13 @@ from mcp.server.mcpserver import Context, Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
-from agent.analyst import Answer, ReadOptions, Workbench, check_question
+from agent.backend import Backend
 from agent.errors import AbacistError, InputError, NotFoundError
+from agent.server.dataset_profile import DatasetProfile
 from agent.server.folders import Folders
-from agent.server.profile import Profile
+from agent.tables.types import ReadOptions
+from agent.types import Answer
+from agent.workspace.inputs import check_question
 
 T = TypeVar("T")
 Answered = Annotated[CallToolResult, Answer]
@@ -24,16 +27,18 @@ POLL_S = 0.05
 class Tools:
     """The docstrings of the four tools are what the calling model reads."""
 
-    def __init__(self, workbench: Workbench, folders: Folders) -> None:
-        self._desk, self._folders = workbench.desk(), folders
+    def __init__(self, backend: Backend, folders: Folders) -> None:
+        self._workspace, self._folders = backend.workspace(), folders
 
-    async def inspect(self, files: list[str], read: ReadOptions | None = None) -> Profile:
+    async def inspect(self, files: list[str], read: ReadOptions | None = None) -> DatasetProfile:
         """Show how CSV, Excel, Parquet, JSON or SQLite files are read: tables, columns, types and notes.
 
         Give `read` only to overrule something that the notes show was read wrongly.
         """
-        conversations = self._desk.conversations
-        return Profile.of(await _work(lambda: conversations.inspect(self._folders.sources(files, read))))
+        conversations = self._workspace.conversations
+        return DatasetProfile.of(
+            await _work(lambda: conversations.inspect(self._folders.sources(files, read)))
+        )
 
     async def ask(
         self,
@@ -53,11 +58,11 @@ class Tools:
 
         def start() -> str:
             check_question(question, "quick", 3)
-            conversations, sources = self._desk.conversations, self._folders.sources(files or [], read)
+            conversations, sources = self._workspace.conversations, self._folders.sources(files or [], read)
             conversation = self._conversation_of(follows) if follows else conversations.create(sources).id
             if follows and sources:
                 conversations.add_files(conversation, sources)
-            return self._desk.runs.ask(conversation, question, follows=follows, report=report)
+            return self._workspace.runs.ask(conversation, question, follows=follows, report=report)
 
         return await self._see_through(start, context)
 
@@ -70,8 +75,8 @@ class Tools:
         """
 
         def start() -> str:
-            conversation = self._desk.conversations.create(self._folders.sources(files, read))
-            return self._desk.runs.execute(conversation.id, code)
+            conversation = self._workspace.conversations.create(self._folders.sources(files, read))
+            return self._workspace.runs.execute(conversation.id, code)
 
         return await self._see_through(start, context)
 
@@ -84,20 +89,20 @@ class Tools:
             if not files:  # it would fetch from a database, which lies in no folder
                 raise InputError("Give at least one file.")
             self._check_analysis(analysis)
-            return self._desk.analyses.replay(analysis, self._folders.sources(files, read))
+            return self._workspace.analyses.replay(analysis, self._folders.sources(files, read))
 
         return await self._see_through(start, context)
 
     def _conversation_of(self, run_id: str) -> str:
-        conversation = self._desk.runs.get(run_id).answer.conversation
-        if not self._within_folders(self._desk.conversations.opened_from(conversation)):
+        conversation = self._workspace.runs.get(run_id).answer.conversation
+        if not self._within_folders(self._workspace.conversations.opened_from(conversation)):
             raise NotFoundError(f"There is no run {run_id!r}.")
         return conversation
 
     def _check_analysis(self, id_or_name: str) -> None:
         """Its question and code can quote the files that it was made on."""
         with suppress(NotFoundError):
-            if self._within_folders(self._desk.analyses.opened_from(id_or_name)):
+            if self._within_folders(self._workspace.analyses.opened_from(id_or_name)):
                 return
         # The same words whether or not it exists.
         raise NotFoundError(f"There is no run or saved analysis {id_or_name!r} on files in these folders.")
@@ -112,17 +117,17 @@ class Tools:
             run_id, seen, status = await asyncio.shield(starting), 0, "running"
             while status == "running":
                 await asyncio.sleep(POLL_S)
-                events, status = await asyncio.to_thread(self._desk.news, run_id, seen)
+                events, status = await asyncio.to_thread(self._workspace.runs.news, run_id, seen)
                 for event in events:
                     seen = event.number
                     if event.kind in ("step", "progress"):
                         await context.report_progress(seen, message=event.text or event.step)
         except asyncio.CancelledError:
-            cancel = self._desk.runs.cancel
+            cancel = self._workspace.runs.cancel
             # Nobody is left to receive the answer, even if the run has yet to start.
             starting.add_done_callback(lambda done: None if done.exception() else cancel(done.result()))
             raise
-        answer = self._desk.runs.get(run_id).answer
+        answer = self._workspace.runs.get(run_id).answer
         images = [Image(path).to_image_content() for path in answer.charts]
         answer.charts = [Path(path).name for path in answer.charts]
         return CallToolResult(
@@ -139,16 +144,16 @@ async def _work(job: Callable[[], T]) -> T:
         raise ToolError(str(error)) from None
 
 
-def serve(workbench: Workbench, given: list[str]) -> None:
+def serve(backend: Backend, given: list[str]) -> None:
     """Blocks until standard input ends. Meanwhile the SDK sends all stray output to standard error."""
-    folders = Folders(given, workbench.settings.home)
+    folders = Folders(given, backend.settings.home)
     server = MCPServer(
         "abacist",
         instructions=f"Analyses tables in these folders: {', '.join(map(str, folders.roots))}.",
         version=version("abacist"),
         log_level="WARNING",
     )
-    tools = Tools(workbench, folders)
+    tools = Tools(backend, folders)
     for tool in (tools.inspect, tools.ask, tools.run_code, tools.replay):
         server.add_tool(tool, annotations=ToolAnnotations(read_only_hint=True))
     server.run("stdio")

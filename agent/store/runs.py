@@ -4,18 +4,20 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, bindparam, func, insert, select, update
+from sqlalchemy import Connection, Engine, Row, bindparam, func, insert, select, update
 from sqlalchemy.exc import IntegrityError, OperationalError
 
-from agent.errors import BusyError, NotFoundError
-from agent.records import Event, Status
+from agent.errors import BusyError, LimitError, NotFoundError
 from agent.store.disk import DiskFullError
+from agent.store.files import FileStore
 from agent.store.liveness import SILENCE_S, is_alive, this_process
+from agent.store.run_record import Command, RunOutcome, RunRecord, with_paths
 from agent.store.schema import events, replies, runs, users
-from agent.store.users import LimitError
+from agent.types import Event, RunSummary, Status
 
 _QUEUED = Event(kind="progress", text="Waiting for a worker")
 
@@ -40,56 +42,57 @@ class LostRun(Exception):
 
 
 @dataclass(frozen=True)
-class RunRow:
-    id: str
-    conversation: str
-    owner: str
-    question: str
-    status: Status
-    created: float
-    request: dict[str, Any]
-    standing: dict[str, Any]
-    command: dict[str, Any] | None = None
-    holder: str | None = None
-    heartbeat: float = 0
-    cancel: bool = False
-    takeovers: int = 0
-    strict: bool = False
-
-
-@dataclass(frozen=True)
-class RunEntry:
-    """A run without its request and answer, for lists."""
-
-    id: str
-    conversation: str
-    question: str
-    status: Status
-    created: float
-
-
-@dataclass(frozen=True)
 class RunStore:
     engine: Engine
+    files: FileStore
     has_workers: bool = False  # then a run outlives its process: another worker takes it up
     # A full disk cannot even take the news that a run has failed, so this process tells it from memory.
     _unstored_ends: dict[str, dict[str, Any]] = field(default_factory=dict)
     _ending: threading.Lock = field(default_factory=threading.Lock)
 
-    def create(self, row: RunRow, at_once: int | None = None) -> None:
-        with self._turn_in(row, at_once) as connection:
-            connection.execute(insert(runs).values(asdict(row) | {"heartbeat": time.time()}))
-            if row.holder is None:
-                _append(connection, row.id, _QUEUED)
+    def create(self, run: RunRecord, at_once: int | None = None) -> None:
+        task = run.task.model_copy(update={"dataset": with_paths(run.task.dataset, self.files.relative)})
+        row = run.model_dump(include=set(runs.c.keys())) | {
+            "question": task.question,
+            "created": run.created.timestamp(),
+            "heartbeat": time.time(),
+            "request": run.request(task=task).model_dump(mode="json"),
+            **_outcome_column(run),
+        }
+        with self._turn_in(run, at_once) as connection:
+            connection.execute(insert(runs).values(row))
+            if run.holder is None:
+                _append(connection, run.id, _QUEUED)
 
-    def get(self, run_id: str, owner: str | None = None) -> RunRow:
+    def get(self, run_id: str, owner: str | None = None) -> RunRecord:
         end = self._unstored_ends.get(run_id, {})  # it may be stored and dropped while the row is read
         with self.engine.connect() as connection:
             row = connection.execute(select(runs).filter_by(id=run_id)).first()
         if row is None or owner not in (None, row.owner):
             raise NotFoundError(f"There is no run {run_id!r}.")
-        status = self._true_status(run_id, row.status, row.holder, row.heartbeat)
-        return replace(replace(RunRow(*row), status=status), **self._unstored_ends.get(run_id, end))
+        return self._record(row, end)
+
+    def records(self, **match: str) -> list[RunRecord]:
+        """Oldest first."""
+        with self.engine.connect() as connection:
+            rows = connection.execute(select(runs).filter_by(**match).order_by(runs.c.created)).all()
+        return [self._record(row, {}) for row in rows]
+
+    def _columns(self, row: Row[Any]) -> dict[str, Any]:
+        return row._asdict() | {"status": self._true_status(row.id, row.status, row.holder, row.heartbeat)}
+
+    def _record(self, row: Row[Any], end: dict[str, Any]) -> RunRecord:
+        """The one place where a run is parsed. Its paths come out absolute."""
+        columns = self._columns(row) | self._unstored_ends.get(row.id, end)
+        run = RunRecord.model_validate(columns["request"] | columns["outcome"] | columns)
+        run.task.dataset = with_paths(run.task.dataset, self.files.home.joinpath)
+        answer, folder = run.answer, self.files.run_folder(run.conversation, run.id)
+        answer.status, answer.charts = run.status, [str(folder / name) for name in answer.charts]
+        if run.status != "needs_input":
+            answer.pending = None
+        if run.status != "failed":
+            answer.error = None
+        return run
 
     def status(self, run_id: str) -> Status:
         with self.engine.connect() as connection:
@@ -107,36 +110,29 @@ class RunStore:
         found = [Event(number=row.number, **row.event) for row in rows if row.number]
         return found, self._true_status(run_id, *rows[0][:3])
 
-    def entries(self, **match: str) -> list[RunEntry]:
+    def summaries(self, **match: str) -> list[RunSummary]:
         """Oldest first."""
         light = ("id", "conversation", "question", "status", "created", "holder", "heartbeat")
         query = select(*runs.c[light]).filter_by(**match).order_by(runs.c.created)
         with self.engine.connect() as connection:
             rows = connection.execute(query).all()
-        return [
-            RunEntry(id, conversation, question, self._true_status(id, status, holder, heartbeat), created)
-            for id, conversation, question, status, created, holder, heartbeat in rows
-        ]
-
-    def standings(self, owner: str) -> dict[str, dict[str, Any]]:
-        with self.engine.connect() as connection:
-            rows = connection.execute(select(runs.c.id, runs.c.standing).filter_by(owner=owner))
-            return dict(rows.all())
+        return [RunSummary(**self._columns(row)) for row in rows]
 
     def reopen(
         self,
-        seen: RunRow,
+        seen: RunRecord,
         at_once: int | None,
         *,
         holder: str | None,
-        command: dict[str, Any] | None,
+        command: Command | None,
         strict: bool,
     ) -> None:
         """Set a run going again, unless someone else has done so since `seen` was read."""
         change = update(runs).filter_by(id=seen.id, holder=seen.holder, heartbeat=seen.heartbeat)
         change = change.values(status="running", cancel=False, takeovers=0, heartbeat=time.time())
+        change = change.values(holder=holder, command=command and command.model_dump(), strict=strict)
         with self._turn_in(seen, at_once) as connection:
-            if not connection.execute(change.values(holder=holder, command=command, strict=strict)).rowcount:
+            if not connection.execute(change).rowcount:
                 raise BusyError("This run has just been taken up elsewhere.")
             if holder is None:
                 _append(connection, seen.id, _QUEUED)
@@ -147,7 +143,7 @@ class RunStore:
         with self.engine.begin() as connection:
             return bool(connection.execute(waiting.values(holder=holder, heartbeat=time.time())).rowcount)
 
-    def neglected(self, patience_s: float) -> list[RunRow]:
+    def neglected(self, patience_s: float) -> list[RunRecord]:
         """Runs whose worker is gone, and those that no worker has taken in this time. Oldest first."""
         query = select(*runs.c["id", "holder", "heartbeat"]).filter_by(status="running")
         with self.engine.connect() as connection:
@@ -158,9 +154,19 @@ class RunStore:
             }
             whole = select(runs).where(runs.c.id.in_(overdue)).order_by(runs.c.created)
             rows = connection.execute(whole).all() if overdue else ()
-            return [RunRow(*row) for row in rows if row.heartbeat == overdue[row.id]]
+            return [self._record(row, {}) for row in rows if row.heartbeat == overdue[row.id]]
 
-    def change_unheld(self, seen: RunRow, event: Event | None = None, **values: Any) -> bool:
+    def release(self, seen: RunRecord, takeovers: int, event: Event | None = None) -> bool:
+        """Let another worker claim it."""
+        return self._change_unheld(seen, event, holder=None, takeovers=takeovers)
+
+    def give_up(self, seen: RunRecord, problem: str) -> bool:
+        """End a run that nobody is driving. It can be resumed."""
+        seen.answer.error, seen.setup_failed = problem, True
+        ended = Event(kind="end", text="failed")
+        return self._change_unheld(seen, ended, status="failed", **_outcome_column(seen))
+
+    def _change_unheld(self, seen: RunRecord, event: Event | None = None, **values: Any) -> bool:
         """Change a run that nobody is driving. False if someone has touched it since `seen` was read."""
         unchanged = update(runs).filter_by(id=seen.id, holder=seen.holder, heartbeat=seen.heartbeat)
         with self.engine.begin() as connection:
@@ -169,13 +175,13 @@ class RunStore:
                 _append(connection, seen.id, event)
         return bool(changed)
 
-    def cancel(self, seen: RunRow) -> None:
+    def cancel(self, seen: RunRecord) -> None:
         """Flag the run for its holder, or end it here if nobody is running it."""
         with self.engine.begin() as connection:
             connection.execute(update(runs).filter_by(id=seen.id, status="running").values(cancel=True))
         unheld = seen.holder is None or self._is_gone(seen.holder, seen.heartbeat)
         if seen.status in ("needs_input", "interrupted") or (seen.status == "running" and unheld):
-            self.change_unheld(seen, Event(kind="end", text="cancelled"), status="cancelled")
+            self._change_unheld(seen, Event(kind="end", text="cancelled"), status="cancelled")
 
     def should_stop(self, run_id: str, holder: str) -> bool:
         with self.engine.connect() as connection:
@@ -187,15 +193,20 @@ class RunStore:
             if connection.scalar(_CANCEL_FLAG, {"run_id": run_id, "held_by": this_process()}) is None:
                 raise LostRun
 
-    def write(self, run_id: str, holder: str, event: Event | None = None, **values: Any) -> None:
+    def write(
+        self, run_id: str, holder: str, event: Event | None = None, outcome: RunOutcome | None = None
+    ) -> None:
         """Beat, change the run and add an event, all or nothing."""
+        self._write(run_id, holder, event, _outcome_column(outcome))
+
+    def _write(self, run_id: str, holder: str, event: Event | None, values: dict[str, Any]) -> None:
         with self._holding(run_id, holder, values) as connection:
             if event:
                 _append(connection, run_id, event)
 
-    def end(self, run_id: str, status: Status, **values: Any) -> None:
+    def end(self, run_id: str, status: Status, outcome: RunOutcome | None = None) -> None:
         """End or pause a run of this process. If that raises, `store_ends` tries again."""
-        values["status"] = status
+        values = {"status": status, **_outcome_column(outcome)}
         try:
             self._write_end(run_id, values)
         except (OperationalError, DiskFullError):
@@ -211,7 +222,7 @@ class RunStore:
                 del self._unstored_ends[run_id]
 
     def _write_end(self, run_id: str, values: dict[str, Any]) -> None:
-        self.write(run_id, this_process(), Event(kind="end", text=values["status"]), **values)
+        self._write(run_id, this_process(), Event(kind="end", text=values["status"]), values)
 
     def keep_reply(self, run_id: str, holder: str, call: str, reply: dict[str, Any]) -> None:
         with self._holding(run_id, holder, {}) as connection:
@@ -248,7 +259,7 @@ class RunStore:
         return status
 
     @contextmanager
-    def _turn_in(self, run: RunRow, at_once: int | None) -> Iterator[Connection]:
+    def _turn_in(self, run: RunRecord, at_once: int | None) -> Iterator[Connection]:
         """A transaction in which a run may start: the index lets one run at a time in a conversation."""
         going_on = select(*runs.c["id", "holder", "heartbeat"]).filter_by(owner=run.owner, status="running")
         self.store_ends()
@@ -267,6 +278,14 @@ class RunStore:
             raise BusyError(
                 "This conversation is still answering a question. Wait for it, or stop it."
             ) from None
+
+
+def _outcome_column(outcome: RunOutcome | None) -> dict[str, Any]:
+    if outcome is None:
+        return {}
+    stored = outcome.model_dump(mode="json", include=set(RunOutcome.model_fields))
+    stored["answer"]["charts"] = [Path(chart).name for chart in outcome.answer.charts]
+    return {"outcome": stored}
 
 
 def _append(connection: Connection, run_id: str, event: Event) -> None:

@@ -47,15 +47,13 @@ runs = Table(
     Column("status", Text, nullable=False),
     Column("created", Float, nullable=False),
     Column("request", JSON, nullable=False),
-    Column("standing", JSON, nullable=False),
-    Column("command", JSON),  # the user's latest decision, kept until a checkpoint has taken it in
-    Column("holder", Text),  # the process that is running it; none while it waits for a worker
+    Column("outcome", JSON, nullable=False),
+    Column("command", JSON),
+    Column("holder", Text),
     Column("heartbeat", Float, nullable=False),
     Column("cancel", Boolean, nullable=False),
-    Column("takeovers", Integer, nullable=False),  # how many workers have died with it in hand
-    Column(
-        "strict", Boolean, nullable=False
-    ),  # the privacy of whoever last set it going, for a worker to heed
+    Column("takeovers", Integer, nullable=False),
+    Column("strict", Boolean, nullable=False),
     Index(
         "one_running_in_a_conversation",
         "conversation",

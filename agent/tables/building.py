@@ -8,32 +8,46 @@ from pathlib import Path
 import numpy as np
 
 from agent.tables import options
-from agent.tables.cells import Kind, fit
-from agent.tables.columns import Plan, plan_column
-from agent.tables.conversion import Account, convert
-from agent.tables.date_orders import settle_dates
-from agent.tables.decimals import Prior, settle_decimals
-from agent.tables.footers import TAIL_ROWS, find_footers
 from agent.tables.grid import Batch, Grid
-from agent.tables.group_labels import filler, labels_groups
+from agent.tables.layout.cells import CellKind, fit
+from agent.tables.layout.footers import TAIL_ROWS, find_footers
+from agent.tables.layout.group_labels import filler, labels_groups
+from agent.tables.layout.scan import MOST_SUSPECTS, Scan, survey
+from agent.tables.layout.totals import find_summaries
+from agent.tables.layout.truncation import cut_line
 from agent.tables.names import tidy, unique
-from agent.tables.notes import SHOWN, Fate, Remark, counted, listed, located, merge_remarks, plain
-from agent.tables.open_points import open_point
-from agent.tables.outlines import keep_outlines
+from agent.tables.notes import (
+    SHOWN,
+    Remark,
+    RowOutcome,
+    counted,
+    listed,
+    located,
+    merge_remarks,
+    open_point,
+    plain,
+)
 from agent.tables.profile import Chunk, Profiler
 from agent.tables.spool import Spool
-from agent.tables.summaries import find_summaries
-from agent.tables.survey import MOST_SUSPECTS, Survey, survey
-from agent.tables.truncation import cut_line
 from agent.tables.types import Column, ColumnType, Loss, Note, OpenPoint, ReadOptions, Table
-from agent.tables.zones import settle_zones
+from agent.tables.values.columns import ColumnPlan, plan_column
+from agent.tables.values.conversion import ConversionCounts, convert
+from agent.tables.values.date_orders import settle_dates
+from agent.tables.values.decimals import Prior, settle_decimals
+from agent.tables.values.outlines import keep_outlines
+from agent.tables.values.zones import settle_zones
 
 _PERCENTAGE = re.compile(r"(?i)%|％|percent|(\b|_)pct(\b|_)|prozent|百分|占比")
 _RATE = re.compile(r"(?i)(\b|_)(rate|share|margin|discount|growth)(\b|_)|率")
-_KINDS: dict[ColumnType, Kind] = {"integer": "number", "number": "number", "date": "date", "datetime": "date"}
+_KINDS: dict[ColumnType, CellKind] = {
+    "integer": "number",
+    "number": "number",
+    "date": "date",
+    "datetime": "date",
+}
 _DOUBTED = {
-    "total_rows": (Fate.FALSE_TOTAL, Fate.LIKE_TOTAL),
-    "heading_rows": (Fate.LONE_LABEL, Fate.SECOND_HEADER),
+    "total_rows": (RowOutcome.FALSE_TOTAL, RowOutcome.LIKE_TOTAL),
+    "heading_rows": (RowOutcome.LONE_LABEL, RowOutcome.SECOND_HEADER),
 }
 
 
@@ -80,10 +94,13 @@ class Builder:
             grid.open_points.append(open_point("blank_labels", "keep", "fill", [plans[0].name]))
             said = "each label stands once, over blank cells that may belong to it; they are left missing"
             remarks.append((table.columns[0].name, Remark(said, for_model=True)))
-        column_notes = merge_remarks(remarks) + account.notes(grid.ledger.place)
-        table.notes = grid.notes + grid.ledger.notes() + self.notes + column_notes + table.notes
+        column_notes = merge_remarks(remarks) + account.notes(grid.row_log.place)
+        table.notes = grid.notes + grid.row_log.notes() + self.notes + column_notes + table.notes
         table.sheet = grid.sheet
-        table.rows_set_aside, table.rows_rejected = grid.ledger.total("aside"), grid.ledger.total("rejected")
+        table.rows_set_aside, table.rows_rejected = (
+            grid.row_log.total("aside"),
+            grid.row_log.total("rejected"),
+        )
         found = {**grid.layout, "decimal": decimal.value, "date_order": order.value}
         types = {column.name: column.type for column in table.columns if column.missing < table.rows}
         types |= {name: kind for name, kind in given.column_types.items() if name in self.names.values()}
@@ -93,13 +110,13 @@ class Builder:
                 table.decisions = options.carried(table.decisions, point, settled.value, proven=True)
         table.guessed += ["date_order"] if order.guessed else []
         table.guessed += ["decimal"] if decimal.guessed else []
-        table.losses = grid.losses + grid.ledger.losses() + account.losses(grid.ledger.place)
+        table.losses = grid.losses + grid.row_log.losses() + account.losses(grid.row_log.place)
         table.open_points = grid.open_points + self._doubted_rows()
         table.open_points += order.open_points + decimal.open_points + zones
         table.names_guessed = grid.names_guessed and given.header_row is None and given.first_row is None
         return table
 
-    def _name_columns(self, seen: Survey) -> dict[int, str]:
+    def _name_columns(self, seen: Scan) -> dict[int, str]:
         """The columns that are kept, by position: all but those with neither a name nor a value."""
         self.notes = []
         written = dict(enumerate(map(tidy, self.grid.names)))
@@ -118,39 +135,41 @@ class Builder:
             self.notes.append(plain(f"Repeated in the header, and so numbered: {listed(repeats)}."))
         return names
 
-    def _without(self, lines: np.ndarray) -> Survey:
+    def _without(self, lines: np.ndarray) -> Scan:
         return self.survey.without(self.spool.pick(lines)) if len(lines) else self.survey
 
-    def _plan(self, seen: Survey) -> list[Plan]:
+    def _plan(self, seen: Scan) -> list[ColumnPlan]:
         plans = []
         for at, name in self.names.items():
             given, kept = self.given.column_types.get(name), self.kept.column_types.get(name)
             census = seen.censuses[at] if at < len(seen.censuses) else None
             plan = plan_column(at, name, census, given, kept)
             if self.grid.typed and not given and not (plan.dates and plan.plain):
-                plan = Plan(at, name, holds_stored=False)
+                plan = ColumnPlan(at, name, holds_stored=False)
             plan.reading = replace(plan.reading, from_1904=self.grid.from_1904)
             plans.append(plan)
         return plans
 
     def _set_rows_aside(self) -> None:
-        ledger = self.grid.ledger
+        row_log = self.grid.row_log
         footers = find_footers(
             self.spool.tail(TAIL_ROWS), self.spool.rows, self.survey, self.grid.short_lines
         )
-        ledger.add(Fate.FOOTER, footers)
+        row_log.add(RowOutcome.FOOTER, footers)
         self.aside = np.array(footers, np.int64)
         suspects = np.setdiff1d(np.array(self.survey.labelled + self.survey.unlabelled, np.int64), self.aside)
         if len(suspects) < self.spool.rows - len(footers):
             seen = self._without(np.concatenate([self.aside, suspects]))
             plans = self._plan(seen)
             settle_decimals(plans, self._prior("decimal"), self.grid.layout.get("separator"))
-            fates = find_summaries(self.spool, plans, seen, suspects, self.aside)
-            fates = {line: self._as_chosen(fate) for line, fate in fates.items()}
-            for fate in set(fates.values()):
-                ledger.add(fate, [line for line in fates if fates[line] == fate])
-            self.aside = np.array(footers + [line for line, fate in fates.items() if fate.aside], np.int64)
-            if len(suspects) > MOST_SUSPECTS and Fate.SUBTOTAL in fates.values():
+            outcomes = find_summaries(self.spool, plans, seen, suspects, self.aside)
+            outcomes = {line: self._as_chosen(outcome) for line, outcome in outcomes.items()}
+            for outcome in set(outcomes.values()):
+                row_log.add(outcome, [line for line in outcomes if outcomes[line] == outcome])
+            self.aside = np.array(
+                footers + [line for line, outcome in outcomes.items() if outcome.aside], np.int64
+            )
+            if len(suspects) > MOST_SUSPECTS and RowOutcome.SUBTOTAL in outcomes.values():
                 text = (
                     f"Only the first {MOST_SUSPECTS:,} subtotal rows were checked; later ones remain as data."
                 )
@@ -158,41 +177,43 @@ class Builder:
                 self.grid.losses.append(Loss(text=text))
         cut = cut_line(self.grid, self.spool, self.survey)
         cuts = [] if cut is None or cut in self.aside else [cut]
-        ledger.add(Fate.CUT, cuts)
+        row_log.add(RowOutcome.CUT, cuts)
         short = np.setdiff1d(np.array(self.grid.short_lines, np.int64), self.aside)
         short = short[~np.isin(short, cuts)]
         if len(short):
-            ledger.add(Fate.SHORT, self.spool.among(short).tolist())
+            row_log.add(RowOutcome.SHORT, self.spool.among(short).tolist())
 
-    def _look_for_second_header(self, plans: list[Plan]) -> None:
+    def _look_for_second_header(self, plans: list[ColumnPlan]) -> None:
         lines = self.spool.among(np.setdiff1d(np.array(self.survey.after_gap, np.int64), self.aside))
         if len(lines):
             kinds = {plan.at: _KINDS.get(plan.type, "text") for plan in plans}
             by_position = [kinds.get(at, "empty") for at in range(self.spool.width)]
             fits = {row.line: fit(row.cells, by_position) for row in self.spool.pick(lines).rows()}
             headers = [line for line, (good, bad) in fits.items() if bad > good == 0]
-            self.grid.ledger.add(fate := self._as_chosen(Fate.SECOND_HEADER), headers)
-            if fate.aside:
+            self.grid.row_log.add(outcome := self._as_chosen(RowOutcome.SECOND_HEADER), headers)
+            if outcome.aside:
                 self.aside = np.append(self.aside, np.array(headers, np.int64))
 
     def _tell_of_emptied_cells(self) -> None:
         for each in self.grid.emptied:
             lines = self.spool.among(np.setdiff1d(np.array(each.lines, np.int64), self.aside)).tolist()
             if lines and (name := self.names.get(each.column)):
-                at = located(self.grid.ledger.place, lines[:SHOWN], len(lines))
+                at = located(self.grid.row_log.place, lines[:SHOWN], len(lines))
                 said = f"{name} has {counted(len(lines), 'cell')} with {each.cause}, read as missing ({at})."
                 self.notes.append(plain(said, name))
                 self.grid.losses += [Loss(column=name, text=said)] if each.lost else []
 
-    def _as_chosen(self, fate: Fate) -> Fate:
-        dropped = any(fate in fates and getattr(self.given, key) == "drop" for key, fates in _DOUBTED.items())
-        return Fate.DROPPED if dropped else fate
+    def _as_chosen(self, outcome: RowOutcome) -> RowOutcome:
+        dropped = any(
+            outcome in outcomes and getattr(self.given, key) == "drop" for key, outcomes in _DOUBTED.items()
+        )
+        return RowOutcome.DROPPED if dropped else outcome
 
     def _doubted_rows(self) -> list[OpenPoint]:
         return [
             open_point(option, "keep", "drop", at=at)
-            for option, fates in _DOUBTED.items()
-            if (at := self.grid.ledger.where(fates)) and not getattr(self.given, option)
+            for option, outcomes in _DOUBTED.items()
+            if (at := self.grid.row_log.where(outcomes)) and not getattr(self.given, option)
         ]
 
     def _prior(self, point: str) -> Prior:
@@ -202,15 +223,15 @@ class Builder:
 
     def _write(
         self,
-        plans: list[Plan],
+        plans: list[ColumnPlan],
         path: Path,
         advance: Callable[[float], None],
         mend: Callable[[Batch], Batch] | None = None,
-    ) -> tuple[Table, Account]:
+    ) -> tuple[Table, ConversionCounts]:
         profiler = Profiler([plan.name for plan in plans])
-        account = Account()
+        account = ConversionCounts()
 
-        def work(batch: Batch) -> tuple[Chunk, Account]:
+        def work(batch: Batch) -> tuple[Chunk, ConversionCounts]:
             arrays, lost = convert(mend(batch) if mend else batch, plans)
             return profiler.look(arrays), lost
 
@@ -224,7 +245,7 @@ class Builder:
 
         return profiler.write(chunks(), path, self.scratch), account
 
-    def _remarks(self, plan: Plan, column: Column, account: Account) -> Iterator[Remark]:
+    def _remarks(self, plan: ColumnPlan, column: Column, account: ConversionCounts) -> Iterator[Remark]:
         if (
             self.grid.sheet
             and self.grid.laid_out

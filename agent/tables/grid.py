@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from agent.tables.notes import Ledger
+from agent.tables.notes import RowLog
 from agent.tables.types import Loss, Note, OpenPoint
 
 # Ends a number that the file stored as a number, so that no decimal mark is ever guessed for it.
@@ -80,11 +80,11 @@ class Batch:
 
 @dataclass
 class Grid:
-    """One table of a file. `names`, `ledger` and `notes` are complete once `batches` is used up."""
+    """One table of a file. `names`, `row_log` and `notes` are complete once `batches` is used up."""
 
     names: list[str]
     batches: Iterable[Batch]
-    ledger: Ledger
+    row_log: RowLog
     sheet: str | None = None
     notes: list[Note] = field(default_factory=list)
     layout: dict[str, Any] = field(default_factory=dict)  # encoding, separator and header_row, as found
@@ -92,7 +92,7 @@ class Grid:
     title_rows: list[list[str]] = field(default_factory=list)  # likewise, as on every page of a report
     short_lines: list[int] = field(default_factory=list)  # rows that had too few fields
     spare: set[int] = field(default_factory=set)  # columns that are not worth a word if they are empty
-    losses: list[Loss] = field(default_factory=list)  # those that are not in the ledger
+    losses: list[Loss] = field(default_factory=list)  # those that are not in the row log
     open_points: list[OpenPoint] = field(default_factory=list)
     emptied: list[Emptied] = field(default_factory=list)
     open_end: OpenEnd | None = None

@@ -2,8 +2,8 @@
 
 from itertools import combinations, product
 
-from agent.tables.engine import connect, quoted, scan
 from agent.tables.names import is_identifier, words
+from agent.tables.query import connect, quoted, scan
 from agent.tables.types import Column, JoinKey, Table
 
 _MOST_CHECKS = 150

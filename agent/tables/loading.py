@@ -89,7 +89,7 @@ def _is_cover(table: Table) -> bool:
 
 
 def _why_empty(builders: list[Builder]) -> str:
-    if any(builder.grid.ledger.total("rejected") for builder in builders):
+    if any(builder.grid.row_log.total("rejected") for builder in builders):
         return "has no row that can be read"
     return "has a header but no rows" if any(builder.names for builder in builders) else "holds no table"
 

@@ -1,11 +1,11 @@
-"""The wording of reading notes, and the account of rows that did not reach the table as they were."""
+"""Reading notes, the points that a file leaves open, and the log of rows that were set aside or mended."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
 from agent.tables.names import tidy
-from agent.tables.types import Loss, Note
+from agent.tables.types import Loss, Note, OpenPoint, Reading
 
 SHOWN = 5
 
@@ -54,7 +54,7 @@ def merge_remarks(remarks: Iterable[tuple[str, Remark]]) -> list[Note]:
     ]
 
 
-class Fate(Enum):
+class RowOutcome(Enum):
     """What became of a row: its noun, the rest of the sentence, and the count that it goes to."""
 
     TITLE = "title row", "above the table set aside{at}", "aside"
@@ -92,25 +92,25 @@ class _Entry:
     lines: list[int] = field(default_factory=list)
 
 
-class Ledger:
-    """Counts rows by their fate, and remembers where the first few were."""
+class RowLog:
+    """Counts rows by their outcome, and remembers where the first few were."""
 
     def __init__(self, place: str = "line") -> None:
         self.place = place  # what this format calls a position
-        self._entries: dict[Fate, _Entry] = {}
+        self._entries: dict[RowOutcome, _Entry] = {}
 
-    def add(self, fate: Fate, lines: Sequence[int]) -> None:
+    def add(self, outcome: RowOutcome, lines: Sequence[int]) -> None:
         if len(lines):
-            entry = self._entries.setdefault(fate, _Entry())
+            entry = self._entries.setdefault(outcome, _Entry())
             entry.count += len(lines)
             entry.lines = sorted([*entry.lines, *lines])[:SHOWN]
 
     def total(self, account: str) -> int:
-        return sum(entry.count for fate, entry in self._entries.items() if fate.value[2] == account)
+        return sum(entry.count for outcome, entry in self._entries.items() if outcome.value[2] == account)
 
-    def where(self, fates: Iterable[Fate]) -> str:
+    def where(self, outcomes: Iterable[RowOutcome]) -> str:
         """` (line 4)`, or nothing if no row met these fates."""
-        entries = [self._entries[fate] for fate in fates if fate in self._entries]
+        entries = [self._entries[outcome] for outcome in outcomes if outcome in self._entries]
         lines, count = [line for each in entries for line in each.lines], sum(each.count for each in entries)
         return (
             f" ({located(self.place, list(set(lines)), count - len(lines) + len(set(lines)))})"
@@ -126,9 +126,39 @@ class Ledger:
         return [Loss(text=text) for account, text in self._sentences() if account in ("rejected", "damaged")]
 
     def _sentences(self) -> Iterator[tuple[str, str]]:
-        for fate in Fate:
-            if entry := self._entries.get(fate):
-                noun, rest, account = fate.value
+        for outcome in RowOutcome:
+            if entry := self._entries.get(outcome):
+                noun, rest, account = outcome.value
                 matches = "it matches" if entry.count == 1 else "each matches"
-                rest = rest.format(at=self.where([fate]), it_matches=matches)
+                rest = rest.format(at=self.where([outcome]), it_matches=matches)
                 yield account, f"{counted(entry.count, noun)} {rest}."
+
+
+_READINGS = {
+    "date_order": {
+        "dmy": "dates day-first (01/03 as 1 March)",
+        "mdy": "dates month-first (01/03 as 3 January)",
+        "ymd": "dates year-first (24/01/03 as 3 January 2024)",
+    },
+    "decimal": {
+        ".": "a decimal point (1.250 as 1.25, and 1,250 as 1250)",
+        ",": "a decimal comma (1.250 as 1250, and 1,250 as 1.25)",
+    },
+    "times": {"utc": "times converted to UTC", "local": "times as local clocks showed them"},
+    "first_row": {"header": "the first row as column names", "record": "the first row as a record"},
+    "total_rows": {"keep": "what may be a total{at} as data", "drop": "what may be a total{at} left out"},
+    "blank_labels": {"keep": "blank labels as missing", "fill": "blank labels as the label above"},
+    "heading_rows": {
+        "keep": "what may be a heading{at} as data",
+        "drop": "what may be a heading{at} left out",
+    },
+}
+
+
+def open_point(option: str, used: str, other: str, columns: Iterable[str] = (), at: str = "") -> OpenPoint:
+    """Its `other_file` is named once the file has been read the other way."""
+    readings = [
+        Reading(text=_READINGS[option][value].format(at=at), options={option: value})
+        for value in (used, other)
+    ]
+    return OpenPoint(columns=list(columns), used=readings[0], other=readings[1], other_file="")

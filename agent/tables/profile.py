@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pydantic import JsonValue
 
-from agent.tables.dates import DAY
-from agent.tables.engine import connect, quoted, scan
 from agent.tables.notes import counted, plain
+from agent.tables.query import connect, quoted, scan
 from agent.tables.types import Column, ColumnType, Table
+from agent.tables.values.dates import DAY
 
 _ALL_VALUES, _FEW_VALUES, _SAMPLE_ROWS = 50, 5, 5
 _COUNTED_VALUES = 20_000  # once a column has shown more, counting stops and the rest is estimated

@@ -1,11 +1,39 @@
-"""Look-ups in a table's Parquet file, on the host. The file never changes, so answers are remembered."""
+"""DuckDB on the host, offline and within bounds, and look-ups in a table's Parquet file."""
 
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agent.tables.engine import connect, literal, quoted, scan
 from agent.tables.types import Table
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+def connect(spill: Path | None = None) -> "DuckDBPyConnection":
+    import duckdb
+
+    return duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "memory_limit": "600MB",
+            "temp_directory": str(spill or ""),
+        }
+    )
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def scan(path: Path) -> str:
+    return f"read_parquet({literal(str(path))}, hive_partitioning = false)"
+
 
 if TYPE_CHECKING:
     import pandas as pd

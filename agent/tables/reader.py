@@ -4,7 +4,7 @@ The modules that do the reading are slow to load, so they are imported only when
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from agent.errors import InputError
@@ -15,8 +15,7 @@ from agent.tables.limits import Unreadable
 from agent.tables.names import extension, stem, tidy, unique
 from agent.tables.options import carried
 from agent.tables.types import Dataset, JoinKey, Source, Table
-
-Progress = Callable[[str, float | None], None]
+from agent.types import Progress
 
 
 def read_dataset(sources: Sequence[Source], cache: Path, progress: Progress | None = None) -> Dataset:

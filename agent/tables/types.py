@@ -1,12 +1,14 @@
 """Tables as they were read: where the Parquet lies, what was decided, and a profile."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 from pydantic.json_schema import SkipJsonSchema
 
-from agent.records import Worded
+from agent.types import Redactable
 
 ColumnType = Literal["integer", "number", "text", "date", "datetime", "boolean"]
 
@@ -41,7 +43,7 @@ class Source(BaseModel):
     options: ReadOptions = ReadOptions()
 
 
-class Note(Worded):
+class Note(Redactable):
     """A reading decision in a plain line."""
 
     column: str | None = None
@@ -112,3 +114,12 @@ class Dataset(BaseModel):
 
     tables: list[Table] = []
     joins: list[JoinKey] = []
+
+
+FilePath = str | os.PathLike[str]
+Files = FilePath | Sequence[FilePath]
+
+
+def sources_at(files: Files, options: ReadOptions | None = None) -> list[Source]:
+    paths = [Path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+    return [Source(path=path, name=path.name, options=options or ReadOptions()) for path in paths]

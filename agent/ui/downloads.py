@@ -9,10 +9,9 @@ from starlette.background import BackgroundTask
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 
-from agent.analyst import LimitError
-from agent.errors import AbacistError, NotFoundError
+from agent.errors import AbacistError, LimitError, NotFoundError
 from agent.ui.problems import own_error
-from agent.ui.sessions import SignedOutError, desk_of, workbench
+from agent.ui.sessions import SignedOutError, backend, workspace_of
 
 DOWNLOAD_PATH = "/download/{run}.{format}"
 _STATUSES = {SignedOutError: 401, NotFoundError: 404, LimitError: 429}
@@ -21,14 +20,16 @@ _STATUSES = {SignedOutError: 401, NotFoundError: 404, LimitError: 429}
 def download(request: Request) -> Response:
     run_id, folder = request.path_params["run"], tempfile.mkdtemp(prefix="abacist-")
     try:
-        desk = desk_of(request.cookies)
-        stem = "-".join(re.findall(r"\w+", desk.runs.get(run_id).answer.question.lower()))[:60] or "answer"
-        file = desk.download(run_id, Path(folder, f"{stem}.{request.path_params['format']}"))
+        workspace = workspace_of(request.cookies)
+        stem = (
+            "-".join(re.findall(r"\w+", workspace.runs.get(run_id).answer.question.lower()))[:60] or "answer"
+        )
+        file = workspace.download(run_id, Path(folder, f"{stem}.{request.path_params['format']}"))
     except Exception as error:
         shutil.rmtree(folder)
         if isinstance(error, AbacistError):
             return PlainTextResponse(str(error), _STATUSES.get(type(error), 400))
-        workbench().log_error("export_failed")
+        backend().log_error("export_failed")
         return PlainTextResponse(own_error(error), 500)
     tidy = BackgroundTask(shutil.rmtree, folder)
     return FileResponse(file, headers={"Cache-Control": "no-store"}, filename=file.name, background=tidy)

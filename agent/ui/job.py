@@ -6,9 +6,9 @@ from concurrent.futures import Future
 from typing import Generic, TypeVar
 
 from agent.errors import Cancelled
+from agent.types import Progress
 
 Outcome = TypeVar("Outcome")
-Progress = Callable[[str, float | None], None]
 
 
 class Job(Generic[Outcome]):

@@ -8,24 +8,22 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import streamlit as st
-from starlette.middleware import Middleware
 from starlette.routing import Route
 
 from agent.errors import SetupError
 from agent.hosts import address
-from agent.ui.border import Border
+from agent.ui.data.files import upload_limit_mb
 from agent.ui.downloads import DOWNLOAD_PATH, download
 from agent.ui.page import draw
-from agent.ui.reading import upload_limit_mb
-from agent.ui.sessions import is_shared, workbench
-from agent.ui.sign_in import SIGN_IN_PATH, take_token
+from agent.ui.sessions import backend, is_shared
+from agent.ui.sign_in import AUTH, SIGN_IN_PATH, take_token
 from agent.ui.theme import theme_options
 
 DEFAULT_PORT = 8501
 PORTS_TRIED = 100
 
 ROUTES = [Route(SIGN_IN_PATH, take_token, methods=["GET", "POST"]), Route(DOWNLOAD_PATH, download)]
-MIDDLEWARE = [Middleware(Border)]
+MIDDLEWARE = [AUTH]
 OPTIONS = {
     "global.developmentMode": False,
     "browser.gatherUsageStats": False,
@@ -48,7 +46,7 @@ OPTIONS = {
 
 def launch(host: str = "127.0.0.1", port: int | None = None, open_browser: bool = True) -> None:
     """Blocks until the server is stopped. With no port, or the default one, it takes the first free one."""
-    bench = workbench()
+    bench = backend()
     bench.check_can_listen(host)
     port = free_port(host, port)
     url, who = address(host, port), ", for users with a token" if is_shared() else ""

@@ -2,16 +2,16 @@
 
 import streamlit as st
 
-from agent.ui.conversation import show_conversation
+from agent.ui.chat.conversation import show_conversation
+from agent.ui.data.files import show_reading
+from agent.ui.data.saved import show_saved
+from agent.ui.data.start import show_start
 from agent.ui.place import open_conversation_id, open_view
 from agent.ui.problems import guarded
-from agent.ui.reading import show_reading
-from agent.ui.sandbox_status import show_sandbox_problem
-from agent.ui.saved import show_saved
 from agent.ui.scrolling import fold_sidebar
-from agent.ui.settings import show_settings
+from agent.ui.settings.sandbox_status import show_sandbox_problem
+from agent.ui.settings.view import show_settings
 from agent.ui.sidebar import show_sidebar
-from agent.ui.start import show_start
 from agent.ui.summary import show_summary
 from agent.ui.theme import ICON, STYLE
 from agent.ui.visitor import owner, watch_sign_in

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from agent.errors import AbacistError
-from agent.ui.sessions import SignedOutError, workbench
+from agent.ui.sessions import SignedOutError, backend
 from agent.ui.text import paragraphs
 
 
@@ -34,5 +34,5 @@ def guarded() -> Iterator[None]:
     except AbacistError as error:
         show_problem(str(error))
     except Exception as error:
-        workbench().log_error("page_failed")
+        backend().log_error("page_failed")
         show_problem(own_error(error))

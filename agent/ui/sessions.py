@@ -7,8 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from agent.analyst import LOCAL_USER, Desk, Settings, Workbench
+from agent.backend import LOCAL_USER, Backend
 from agent.errors import AbacistError
+from agent.settings import Settings
+from agent.workspace.workspace import Workspace
 
 COOKIE = "abacist_session"
 LIFETIME_S = 30 * 24 * 3600
@@ -31,18 +33,18 @@ _changing = threading.Lock()
 
 
 @cache
-def workbench() -> Workbench:
-    return Workbench(Settings.load())
+def backend() -> Backend:
+    return Backend(Settings.load())
 
 
 def is_shared() -> bool:
     """Asked every time: the first user may be added while the app runs."""
-    return workbench().users.exist()
+    return backend().users.exist()
 
 
 def has_workers() -> bool:
     """Workers answer with the model that they were started with."""
-    return workbench().settings.redis_url is not None
+    return backend().settings.redis_url is not None
 
 
 def can_choose_model() -> bool:
@@ -51,7 +53,7 @@ def can_choose_model() -> bool:
 
 def sign_in(token: str) -> str | None:
     """The cookie's value, or None if the token is nobody's."""
-    if workbench().users.identify(token) is None:
+    if backend().users.identify(token) is None:
         return None
     key, token = secrets.token_urlsafe(32), token.strip()
     with _changing:
@@ -71,14 +73,14 @@ def owner_of(cookies: Mapping[str, str]) -> str:
     if not is_shared():
         return LOCAL_USER
     session = _sessions.get(cookies.get(COOKIE, ""))
-    if session and time.time() < session.ends and (user := workbench().users.identify(session.token)):
+    if session and time.time() < session.ends and (user := backend().users.identify(session.token)):
         return user
     raise SignedOutError
 
 
-def desk_of(cookies: Mapping[str, str]) -> Desk:
+def workspace_of(cookies: Mapping[str, str]) -> Workspace:
     """For a request that is not the page's. It counts towards a user's rate."""
-    desk = workbench().shared_desk(owner_of(cookies)) if is_shared() else workbench().desk()
-    if desk.quota:
-        desk.quota.spend_request()
-    return desk
+    workspace = backend().shared_workspace(owner_of(cookies)) if is_shared() else backend().workspace()
+    if workspace.quota:
+        workspace.quota.spend_request()
+    return workspace

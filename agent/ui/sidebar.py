@@ -6,13 +6,13 @@ from typing import Literal
 
 import streamlit as st
 
-from agent.analyst import escape
+from agent.report.text import escape
 from agent.ui.place import go_to, open_conversation_id, open_view
 from agent.ui.problems import guarded
-from agent.ui.sandbox_status import show_sandbox_status
 from agent.ui.sessions import is_shared, sign_out
+from agent.ui.settings.sandbox_status import show_sandbox_status
 from agent.ui.text import clipped
-from agent.ui.visitor import desk, model_in_use, owner, settings
+from agent.ui.visitor import model_in_use, owner, settings, workspace
 
 LISTED = 20
 LINKS = {
@@ -57,7 +57,7 @@ def _conversations() -> None:
         label_visibility="collapsed",
         live=True,
     )
-    found = desk().conversations.search(wanted)
+    found = workspace().conversations.search(wanted)
     listed = st.session_state.get("listed", LISTED)
     if not found:
         st.caption("No title, file or question holds that." if wanted else "Your conversations will be here.")

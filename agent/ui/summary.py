@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from agent.ui.visitor import desk
+from agent.ui.visitor import workspace
 
 PERIODS = {"7 days": timedelta(7), "30 days": timedelta(30), "All time": timedelta.max}
 OUTCOMES = {"answered": "Answered", "doubtful": "With a doubt", "failed": "No answer"}
@@ -23,10 +23,12 @@ def show_summary() -> None:
     runs = pd.DataFrame(
         {
             "day": f"{run.created.astimezone():%Y-%m-%d}",
-            **run.model_dump(exclude={"usage"}),
-            **dict(run.usage),
+            "status": run.status,
+            "attempts": len(run.answer.attempts),
+            "seconds": run.seconds,
+            **dict(run.answer.usage),
         }
-        for run in desk().runs.totals()
+        for run in workspace().runs.finished_questions()
         if now - run.created <= PERIODS[period or "All time"]
     )
     if runs.empty:

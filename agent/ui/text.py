@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from agent.analyst import escape
+from agent.report.text import escape
 
 
 def bullets(lines: Iterable[str]) -> str:

@@ -1,13 +1,15 @@
-"""Who is at the page, and what is theirs. All else on the page gets its desk from here."""
+"""Who is at the page, and what is theirs. All else on the page gets its workspace from here."""
 
 from functools import cache
 
 import streamlit as st
 
-from agent.analyst import Desk, Settings, describe_model
-from agent.ui.preferences import KEPT, Preferences
+from agent.models.connect import describe_model
+from agent.settings import Settings
 from agent.ui.problems import guarded
-from agent.ui.sessions import has_workers, is_shared, owner_of, workbench
+from agent.ui.sessions import backend, has_workers, is_shared, owner_of
+from agent.ui.settings.preferences import KEPT, Preferences
+from agent.workspace.workspace import Workspace
 
 WATCH_S = 3
 
@@ -40,25 +42,25 @@ def preferences() -> Preferences:
 def prefer(name: str, value: object) -> None:
     chosen = preferences()
     setattr(chosen, name, value)
-    workbench().desk(owner()).preferences.put("app", {each: getattr(chosen, each) for each in KEPT})
+    backend().workspace(owner()).preferences.put("app", {each: getattr(chosen, each) for each in KEPT})
 
 
 def settings() -> Settings:
-    return preferences().applied_to(workbench().settings)
+    return preferences().applied_to(backend().settings)
 
 
 def model_in_use() -> str:
     return "the workers' model" if has_workers() else describe_model(settings())
 
 
-def desk() -> Desk:
+def workspace() -> Workspace:
     if is_shared():
-        return workbench().shared_desk(owner(), strict=preferences().strict)
-    return workbench().desk(owner(), settings())
+        return backend().shared_workspace(owner(), strict=preferences().strict)
+    return backend().workspace(owner(), settings())
 
 
 @cache
 def _preferences_of(owner: str, shared: bool) -> Preferences:
     """A model that was chosen before the first user was added is left behind."""
-    stored = workbench().desk(owner).preferences.all().get("app", {})
+    stored = backend().workspace(owner).preferences.all().get("app", {})
     return Preferences(**{name: stored[name] for name in KEPT if name in stored})

@@ -4,16 +4,16 @@ import hashlib
 from typing import Any
 
 from agent.errors import Cancelled
-from agent.report.export.grids import grids
+from agent.report.export.result_tables import result_tables
 from agent.workflow.checks import validate
 from agent.workflow.context import Context
-from agent.workflow.task import Task, Trial
+from agent.workflow.task import Attempt, Task
 
 _MOST_ROWS = 100_000
 
 
-def run_trial(context: Context, trial: Trial) -> Trial:
-    output = context.run_code(trial.code)
+def run_attempt(context: Context, attempt: Attempt) -> Attempt:
+    output = context.run_code(attempt.code)
     if output.execution.outcome == "cancelled":
         raise Cancelled
 
@@ -28,29 +28,29 @@ def run_trial(context: Context, trial: Trial) -> Trial:
         "images": [keep(image, ".png") for image in output.images],
         "parquet": keep(output.parquet, ".parquet") if output.parquet else None,
     }
-    return trial.model_copy(update=ran)
+    return attempt.model_copy(update=ran)
 
 
-def check_trial(task: Task, trial: Trial) -> Trial:
-    if trial.execution is None:
-        return trial
-    return trial.model_copy(update={"findings": validate(task, trial)})
+def check_attempt(task: Task, attempt: Attempt) -> Attempt:
+    if attempt.execution is None:
+        return attempt
+    return attempt.model_copy(update={"findings": validate(task, attempt)})
 
 
-def only_warn(trial: Trial) -> Trial:
+def only_warn(attempt: Attempt) -> Attempt:
     """For code that the user wrote or kept: if it gave a result, they get it."""
-    if not trial.has_result:
-        return trial
-    doubts = [finding.model_copy(update={"severity": "doubt"}) for finding in trial.findings]
-    return trial.model_copy(update={"findings": doubts})
+    if not attempt.has_result:
+        return attempt
+    doubts = [finding.model_copy(update={"severity": "doubt"}) for finding in attempt.findings]
+    return attempt.model_copy(update={"findings": doubts})
 
 
-def whole_result(trial: Trial, context: Context) -> Any:
+def whole_result(attempt: Attempt, context: Context) -> Any:
     """All of a result, past the rows that are shown. None where there is none, or too much, to compare."""
-    result = trial.result
+    result = attempt.result
     if result is None or not result.truncated:
         return result and result.value
-    tables = grids(result.value, context.folder / trial.parquet) if trial.parquet else []
+    tables = result_tables(result.value, context.folder / attempt.parquet) if attempt.parquet else []
     if not tables or sum(table.count for table in tables) > _MOST_ROWS:
         return None
     return {

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent.records import Event
+from agent.types import Event
 from agent.workflow.gateway import Gateway
 from agent.workflow.state import State
 from agent.workflow.task import Task

@@ -9,8 +9,8 @@ from typing import Protocol, cast
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from agent.models.types import ChatModel, Message, Reply
-from agent.records import Privacy
+from agent.models.types import ChatMessage, ChatModel, ModelError, Reply
+from agent.types import Privacy, Usage
 
 
 class Part(Protocol):
@@ -40,18 +40,18 @@ def _render_part(part: Parts, privacy: Privacy) -> str | list[str] | bool | None
     if part is None or isinstance(part, bool):
         return part
     if isinstance(part, str):
-        raise TypeError("A bare string has no privacy level: wrap it in Worded.")
+        raise TypeError("A bare string has no privacy level: wrap it in Redactable.")
     if isinstance(part, Sequence):
         return [text for item in part if (text := item.render(privacy))]
     return part.render(privacy)
 
 
-def render(template: str, privacy: Privacy, parts: dict[str, Parts]) -> list[Message]:
+def render(template: str, privacy: Privacy, parts: dict[str, Parts]) -> list[ChatMessage]:
     """Each block of a template is a message, in order: `system`, then `user`, `assistant_1` and the like."""
     source = _templates().get_template(f"{template}.jinja")
     context = source.new_context({name: _render_part(part, privacy) for name, part in parts.items()})
     blocks = ((name.split("_")[0], "".join(block(context)).strip()) for name, block in source.blocks.items())
-    return [cast(Message, {"role": role, "content": content}) for role, content in blocks if content]
+    return [cast(ChatMessage, {"role": role, "content": content}) for role, content in blocks if content]
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Gateway:
         template: str,
         parts: dict[str, Parts],
         *,
-        examples: Sequence[Message] = (),
+        examples: Sequence[ChatMessage] = (),
         max_tokens: int | None = None,
         temperature: float | None = None,
         stop: Sequence[str] = (),
@@ -81,3 +81,22 @@ class Gateway:
             on_text=on_text,
             cancelled=self.cancelled,
         )
+
+
+class BudgetSpent(ModelError):
+    """The run must end with what it has."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    calls: int = 20
+    tokens: int = 100_000
+    seconds: float = 900
+
+    def check(self, usage: Usage, seconds: float) -> None:
+        if usage.model_calls >= self.calls:
+            raise BudgetSpent(f"The run used its budget of {self.calls} model calls.")
+        if usage.prompt_tokens + usage.completion_tokens >= self.tokens:
+            raise BudgetSpent(f"The run used its budget of {self.tokens:,} tokens.")
+        if seconds >= self.seconds:
+            raise BudgetSpent(f"The run used its budget of {self.seconds:g} seconds.")

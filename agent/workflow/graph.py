@@ -11,10 +11,10 @@ from langgraph.runtime import Runtime
 from langgraph.types import Send
 
 from agent.errors import Cancelled
-from agent.records import Event
-from agent.workflow import crosscheck, detours, nodes, thorough
-from agent.workflow.coding import settled
+from agent.types import Event
 from agent.workflow.context import Context
+from agent.workflow.generation.prompting import settled
+from agent.workflow.nodes import answer, cross_check, look_and_ask, thorough
 from agent.workflow.state import Channels, State, changed
 
 Graph = CompiledStateGraph[Any, Context, Any, Any]
@@ -29,7 +29,7 @@ def _at_start(state: State) -> str:
 
 
 def _after_ground(state: State) -> str:
-    return "execute" if state.given else _to_model(state)
+    return "execute" if state.user_code else _to_model(state)
 
 
 def _to_model(state: State) -> str:
@@ -49,7 +49,7 @@ def _after_plan(state: State) -> str | list[Send]:
 
 
 def _after_merge(state: State) -> str:
-    return _to_run(state) if state.given else "generate"
+    return _to_run(state) if state.user_code else "generate"
 
 
 def _after_generate(state: State) -> str:
@@ -57,7 +57,7 @@ def _after_generate(state: State) -> str:
         return _to_conclusion(state)
     if state.question_back or state.look:
         return _to_detour(state)
-    return "validate" if state.trials[-1].findings else _to_run(state)
+    return "validate" if state.attempts[-1].findings else _to_run(state)
 
 
 def _to_run(state: State) -> str:
@@ -76,11 +76,11 @@ def _after_review(state: State) -> str:
 
 def _after_validate(state: State) -> str:
     if state.checking:
-        return "generate" if crosscheck.may_retry(state) else "cross_check"
-    latest = state.trials[-1]
+        return "generate" if cross_check.may_retry(state) else "cross_check"
+    latest = state.attempts[-1]
     if state.edited and latest.execution is None:
         return "review"
-    if not (latest.usable if state.given else settled(state.trials)) and _may_retry(state):
+    if not (latest.usable if state.user_code else settled(state.attempts)) and _may_retry(state):
         return "generate"
     return "critique" if state.options.effort == "thorough" and latest.usable else "settle"
 
@@ -90,7 +90,7 @@ def _after_critique(state: State) -> str:
 
 
 def _after_settle(state: State) -> str:
-    if crosscheck.is_due(state):
+    if cross_check.is_due(state):
         return "cross_check"
     return "report" if state.chosen is not None and state.options.report else END
 
@@ -100,27 +100,27 @@ def _after_cross_check(state: State) -> str:
 
 
 def _may_retry(state: State) -> bool:
-    return len(state.trials) < state.options.max_attempts
+    return len(state.attempts) < state.options.max_attempts
 
 
 _STEPS: dict[Step, tuple[Route, list[str]] | str] = {
-    nodes.ground: (_after_ground, ["generate", "plan", "execute"]),
+    answer.ground: (_after_ground, ["generate", "plan", "execute"]),
     thorough.plan: (_after_plan, ["ask_back", "look", "part", "generate"]),
-    detours.ask_back: (_to_model, ["plan", "generate"]),
-    detours.look: (_to_model, ["plan", "generate"]),
+    look_and_ask.ask_back: (_to_model, ["plan", "generate"]),
+    look_and_ask.look: (_to_model, ["plan", "generate"]),
     thorough.part: "merge",
     thorough.merge: (_after_merge, ["review", "execute", "generate"]),
-    nodes.generate: (
+    answer.generate: (
         _after_generate,
         ["review", "execute", "validate", "ask_back", "look", "settle", "cross_check"],
     ),
-    nodes.review: (_after_review, ["execute", "ground", "cross_check"]),
-    nodes.execute: "validate",
-    nodes.validate: (_after_validate, ["generate", "review", "critique", "settle", "cross_check"]),
+    answer.review: (_after_review, ["execute", "ground", "cross_check"]),
+    answer.execute: "validate",
+    answer.validate: (_after_validate, ["generate", "review", "critique", "settle", "cross_check"]),
     thorough.critique: (_after_critique, ["generate", "settle"]),
-    nodes.settle: (_after_settle, ["cross_check", "report", END]),
-    crosscheck.cross_check: (_after_cross_check, ["generate", "settle"]),
-    nodes.report: END,
+    answer.settle: (_after_settle, ["cross_check", "report", END]),
+    cross_check.cross_check: (_after_cross_check, ["generate", "settle"]),
+    answer.report: END,
 }
 
 
@@ -138,7 +138,7 @@ def _node(step: Step) -> Any:
         except Cancelled:
             if not shown or context.closing():
                 raise
-            state.stopped = crosscheck.STOPPED
+            state.stopped = cross_check.STOPPED
         seconds = time.perf_counter() - started
         context.emit(Event(kind="step_done", step=step.__name__, data={"seconds": seconds}))
         return changed(State.model_validate(channels), state)

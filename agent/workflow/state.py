@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, TypedDict
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator, Field
 
-from agent.records import Alternative, CrossCheck, Effort, MethodLine, Privacy, Worded
-from agent.workflow.plan import Plan
-from agent.workflow.task import Calculation, Fork, Trial
+from agent.types import Alternative, CrossCheck, Effort, MethodLine, Privacy, Redactable
+from agent.workflow.task import Ambiguity, Attempt, Calculation
 
 
 class Options(BaseModel):
@@ -22,6 +21,27 @@ class Options(BaseModel):
     unattended: bool = False  # nobody reads its doubts, so data lost in reading fails it
 
 
+MAX_PARTS = 4
+Lines = Annotated[list[str], BeforeValidator(lambda lines: lines or [])]
+
+
+class Plan(BaseModel):
+    goal: str = ""  # none where the model gave no valid plan
+    assumptions: Lines = []
+    parts: Lines = Field(default=[], max_length=MAX_PARTS)
+
+    def outline(self) -> str:
+        return " ".join([f"Goal: {self.goal}", *(f"Assume: {a}" for a in self.assumptions)])
+
+
+class Decision(BaseModel):
+    """The user's word to a paused run. One of these is given."""
+
+    code: str | None = None  # approved, as it was or edited
+    reply: str | None = None
+    stop: bool = False  # end the cross-check
+
+
 class PartAnswer(BaseModel):
     code: str = ""
     doubts: list[str] = []
@@ -32,7 +52,7 @@ class Comparison(BaseModel):
     """What the cross-check came to."""
 
     outcome: CrossCheck
-    rivals: list[int] = []  # the trials whose results differ, the likelier first
+    rivals: list[int] = []  # the attempts whose results differ, the likelier first
     readings: list[str] = []  # of the question, one for each rival, where the model gave them
     picked: bool = False  # the user chose between them
     mended: bool = False  # they agreed only after the model had seen both
@@ -62,16 +82,16 @@ class State(BaseModel):
     plan: Plan | None = None
     look: str = ""  # code that the model wants run before it answers
     question_back: str = ""
-    looks: list[Worded] = []  # what came of those
+    looks: list[Redactable] = []  # what came of those
     looked: int = 0
     parts: dict[str, PartAnswer] = {}
-    feedback: list[Worded] = []
+    feedback: list[Redactable] = []
 
     calculation: Calculation = "first"  # the one that is being worked on
-    trials: list[Trial] = []
+    attempts: list[Attempt] = []
     words: str = ""  # the latest reply, if it held no code
     followed: int | None = None  # how many earlier turns the model was sent
-    given: bool = False  # the first calculation is not the model's to rewrite, so a check may only warn
+    user_code: bool = False  # the first calculation is not the model's to rewrite, so a check may only warn
     small_model: bool = False
     rejected: bool = False  # the user or the reviewer sent the latest code back
     stopped: str = ""  # why no more model calls can be made
@@ -90,23 +110,27 @@ class State(BaseModel):
         return self.calculation != "first" and self.comparison is None
 
     @property
-    def fork(self) -> Fork | None:
+    def ambiguity(self) -> Ambiguity | None:
         """The point of reading that the user is offered to settle, once the question's own is settled."""
         disputed = self.comparison and self.comparison.rivals and not self.comparison.picked
-        forks = [] if self.chosen is None or disputed else self.trials[self.chosen].forks or []
-        return next(iter(forks), None)
+        ambiguities = [] if self.chosen is None or disputed else self.attempts[self.chosen].ambiguities or []
+        return next(iter(ambiguities), None)
 
-    def as_written(self, text: str) -> Worded:
+    def as_written(self, text: str) -> Redactable:
         """The model's own words hold no value only if the run has been strict from its start."""
-        return Worded(text=text, private=text if self.options.privacy == "strict" else "")
+        return Redactable(text=text, private=text if self.options.privacy == "strict" else "")
 
-    def attempts(self, calculation: Calculation | None = None) -> list[Trial]:
-        return [trial for trial in self.trials if trial.calculation == (calculation or self.calculation)]
+    def attempts_of(self, calculation: Calculation | None = None) -> list[Attempt]:
+        return [
+            attempt for attempt in self.attempts if attempt.calculation == (calculation or self.calculation)
+        ]
 
     def best(self, calculation: Calculation | None = None) -> int | None:
         """The latest usable attempt: one that answers a doubt is never outvoted by it."""
         wanted = calculation or self.calculation
-        usable = (n for n, trial in enumerate(self.trials) if trial.calculation == wanted and trial.usable)
+        usable = (
+            n for n, attempt in enumerate(self.attempts) if attempt.calculation == wanted and attempt.usable
+        )
         return max(usable, default=None)
 
 

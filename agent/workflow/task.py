@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import BaseModel, JsonValue
 
 from agent.errors import InputError
-from agent.records import Attempt, Finding, Privacy, Worded
 from agent.tables.types import Dataset, OpenPoint
+from agent.types import AttemptSummary, Finding, Privacy, Redactable
 from sandbox.contract import Execution, Result
 
 Calculation = Literal["first", "second", "third"]  # the third mends one of two that differ
@@ -17,8 +17,8 @@ class Turn(BaseModel):
     """An earlier question of the conversation."""
 
     question: str
-    code: Worded
-    result: Worded
+    code: Redactable
+    result: Redactable
 
 
 class Task(BaseModel):
@@ -27,7 +27,7 @@ class Task(BaseModel):
     history: list[Turn] = []  # oldest first, already bounded
     definitions: list[str] = []  # the user's own terms and descriptions of columns
     guidance: list[str] = []  # the user's replies and review comments: these count as part of the question
-    briefing: list[Worded] = []  # a plan, a look at the data or a reviewer's feedback
+    briefing: list[Redactable] = []  # a plan, a look at the data or a reviewer's feedback
     files: dict[str, str] = {}  # by name: which version each is, and how the user said to read it
     stand_ins: dict[str, str] = {}  # the own name of each table that goes by an earlier one's in the code
     memory_mb: int = 2048  # the sandbox's cap, which decides whether a table needs `sql()`
@@ -52,10 +52,10 @@ def require_known_names(dataset: Dataset, privacy: Privacy) -> None:
 class CurableFinding(Finding):
     """`message` is for the user; `cure` tells the model what to do, stated positively."""
 
-    cure: Worded
+    cure: Redactable
 
 
-class Fork(BaseModel):
+class Ambiguity(BaseModel):
     """A point that a file leaves open, and under whose other reading the code gives something else."""
 
     table: str
@@ -64,7 +64,7 @@ class Fork(BaseModel):
     result: JsonValue
 
 
-class Trial(BaseModel):
+class Attempt(BaseModel):
     """An attempt with all that is known of it."""
 
     code: str
@@ -74,7 +74,7 @@ class Trial(BaseModel):
     findings: list[CurableFinding] = []
     images: list[str] = []  # files, relative to the run's folder
     parquet: str | None = None
-    forks: list[Fork] | None = None  # None until it has been run under the other readings
+    ambiguities: list[Ambiguity] | None = None  # None until it has been run under the other readings
 
     @property
     def result(self) -> Result | None:
@@ -90,11 +90,11 @@ class Trial(BaseModel):
         ran = self.execution
         return ran is not None and ran.outcome == "ok" and (ran.result is not None or bool(ran.charts))
 
-    def summary(self) -> Attempt:
+    def summary(self) -> AttemptSummary:
         failure = self.execution.failure if self.execution else None
         error = None
         if failure:
             place = f" (line {failure.line})" if failure.line else ""
             error = f"{failure.type}: {failure.message}{place}"
         findings = [Finding(**finding.model_dump(exclude={"cure"})) for finding in self.findings]
-        return Attempt(code=self.code, error=error, findings=findings)
+        return AttemptSummary(code=self.code, error=error, findings=findings)

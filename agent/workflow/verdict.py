@@ -4,13 +4,13 @@ import json
 
 from pydantic import JsonValue
 
-from agent.records import Alternative, MethodLine
+from agent.types import Alternative, MethodLine
 from agent.workflow.context import Context
 from agent.workflow.explain.method import describe, reading
-from agent.workflow.replies import stated_assumptions
-from agent.workflow.rereading import losses
+from agent.workflow.generation.replies import stated_assumptions
+from agent.workflow.other_readings import losses
 from agent.workflow.state import Comparison, State, Verdict
-from agent.workflow.task import Fork, Task, Trial
+from agent.workflow.task import Ambiguity, Attempt, Task
 from agent.workflow.wording import clipped, is_chinese
 
 _WORDS = {
@@ -34,7 +34,7 @@ _WORDS = {
         "Read how it was computed before you rely on it.",
         "无法用第二种方法核对，而小模型常会出错。采用之前请先查看计算过程。",
     ),
-    "fork": (
+    "ambiguous": (
         "The file can be read in two ways. With {}, as shown, the result is {}. With {}, it is {}.",
         "文件有两种读法。按“{}”（如上所示），结果为 {}；按“{}”，结果为 {}。",
     ),
@@ -53,13 +53,13 @@ def reach_verdict(state: State, context: Context) -> Verdict:
             unreckoned = [_say("in words", task)] * state.small_model
             return Verdict(assumptions=_context_of(task, state) + unreckoned)
         return Verdict(error=_account_of_failure(state, task))
-    trial, comparison = state.trials[state.chosen], state.comparison or Comparison(outcome="none")
-    stated = stated_assumptions(trial.code) if state.options.checks else []
+    attempt, comparison = state.attempts[state.chosen], state.comparison or Comparison(outcome="none")
+    stated = stated_assumptions(attempt.code) if state.options.checks else []
     stated = [line for line in stated if line not in state.outdated]
     planned = state.plan.assumptions if state.plan else []  # the code was told to make them
     assumptions = [*_context_of(task, state), *stated, *planned, *task.definitions]
-    doubts = [*state.warnings, *(finding.message for finding in trial.findings), *losses(task, trial)]
-    doubts += [_fork_doubt(task, trial, fork) for fork in trial.forks or []]
+    doubts = [*state.warnings, *(finding.message for finding in attempt.findings), *losses(task, attempt)]
+    doubts += [_ambiguity_doubt(task, attempt, ambiguity) for ambiguity in attempt.ambiguities or []]
     alternatives = _alternatives(task, state, comparison)
     if comparison.picked:
         assumptions.append(_say("picked", task, alternatives[comparison.rivals.index(state.chosen)].reading))
@@ -72,7 +72,7 @@ def reach_verdict(state: State, context: Context) -> Verdict:
         doubts.append(_say("unchecked", task))
     elif comparison.mended:
         assumptions.append(_say("mended", task))
-    method = [*describe(task, trial), *(MethodLine(text=line) for line in _files(task))]
+    method = [*describe(task, attempt), *(MethodLine(text=line) for line in _files(task))]
     if state.comparison and not alternatives:
         method.append(MethodLine(text=_say(comparison.outcome, task)))
     return Verdict(
@@ -80,7 +80,7 @@ def reach_verdict(state: State, context: Context) -> Verdict:
         doubts=list(dict.fromkeys(doubts)),
         method=method,
         cross_check=comparison.outcome,
-        alternatives=_both_readings(task, trial, state.fork) if state.fork else alternatives,
+        alternatives=_both_readings(task, attempt, state.ambiguity) if state.ambiguity else alternatives,
     )
 
 
@@ -102,17 +102,18 @@ def _context_of(task: Task, state: State) -> list[str]:
 
 
 def _alternatives(task: Task, state: State, comparison: Comparison) -> list[Alternative]:
-    trials = [state.trials[rival] for rival in comparison.rivals]
+    attempts = [state.attempts[rival] for rival in comparison.rivals]
     readings = comparison.readings or [
-        "; ".join(filter(None, [*stated_assumptions(trial.code), reading(task, trial)])) for trial in trials
+        "; ".join(filter(None, [*stated_assumptions(attempt.code), reading(task, attempt)]))
+        for attempt in attempts
     ]
     return [
         Alternative(
             reading=told or _say("untold", task),
-            result=trial.result.value if trial.result else None,
-            code=trial.code,
+            result=attempt.result.value if attempt.result else None,
+            code=attempt.code,
         )
-        for trial, told in zip(trials, readings, strict=True)
+        for attempt, told in zip(attempts, readings, strict=True)
     ]
 
 
@@ -120,18 +121,18 @@ def _files(task: Task) -> list[str]:
     return [_say("data", task, told) for told in task.files.values()]
 
 
-def _fork_doubt(task: Task, trial: Trial, fork: Fork) -> str:
-    shown, other = _in_brief(trial.result.value if trial.result else None), _in_brief(fork.result)
-    if not fork.ran or other == shown:
-        other = _say("other detail" if fork.ran else "no result", task)
-    return _say("fork", task, fork.point.used.text, shown, fork.point.other.text, other)
+def _ambiguity_doubt(task: Task, attempt: Attempt, ambiguity: Ambiguity) -> str:
+    shown, other = _in_brief(attempt.result.value if attempt.result else None), _in_brief(ambiguity.result)
+    if not ambiguity.ran or other == shown:
+        other = _say("other detail" if ambiguity.ran else "no result", task)
+    return _say("ambiguous", task, ambiguity.point.used.text, shown, ambiguity.point.other.text, other)
 
 
-def _both_readings(task: Task, trial: Trial, fork: Fork) -> list[Alternative]:
-    results = trial.result.value if trial.result else None, fork.result
+def _both_readings(task: Task, attempt: Attempt, ambiguity: Ambiguity) -> list[Alternative]:
+    results = attempt.result.value if attempt.result else None, ambiguity.result
     return [
-        Alternative(reading=_say("with", task, reading.text), result=result, code=trial.code)
-        for reading, result in zip((fork.point.used, fork.point.other), results, strict=True)
+        Alternative(reading=_say("with", task, reading.text), result=result, code=attempt.code)
+        for reading, result in zip((ambiguity.point.used, ambiguity.point.other), results, strict=True)
     ]
 
 
@@ -145,17 +146,17 @@ def _in_brief(result: JsonValue) -> str:
     return clipped(result if isinstance(result, str) else json.dumps(result), 120)
 
 
-def why_it_failed(trial: Trial) -> str:
-    faults = [finding.message for finding in trial.findings if finding.severity == "fault"]
-    return " ".join(faults) or trial.summary().error or "The code gave no result."
+def why_it_failed(attempt: Attempt) -> str:
+    faults = [finding.message for finding in attempt.findings if finding.severity == "fault"]
+    return " ".join(faults) or attempt.summary().error or "The code gave no result."
 
 
 def _account_of_failure(state: State, task: Task) -> str:
-    trials = state.trials
-    if len(trials) == 1:
-        tried = [f"No answer was found. {why_it_failed(trials[0])}"]
+    attempts = state.attempts
+    if len(attempts) == 1:
+        tried = [f"No answer was found. {why_it_failed(attempts[0])}"]
     else:
-        tried = [f"No answer was found in {len(trials)} attempts." if trials else "No answer was found."]
-        tried += [f"Attempt {number}: {why_it_failed(trial)}" for number, trial in enumerate(trials, 1)]
+        tried = [f"No answer was found in {len(attempts)} attempts." if attempts else "No answer was found."]
+        tried += [f"Attempt {number}: {why_it_failed(attempt)}" for number, attempt in enumerate(attempts, 1)]
     files = _files(task) * state.options.unattended
     return "\n".join(filter(None, [*tried, *state.changes, *files, state.stopped]))

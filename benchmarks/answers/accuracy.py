@@ -16,11 +16,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, JsonValue
 
-from agent.analyst import sources_at
+from agent.backend import Backend
 from agent.models.connect import connect
-from agent.records import Answer, Usage
 from agent.settings import Settings
-from agent.workbench.desk import Workbench
+from agent.tables.types import sources_at
+from agent.types import Answer, Usage
 from benchmarks.answers.plain import PlainLoop
 from benchmarks.answers.questions import Question, load
 from benchmarks.answers.replies import RememberingModel
@@ -41,11 +41,13 @@ System = Callable[[list[Question], Settings, RememberingModel], Iterator[Outcome
 
 
 def ours(questions: list[Question], settings: Settings, model: RememberingModel) -> Iterator[Outcome]:
-    with closing(Workbench(settings, model=model)) as workbench:
-        desk = workbench.desk()
-        conversation = desk.conversations.create(sources_at(questions[0].table)).id
+    with closing(Backend(settings, model=model)) as backend:
+        workspace = backend.workspace()
+        conversation = workspace.conversations.create(sources_at(questions[0].table)).id
         for question in questions:
-            answer: Answer = desk.runs.wait(desk.runs.ask(conversation, question.text, report=False))
+            answer: Answer = workspace.runs.wait(
+                workspace.runs.ask(conversation, question.text, report=False)
+            )
             yield Outcome(
                 key=question.key,
                 question=question.text,

@@ -15,11 +15,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from agent.analyst import sources_at
 from agent.settings import Settings
 from agent.tables.reader import read_dataset
+from agent.tables.types import sources_at
 from agent.workflow.checks import validate
-from agent.workflow.task import Task, Trial
+from agent.workflow.task import Attempt, Task
 from benchmarks.answers.accuracy import sandboxes
 from benchmarks.answers.questions import Question, load
 from sandbox.contract import TableFile
@@ -49,7 +49,9 @@ def verdict(question: Question, code: str, home: Path, pool: SandboxPool) -> str
     if execution.result is None or not question.is_right(execution.result.value):
         print(f"not right: {question.key}: {str(execution.failure or execution.result)[:160]}")
         return "not right"
-    findings = validate(Task(question=question.text, dataset=dataset), Trial(code=code, execution=execution))
+    findings = validate(
+        Task(question=question.text, dataset=dataset), Attempt(code=code, execution=execution)
+    )
     for finding in findings:
         print(f"{finding.severity}: {question.key} {question.text[:80]!r}: {finding.message}")
     return findings[0].severity if findings else "clean"

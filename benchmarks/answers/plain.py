@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 from pydantic import JsonValue
 
-from agent.models.types import ChatModel, Message
-from agent.workflow.replies import extract_code
+from agent.models.types import ChatMessage, ChatModel
+from agent.workflow.generation.replies import extract_code
 from sandbox.contract import TableFile
 from sandbox.pool import SandboxPool
 
@@ -51,7 +51,7 @@ class PlainLoop:
         return None, attempts
 
 
-def _first_messages(frame: pd.DataFrame, question: str) -> list[Message]:
+def _first_messages(frame: pd.DataFrame, question: str) -> list[ChatMessage]:
     types = ", ".join(f"{name}: {dtype}" for name, dtype in frame.dtypes.items())
     rows = frame.head(3).to_csv(index=False)
     table = f"The variable `df` already exists. Columns: {types}\ndf.head(3):\n{rows}"

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from agent.models.profile import Profile
-from agent.models.types import ChatModel, Message, Reply
-from agent.records import Usage
+from agent.models.types import ChatMessage, ChatModel, Reply
+from agent.types import Usage
 
 
 @dataclass
@@ -31,7 +31,7 @@ class RememberingModel:
         calls, self.calls = self.calls, []
         return sum(calls, Usage())
 
-    def complete(self, messages: Sequence[Message], **wishes: Any) -> Reply:
+    def complete(self, messages: Sequence[ChatMessage], **wishes: Any) -> Reply:
         request = [messages, wishes.get("temperature"), list(wishes.get("stop", ()))]
         path = (
             self.folder / f"{hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()}.json"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from agent.cli.main import main
-from tests.workflow.script import ORDERS
+from tests.workspace.script import ORDERS
 
 
 @dataclass

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.scripted_model import Error, Hang
-from tests.workflow.script import BROKEN, ORDERS, PROSE, QUESTION, RIGHT, fenced, sent
+from tests.workspace.script import BROKEN, ORDERS, PROSE, QUESTION, RIGHT, fenced, sent
 
 KEYS = {"id", "status", "result", "truncated", "report", "code", "attempts", "charts", "notes", "usage"}
 COMMAND = [sys.executable, "-c", "import sys; from agent.cli.main import main; sys.exit(main())"]

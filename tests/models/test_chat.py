@@ -9,11 +9,10 @@ from langchain_core.messages import AIMessageChunk
 
 from agent.errors import Cancelled
 from agent.models.connect import check, connect, describe, pending_download
-from agent.models.reading import Reading
+from agent.models.streamed_reply import StreamedReply, VisibleText
 from agent.models.types import ContextOverflow, ModelError
-from agent.models.visible import VisibleText
-from agent.records import Usage
 from agent.settings import Settings
+from agent.types import Usage
 from tests.scripted_model import Error, Hang, Say, ScriptedModel
 
 KEY = "sk-very-secret-0123456789"
@@ -153,7 +152,7 @@ def test_only_a_proper_end_makes_a_reply_whole(server, model):
     [(["null", "stop", "null"], False), (["error", "stop"], True), (["stop", "error"], True)],
 )
 def test_a_failure_anywhere_in_the_stream_counts(reasons, cut_off):
-    reading = Reading(None, (), None, starts_thinking=False)
+    reading = StreamedReply(None, (), None, starts_thinking=False)
     chunks = [AIMessageChunk("word ", response_metadata={"finish_reason": reason}) for reason in reasons]
     reading.read(chunks, leave_if_thinking=False)
     assert reading.cut_off == cut_off

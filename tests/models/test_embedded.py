@@ -14,8 +14,8 @@ from safetensors.numpy import save
 
 from agent import Analyst
 from agent.errors import Cancelled
-from agent.models import weights
-from agent.models.connect import check, describe, pending_download
+from agent.models.connect import check_model, describe_model, pending_download
+from agent.models.embedded import weights
 from agent.models.types import ModelError
 from agent.samples import samples
 from agent.settings import Settings
@@ -82,7 +82,7 @@ def obtain(name):
 def test_it_says_what_it_would_download_without_asking_the_hub(hub):
     sentence = pending_download(Settings())
     assert all(words in sentence for words in ("Qwen3-4B", "2.5 GB", os.environ["HF_HUB_CACHE"], "6.2 GB"))
-    assert check(Settings()) == sentence
+    assert check_model(Settings()) == sentence
     assert "Qwen" not in pending_download(Settings(model="local-small", api_key="a key changes nothing"))
     assert hub.asked == []
 
@@ -110,7 +110,7 @@ def test_a_refusal_is_told_and_remembered(hub):
     hub.asked.clear()
     assert obtain("local")[:2] == (chosen, path)
     assert (pending_download(Settings()), hub.asked) == (None, [])
-    assert describe(Settings()).startswith("SmolLM3")
+    assert describe_model(Settings()).startswith("SmolLM3")
 
 
 def test_short_memory_takes_the_small_model(hub, monkeypatch):
@@ -124,7 +124,7 @@ def test_a_hub_that_refuses_both_is_named(hub):
     hub.files.clear()
     with pytest.raises(ModelError, match=r"refused HuggingFaceTB.*OPENAI_API_KEY"):
         obtain("local")
-    assert describe(Settings()).startswith("Qwen3")
+    assert describe_model(Settings()).startswith("Qwen3")
 
 
 def test_a_stopped_conversion_leaves_nothing_half_made(hub, tmp_path):
@@ -140,7 +140,7 @@ def test_a_stopped_conversion_leaves_nothing_half_made(hub, tmp_path):
 
 SERVE = """
 import sys, urllib.error, urllib.request
-from agent.models import embedded
+from agent.models.embedded import server
 from agent.models.connect import connect
 from agent.settings import Settings
 
@@ -150,7 +150,7 @@ said = [{"role": "user", "content": "Hello there"}]
 first, second = (model.complete(said, max_tokens=1, temperature=0).usage for _ in range(2))
 assert first.cached_tokens == 0 < second.cached_tokens < second.prompt_tokens, (first, second)
 try:
-    url = embedded.serve("local-small", print).url + "/chat/completions"
+    url = server.serve("local-small", print).url + "/chat/completions"
     urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, b"{}")
 except urllib.error.HTTPError as refusal:
     sys.stderr.write(f"without the key: {refusal.code}")

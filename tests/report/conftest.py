@@ -2,8 +2,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from agent.records import Answer
 from agent.report.export import export
+from agent.types import Answer
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import pytest
 
 from agent.report.compose import assemble, compose
 from agent.report.language import language_of
-from agent.report.shapes import format_value, sections
+from agent.report.results import format_value, sections
 
 SALES = [{"city": f"c{n}", "sales": amount} for n, amount in enumerate([5, 9000, 1, 7, 7, 7, 1, 8])]
 

@@ -10,9 +10,9 @@ import pytest
 from nbclient import NotebookClient
 
 from agent.errors import InputError
-from agent.records import Answer
 from agent.report.export import export, notebook
 from agent.report.text import plain
+from agent.types import Answer
 from sandbox.guest.tables import to_frame
 
 HOSTILE = '<img src="http://127.0.0.1/x"><script>1</script> ![a](http://127.0.0.1/y) | $x$'

@@ -4,7 +4,7 @@ import pytest
 
 from agent.report.excerpt import excerpt
 from agent.report.figures import FigureCheck, take_workings, untraced
-from agent.report.shapes import format_value
+from agent.report.results import format_value
 from benchmarks.prose.score import SETS, score
 
 PRODUCTS = [

@@ -5,9 +5,9 @@ import pytest
 from agent.errors import Cancelled
 from agent.models.profile import FULL, SMALL
 from agent.models.types import ModelError, Reply
-from agent.records import Usage
+from agent.types import Usage
 from agent.workflow.gateway import Gateway
-from agent.workflow.prose import NotRevised, ResultPart, write_prose
+from agent.workflow.generation.write_up import NotRevised, ResultPart, write_prose
 from sandbox.contract import Result
 
 TOP = [{"product": "Widget", "revenue": 1234.5}, {"product": "Gadget", "revenue": 987.0}]

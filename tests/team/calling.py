@@ -2,7 +2,7 @@
 
 import json
 
-from tests.workflow.script import ORDERS, QUESTION
+from tests.workspace.script import ORDERS, QUESTION
 
 
 class Caller:

@@ -6,8 +6,9 @@ from contextlib import ExitStack
 import pytest
 from fastapi.testclient import TestClient
 
-from agent.analyst import Settings, Workbench
+from agent.backend import Backend
 from agent.server.api import build_api
+from agent.settings import Settings
 from tests.team import servers
 
 
@@ -48,9 +49,9 @@ def serving(model, monkeypatch):
         def start(host="127.0.0.1", **settings):
             for name, value in settings.items():
                 monkeypatch.setenv(f"ABACIST_{name.upper()}", str(value))
-            workbench = Workbench(Settings.load())
-            return workbench, stack.enter_context(
-                TestClient(build_api(workbench, host), "http://127.0.0.1:8600")
+            backend = Backend(Settings.load())
+            return backend, stack.enter_context(
+                TestClient(build_api(backend, host), "http://127.0.0.1:8600", client=("localhost", 1))
             )
 
         yield start

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from agent.analyst import sources_at
 from agent.cli.main import main
 from agent.errors import InputError
+from agent.tables.types import sources_at
 from tests.team.calling import Caller
 from tests.team.test_api import CHART
-from tests.workflow.script import ORDERS, QUESTION, fenced
+from tests.workspace.script import ORDERS, QUESTION, fenced
 
 TABLE = {"files": ("mine.csv", ORDERS)}
 OPEN = {"health"}
@@ -33,9 +33,9 @@ def every_route(client, answer):
 
 
 def test_every_route_as_someone_else_and_as_nobody(either_store, serving, model):
-    workbench, client = serving()
-    ann, bob, gone = (Caller(client, workbench.users.add(name)) for name in ("ann", "bob", "gone"))
-    workbench.users.revoke("gone")
+    backend, client = serving()
+    ann, bob, gone = (Caller(client, backend.users.add(name)) for name in ("ann", "bob", "gone"))
+    backend.users.revoke("gone")
     model.respond = lambda messages: fenced(CHART)
     answer = ann.ask(ann.upload())
     routes = [route for route in every_route(client, answer) if route[0] not in OPEN]
@@ -59,7 +59,7 @@ def test_every_route_as_someone_else_and_as_nobody(either_store, serving, model)
 
 
 def test_with_no_users_only_this_computer_is_served(serving):
-    workbench, client = serving()
+    backend, client = serving()
     assert client.get("/v1/conversations").status_code == 200
     for headers in (
         {"Host": "rebound.invalid:8600"},
@@ -71,8 +71,8 @@ def test_with_no_users_only_this_computer_is_served(serving):
         assert client.post("/v1/conversations", files=TABLE, headers=headers).status_code == 403
     assert client.get("/v1/conversations").json() == []
 
-    workbench.users.add("ann")
-    workbench.users.revoke("ann")
+    backend.users.add("ann")
+    backend.users.revoke("ann")
     assert client.get("/v1/conversations").status_code == 401
     assert client.get("/v1/health").json() == {"status": "ok"}
 
@@ -83,25 +83,25 @@ def test_nothing_starts_beyond_loopback_without_users(command, capsys):
     assert "abacist user add" in capsys.readouterr().err
 
 
-def test_a_token_is_shown_once_and_stored_hashed(workbench, capsys):
+def test_a_token_is_shown_once_and_stored_hashed(backend, capsys):
     def run(*words):
         return main(["user", *words]), capsys.readouterr().out.strip()
 
     first, second = run("add", "ann")[1], run("renew", "ann")[1]
-    assert [workbench.users.identify(token) for token in (first, second)] == [None, "ann"]
+    assert [backend.users.identify(token) for token in (first, second)] == [None, "ann"]
     assert [run(*words)[0] for words in (("add", "ann"), ("add", "a b"), ("revoke", "bob"), ("add",))] == [
         2
     ] * 4
     assert re.search(r"ann\s+valid", run("list")[1])
-    assert not any(second.encode() in file.read_bytes() for file in workbench.settings.home.glob("*.*"))
+    assert not any(second.encode() in file.read_bytes() for file in backend.settings.home.glob("*.*"))
 
 
 def test_a_signed_in_user_names_no_path_and_no_url(serving, tmp_path, deaf_port):
-    workbench, client = serving()
-    ann = Caller(client, workbench.users.add("ann"))
+    backend, client = serving()
+    ann = Caller(client, backend.users.add("ann"))
     (tmp_path / "private.csv").write_text(ORDERS)
     with pytest.raises(InputError, match="no file by its path"):
-        workbench.shared_desk("ann").conversations.create(sources_at(tmp_path / "private.csv"))
+        backend.shared_workspace("ann").conversations.create(sources_at(tmp_path / "private.csv"))
     url = f"postgresql://127.0.0.1:{deaf_port}/x"
     refused = ann.send("POST", "/v1/conversations", data={"database": url, "table": "t"})
     assert (refused.status_code, "ABACIST_SOURCES" in refused.text) == (400, True)

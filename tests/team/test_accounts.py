@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from agent.hosts import is_from_this_account
+from agent.team.auth import is_from_this_account
 from tests.team import servers
 from tests.ui.driving import running_app
 from tests.ui.test_launch import UPGRADE

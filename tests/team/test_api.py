@@ -6,14 +6,14 @@ from pathlib import Path
 from tests.scripted_model import Hang
 from tests.team.calling import Caller
 from tests.team.servers import PATIENCE_S
-from tests.workflow.script import ORDERS, PROSE, RIGHT, fenced, grade, plan
+from tests.workspace.script import ORDERS, PROSE, RIGHT, fenced, grade, plan
 
 CHART = "df.groupby('region')['amount'].sum().plot.bar()\n" + RIGHT
 
 
 def test_from_upload_to_deletion(serving, model):
-    workbench, client = serving()
-    me, home = Caller(client), workbench.settings.home
+    backend, client = serving()
+    me, home = Caller(client), backend.settings.home
     conversation = me.upload()
     model.reply(fenced(CHART), PROSE)
 

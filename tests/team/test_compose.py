@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from agent.analyst import Settings
+from agent.settings import Settings
 
 SERVICES = yaml.safe_load((Path(__file__).parents[2] / "compose.yaml").read_text())["services"]
 MODEL = {

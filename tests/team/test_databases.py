@@ -7,7 +7,7 @@ from agent.cli.main import main
 from agent.errors import InputError
 from tests.team.calling import Caller
 from tests.team.servers import PASSWORD, run_sql
-from tests.workflow.script import RIGHT, fenced
+from tests.workspace.script import RIGHT, fenced
 
 TYPES = [
     ("12.50::numeric(8, 2)", "number", 12.5),
@@ -42,10 +42,10 @@ def shop(new_database, monkeypatch):
     return url
 
 
-def test_types_arrive_sound(shop, workbench):
-    desk, query = workbench.desk(), f"SELECT {', '.join(value for value, _, _ in TYPES)};"
-    with desk.databases.snapshots("shop", query=query) as snapshots:
-        [table] = desk.conversations.create(snapshots).dataset.tables
+def test_types_arrive_sound(shop, backend):
+    workspace, query = backend.workspace(), f"SELECT {', '.join(value for value, _, _ in TYPES)};"
+    with workspace.databases.snapshots("shop", query=query) as snapshots:
+        [table] = workspace.conversations.create(snapshots).dataset.tables
     values = [column[0].as_py() for column in pq.read_table(table.path).columns]
     for (source, kind, expected), column, value in zip(TYPES, table.columns, values, strict=True):
         if expected is not None:
@@ -53,17 +53,17 @@ def test_types_arrive_sound(shop, workbench):
         assert (str(value) if kind.startswith("date") else value) == expected, source
 
 
-def test_times_are_those_of_the_databases_own_zone(shop, workbench):
+def test_times_are_those_of_the_databases_own_zone(shop, backend):
     [(name,)] = run_sql(shop, "SELECT current_database()")
     run_sql(shop, f"ALTER DATABASE \"{name}\" SET TimeZone = 'Asia/Shanghai'")
     rows = "(VALUES ('2024-12-31 18:00Z'::timestamptz, 100), ('2025-01-02 00:00Z', 1)) t(ts, v)"
     query = f"SELECT sum(v), min(ts) FROM {rows} WHERE ts >= '2025-01-01'"
-    with workbench.desk().databases.snapshots("shop", query=query) as [snapshot]:
+    with backend.workspace().databases.snapshots("shop", query=query) as [snapshot]:
         [row] = pq.read_table(snapshot.path).to_pylist()
     assert (row["sum"], str(row["min"])) == (101, "2025-01-01 02:00:00")
 
 
-def test_nothing_can_be_written(shop, workbench):
+def test_nothing_can_be_written(shop, backend):
     for tables, query in [
         ([], "DELETE FROM orders RETURNING id"),
         ([], "WITH gone AS (DELETE FROM orders RETURNING id) SELECT * FROM gone"),
@@ -75,31 +75,31 @@ def test_nothing_can_be_written(shop, workbench):
     ]:
         with (
             pytest.raises(InputError, match="PostgreSQL did not"),
-            workbench.desk().databases.snapshots("shop", tables, query),
+            backend.workspace().databases.snapshots("shop", tables, query),
         ):
             pass
     assert run_sql(shop, "SELECT count(*) FROM orders") == [(4,)]
 
 
-def test_a_query_that_matches_nothing_says_so(shop, workbench):
+def test_a_query_that_matches_nothing_says_so(shop, backend):
     with (
         pytest.raises(InputError, match="gave no rows"),
-        workbench.desk().databases.snapshots("shop", query="SELECT * FROM orders WHERE id < 0"),
+        backend.workspace().databases.snapshots("shop", query="SELECT * FROM orders WHERE id < 0"),
     ):
         pass
 
 
 def test_rows_are_streamed_and_a_users_snapshot_is_capped(shop, serving):
-    workbench, client = serving(max_upload_mb=1)
+    backend, client = serving(max_upload_mb=1)
     wide = "SELECT n, repeat('x', 100000) FROM generate_series(1, 400) n"
     with (
-        workbench.desk().databases.snapshots("shop", query=wide) as [snapshot],
+        backend.workspace().databases.snapshots("shop", query=wide) as [snapshot],
         pq.ParquetFile(snapshot.path) as file,
     ):
         groups = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
     assert (sum(groups), max(groups) < 50) == (400, True)
 
-    ann = Caller(client, workbench.users.add("ann"))
+    ann = Caller(client, backend.users.add("ann"))
     endless = {"database": "shop", "query": "SELECT generate_series(1, 1e12::bigint), random()"}
     assert ann.send("POST", "/v1/conversations", data=endless).status_code == 413
     read = ann.json("POST", "/v1/conversations", data={"database": "shop", "table": "public.orders"})
@@ -137,18 +137,18 @@ def test_replay_takes_a_fresh_snapshot_and_no_password_is_kept(shop, model, caps
 
 
 def test_a_user_replays_a_saved_analysis_while_its_database_is_named(shop, serving):
-    workbench, client = serving()
-    ann, desk = Caller(client, workbench.users.add("ann")), workbench.desk("ann")
+    backend, client = serving()
+    ann, workspace = Caller(client, backend.users.add("ann")), backend.workspace("ann")
     query = {"database": "shop", "query": "SELECT * FROM orders WHERE id > 2"}
-    run = desk.runs.execute(ann.json("POST", "/v1/conversations", data=query)["id"], RIGHT)
+    run = workspace.runs.execute(ann.json("POST", "/v1/conversations", data=query)["id"], RIGHT)
     assert ann.wait(run)["result"] == 10.5
-    desk.analyses.save(run, "later orders")
-    assert [saved.databases for saved in desk.analyses.all()] == [["shop"]]
+    workspace.analyses.save(run, "later orders")
+    assert [saved.databases for saved in workspace.analyses.all()] == [["shop"]]
     run_sql(shop, "INSERT INTO orders VALUES (5, 100)")
 
     replayed = ann.json("POST", "/v1/replays", data={"analysis": "later orders"})
 
     assert ann.wait(replayed["id"])["result"] == 110.5
-    workbench.settings.sources.clear()
+    backend.settings.sources.clear()
     refused = ann.send("POST", "/v1/replays", data={"analysis": "later orders"})
     assert (refused.status_code, "database shop, which ABACIST_SOURCES" in refused.text) == (400, True)

@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from agent.analyst import LimitError, TooLargeError, Upload
+from agent.errors import LimitError, TooLargeError
+from agent.workspace.types import Upload
 from tests.scripted_model import Hang
 from tests.team.calling import Caller
-from tests.workflow.script import ORDERS, RIGHT, fenced
+from tests.workspace.script import ORDERS, RIGHT, fenced
 
 
 def at_once(job, arguments):
@@ -18,8 +19,8 @@ def at_once(job, arguments):
 
 
 def test_an_endless_upload_is_cut_off_as_it_streams(serving):
-    workbench, client = serving(max_upload_mb=1)
-    token, taken = workbench.users.add("ann"), Counter()
+    backend, client = serving(max_upload_mb=1)
+    token, taken = backend.users.add("ann"), Counter()
 
     async def post(token):
         async def endless():
@@ -38,15 +39,15 @@ def test_an_endless_upload_is_cut_off_as_it_streams(serving):
     assert (refused.status_code, "1 MB" in refused.text, taken[token]) == (413, True, 17)
     assert (asyncio.run(post("wrong")).status_code, taken["wrong"]) == (401, 0)
     with pytest.raises(TooLargeError):  # as the app brings it
-        workbench.shared_desk("ann").conversations.create([Upload("a.csv", io.BytesIO(b"1\n" * 600_000))])
+        backend.shared_workspace("ann").conversations.create([Upload("a.csv", io.BytesIO(b"1\n" * 600_000))])
     assert Caller(client, token).json("GET", "/v1/conversations") == []
 
 
 def test_the_rate_is_exact_under_concurrent_requests(either_store, serving, monkeypatch):
-    workbench, client = serving(requests_per_minute=10)
-    ann, bob = (Caller(client, workbench.users.add(name)) for name in ("ann", "bob"))
+    backend, client = serving(requests_per_minute=10)
+    ann, bob = (Caller(client, backend.users.add(name)) for name in ("ann", "bob"))
     clock = type("Clock", (), {"time": staticmethod(lambda: now)})
-    monkeypatch.setattr("agent.store.users.time", clock)
+    monkeypatch.setattr("agent.team.users.time", clock)
     now = 1000
 
     responses = at_once(lambda _: ann.send("GET", "/v1/conversations"), range(24))
@@ -55,15 +56,15 @@ def test_the_rate_is_exact_under_concurrent_requests(either_store, serving, monk
     assert {response.headers.get("retry-after") for response in responses} == {None, "6"}
     assert bob.send("GET", "/v1/conversations").status_code == 200
     with pytest.raises(LimitError):  # the app draws on the same allowance
-        workbench.shared_desk("ann").conversations.create([Upload("a.csv", io.BytesIO(b"a\n1\n"))])
+        backend.shared_workspace("ann").conversations.create([Upload("a.csv", io.BytesIO(b"a\n1\n"))])
     now += 6
     assert ann.upload()
     assert ann.send("GET", "/v1/conversations").status_code == 429
 
 
 def test_runs_at_once_are_exact_under_concurrent_requests(either_store, serving, model):
-    workbench, client = serving(runs_per_user=2, max_sandboxes=1)
-    ann, bob = (Caller(client, workbench.users.add(name)) for name in ("ann", "bob"))
+    backend, client = serving(runs_per_user=2, max_sandboxes=1)
+    ann, bob = (Caller(client, backend.users.add(name)) for name in ("ann", "bob"))
     model.respond = lambda messages: Hang()
 
     responses = at_once(ann.start, [ann.upload() for _ in range(8)])
@@ -78,8 +79,8 @@ def test_runs_at_once_are_exact_under_concurrent_requests(either_store, serving,
 
 
 def test_a_refused_replay_leaves_no_conversation(serving, model):
-    workbench, client = serving(runs_per_user=1)
-    ann = Caller(client, workbench.users.add("ann"))
+    backend, client = serving(runs_per_user=1)
+    ann = Caller(client, backend.users.add("ann"))
     model.reply(fenced(RIGHT), Hang())
     answer = ann.ask(ann.upload())
     assert ann.start(answer["conversation"]).status_code == 202

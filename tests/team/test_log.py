@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from agent.workbench.log import open_log
+from agent.workspace.log import open_log
 
 
 def test_a_full_log_is_rotated_once_however_many_processes_share_it(tmp_path):

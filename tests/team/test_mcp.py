@@ -9,14 +9,14 @@ from mcp import Client, StdioServerParameters
 from mcp.server.mcpserver.exceptions import ToolError
 
 from agent import Analyst
-from agent.analyst import sources_at
 from agent.errors import InputError, SetupError
 from agent.server.folders import Folders
 from agent.server.mcp_tools import Tools
 from agent.store.documents import DocumentStore
+from agent.tables.types import sources_at
 from tests.scripted_model import Hang
 from tests.team.servers import ABACIST, PATIENCE_S
-from tests.workflow.script import ORDERS, QUESTION, RIGHT, fenced
+from tests.workspace.script import ORDERS, QUESTION, RIGHT, fenced
 
 
 @pytest.fixture
@@ -89,15 +89,15 @@ def test_the_tools_through_the_sdks_client(model, data, tmp_path):
     assert strays == []
 
 
-def test_a_saved_analysis_is_replayed_only_if_it_was_made_within_the_folders(workbench, data, tmp_path):
-    desk, tools = workbench.desk(), Tools(workbench, Folders([str(data)], workbench.settings.home))
-    store = DocumentStore(workbench._services.engine, "local", "analysis")
+def test_a_saved_analysis_is_replayed_only_if_it_was_made_within_the_folders(backend, data, tmp_path):
+    workspace, tools = backend.workspace(), Tools(backend, Folders([str(data)], backend.settings.home))
+    store = DocumentStore(backend._services.engine, "local", "analysis")
     conversations = []
     for name, file in (("inside", data / "orders.csv"), ("outside", tmp_path / "private.csv")):
-        conversations.append(desk.conversations.create(sources_at(file)).id)
-        run = desk.runs.execute(conversations[-1], f"{RIGHT}  # {name}")
-        desk.runs.wait(run)
-        desk.analyses.save(run, name)
+        conversations.append(workspace.conversations.create(sources_at(file)).id)
+        run = workspace.runs.execute(conversations[-1], f"{RIGHT}  # {name}")
+        workspace.runs.wait(run)
+        workspace.analyses.save(run, name)
         store.put(
             f"old {name}", {key: kept for key, kept in store.all()[name].items() if key != "opened_from"}
         )
@@ -117,7 +117,7 @@ def test_a_saved_analysis_is_replayed_only_if_it_was_made_within_the_folders(wor
     refuse("outside", " outside ", "old outside", "never saved")
     assert replay("old inside")["result"] == 815
     for conversation in conversations:
-        desk.conversations.delete(conversation)
+        workspace.conversations.delete(conversation)
     refuse("outside", "old outside")
     assert replay("inside")["result"] == 815
 

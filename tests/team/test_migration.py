@@ -7,21 +7,25 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from sqlalchemy import create_engine, delete, insert, select
+from sqlalchemy import MetaData, create_engine, delete, insert, select, text
 
-from agent.analyst import Settings, Upload, Workbench
+from agent.backend import Backend
+from agent.settings import Settings
 from agent.store.checkpoints import Checkpoints
 from agent.store.database import open_database
-from agent.store.schema import metadata
-from tests.workflow.script import RIGHT, fenced, grade, plan, sent
+from agent.workspace.types import Upload
+from tests.workspace.script import RIGHT, fenced, grade, plan, sent
 
-STORE = Path(__file__).parents[1] / "workflow" / "stores" / "format-1-thorough"
+STORE = Path(__file__).parents[1] / "workspace" / "stores" / "format-1-thorough"
 
 
 def copy_to_postgres(home, url):
     old, new = create_engine(f"sqlite:///{home / 'abacist.sqlite'}"), open_database(home, url)
     with old.connect() as source, new.begin() as target:
-        for table in metadata.sorted_tables:
+        target.execute(text("ALTER TABLE runs RENAME COLUMN outcome TO standing"))
+        tables = MetaData()
+        tables.reflect(source)
+        for table in tables.sorted_tables:
             target.execute(delete(table))
             if rows := source.execute(select(table)).mappings().all():
                 target.execute(insert(table), [dict(row) for row in rows])
@@ -41,8 +45,8 @@ def runs(either_store, model, tmp_path):
     shutil.copytree(STORE, tmp_path / "home")
     if url := os.environ.get("ABACIST_DATABASE_URL"):
         copy_to_postgres(tmp_path / "home", url)
-    with closing(Workbench(Settings.load())) as workbench:
-        yield workbench.desk().runs
+    with closing(Backend(Settings.load())) as backend:
+        yield backend.workspace().runs
 
 
 def test_they_go_on_and_branch(runs, model):
@@ -74,10 +78,10 @@ def test_sqlite_and_postgresql_share_a_home_and_spare_each_others_files(new_data
     older = set(tmp_path.glob("home/uploads/*")) | set(tmp_path.glob("home/tables/*/*"))
     alone = Settings.load()
     monkeypatch.setenv("ABACIST_DATABASE_URL", new_database())
-    with closing(Workbench(Settings.load())) as team:
-        conversations = team.desk().conversations
+    with closing(Backend(Settings.load())) as team:
+        conversations = team.workspace().conversations
         added = conversations.create([Upload("a.csv", io.BytesIO(b"a,b\nx,1\n"))])
-        Workbench(alone).close()
+        Backend(alone).close()
         newer = {added.sources[0].path, added.dataset.tables[0].path}
         assert all(path.exists() for path in older | newer)
 

@@ -13,19 +13,20 @@ from celery.result import AsyncResult
 from redis import Redis
 from sqlalchemy.exc import DBAPIError
 
-from agent.analyst import Settings, Workbench
+from agent.backend import Backend
 from agent.errors import SetupError
+from agent.settings import Settings
 from agent.store.liveness import this_process
-from agent.store.runs import LostRun, RunRow
+from agent.store.runs import LostRun
 from agent.store.schema import FORMAT_VERSION
-from agent.workbench.driver import thread_of
-from agent.workbench.queue import Queue
-from agent.workbench.services import Services
+from agent.team.celery_executor import CeleryExecutor
+from agent.workspace.runs.driver import thread_of
+from agent.workspace.services import Services
 from tests.scripted_model import Hang
 from tests.team import servers
 from tests.team.calling import Caller
 from tests.team.servers import PASSWORD, PATIENCE_S, run_sql, until
-from tests.workflow.script import ORDERS, PROSE, RIGHT, fenced, sent
+from tests.workspace.script import ORDERS, PROSE, RIGHT, bare_run, fenced, sent
 
 
 @pytest.fixture
@@ -51,14 +52,14 @@ def team(new_database, redis_installed, model, monkeypatch, tmp_path):
     assert not [log for log in tmp_path.rglob("*.log") if PASSWORD in log.read_text()]
 
 
-def test_a_killed_worker_loses_nothing(team, workbench, model, tmp_path):
+def test_a_killed_worker_loses_nothing(team, backend, model, tmp_path):
     model.reply(fenced(RIGHT), Hang(), PROSE)
     first = team.start_worker()
     with (
         servers.api(tmp_path, {}) as url,
         httpx.Client(base_url=url, timeout=None, trust_env=False) as client,
     ):
-        ann = Caller(client, workbench.users.add("ann"))
+        ann = Caller(client, backend.users.add("ann"))
         conversation = ann.upload()
         run = ann.start(conversation, report=True).json()["id"]
         assert model.hanging.wait(PATIENCE_S)
@@ -77,7 +78,7 @@ def test_a_killed_worker_loses_nothing(team, workbench, model, tmp_path):
         assert ann.send("DELETE", f"/v1/conversations/{conversation}").status_code == 204
     for table in ("runs", "events", "replies", "checkpoints", "checkpoint_blobs", "checkpoint_writes"):
         assert run_sql(team.database, f"SELECT count(*) FROM {table}") == [(0,)]
-    assert not list(workbench.settings.home.glob("*.sqlite"))
+    assert not list(backend.settings.home.glob("*.sqlite"))
 
 
 def held_back(model, reply):
@@ -109,10 +110,10 @@ def test_sigterm_lets_a_worker_finish_its_runs_and_take_no_more(team, serving, m
     assert run_sql(team.database, waiting) == [("running", None, 0)]
 
 
-def test_a_slow_worker_is_waited_for_and_a_missing_one_is_not(team, workbench, model, monkeypatch):
+def test_a_slow_worker_is_waited_for_and_a_missing_one_is_not(team, backend, model, monkeypatch):
     with monkeypatch.context() as hasty, pytest.raises(SetupError, match="No worker has answered"):
-        hasty.setattr("agent.workbench.queue.REPLY_S", 0.01)
-        workbench.check_model()
+        hasty.setattr("agent.team.celery_executor.REPLY_S", 0.01)
+        backend.check_model()
     go, get = held_back(model, "OK"), AsyncResult.get
 
     def runs_out_once(pending, timeout):
@@ -126,7 +127,7 @@ def test_a_slow_worker_is_waited_for_and_a_missing_one_is_not(team, workbench, m
 
     monkeypatch.setattr(AsyncResult, "get", runs_out_once)
     team.start_worker()
-    assert workbench.check_model().endswith("answers.")
+    assert backend.check_model().endswith("answers.")
 
 
 def test_a_frozen_worker_that_wakes_stores_no_second_answer(team, serving, model):
@@ -161,11 +162,9 @@ def test_a_frozen_worker_that_wakes_stores_no_second_answer(team, serving, model
 def in_hand(team, monkeypatch):
     """A worker's services, and a run that this process holds."""
     monkeypatch.setattr("agent.store.database.SILENCE_S", 2)
-    with closing(Services(Settings.load(), is_worker=True)) as services:
+    with closing(Services(Settings.load())) as services:
         conversation = services.conversations.create("ann")
-        services.runs.create(
-            RunRow("run", conversation, "ann", "?", "running", 0, {}, {}, holder=this_process())
-        )
+        services.runs.create(bare_run("run", conversation, "ann", "?", holder=this_process()))
         yield services, services.runs.get("run")
 
 
@@ -176,21 +175,21 @@ def test_a_worker_frozen_within_a_transaction_does_not_block_the_takeover(in_han
         pytest.raises(DBAPIError),
         services.runs._holding(run.id, run.holder, {}),
     ):
-        assert threads.submit(services.runs.change_unheld, run, holder=None).result(PATIENCE_S)
+        assert threads.submit(services.runs.release, run, 0).result(PATIENCE_S)
     assert services.runs.get(run.id).holder is None
 
 
 def test_a_worker_that_lost_its_run_stores_no_checkpoint(in_hand):
     services, run = in_hand
     services.graph.update_state(thread_of(run.id), {"stopped": "held"}, as_node="report")
-    assert services.runs.change_unheld(run, holder=None)
+    assert services.runs.release(run, 0)
     with pytest.raises(LostRun):
         services.graph.update_state(thread_of(run.id), {"stopped": "stale"}, as_node="report")
     assert services.graph.get_state(thread_of(run.id)).values["stopped"] == "held"
 
 
 def test_a_worker_mends_what_was_left_behind(team, serving, model):
-    workbench, client = serving(runs_per_user=9)
+    backend, client = serving(runs_per_user=9)
     me = Caller(client)
     code = "result = df[df['amount'] > 100]['amount'].sum()"
     model.respond = lambda messages: fenced(code)
@@ -211,16 +210,18 @@ def test_a_worker_mends_what_was_left_behind(team, serving, model):
 
     # What the app asks of a sandbox is done by the worker too.
     step = next(line["step"] for line in me.wait(lost)["method"] if line["step"] is not None)
-    assert workbench.desk().runs.rows_after(lost, step).rows == 3
-    assert workbench.probe().kind == ("bubblewrap" if shutil.which("bwrap") else "docker")
+    assert backend.workspace().runs.rows_after(lost, step).rows == 3
+    assert backend.probe().kind == ("bubblewrap" if shutil.which("bwrap") else "docker")
 
     # Strict privacy that was chosen after a run began reaches the worker with it.
     assert "Kettle" in sent(model.requests[-1])
-    workbench.desk(settings=workbench.settings.model_copy(update={"privacy": "strict"})).runs.resume(unwanted)
+    backend.workspace(settings=backend.settings.model_copy(update={"privacy": "strict"})).runs.resume(
+        unwanted
+    )
     assert me.wait(unwanted)["result"] == 630
     assert len(model.requests) == 3 and "Kettle" not in sent(model.requests[-1])
 
-    assert re.fullmatch("On a worker: scripted at .* answers.", workbench.check_model())
+    assert re.fullmatch("On a worker: scripted at .* answers.", backend.check_model())
 
     # It outlives a restart of Redis and the loss of its connections to PostgreSQL.
     team.redis.kill()
@@ -244,7 +245,7 @@ def test_a_broker_that_is_down_leaves_no_run_stuck(team, serving, monkeypatch):
     for refused in (me.start(conversation), me.send("GET", "/v1/health")):
         assert (refused.status_code, "Redis does not answer" in refused.text) == (503, True)
     assert statuses() == []
-    monkeypatch.setattr(Queue, "check", lambda self: None)  # as if it fell just after the check
+    monkeypatch.setattr(CeleryExecutor, "check", lambda self: None)  # as if it fell just after the check
     assert me.start(conversation).status_code == 503
     assert statuses() == ["failed"]
 
@@ -262,12 +263,12 @@ def test_first_starts_at_once_on_an_empty_database(new_database, tmp_path):
 
 
 def test_postgresql_keeps_what_its_json_cannot(new_database, serving, model):
-    workbench, client = serving(database_url=new_database())
+    backend, client = serving(database_url=new_database())
     me = Caller(client)
     model.reply(fenced("result = {'a' + chr(0): df['amount'].sum()}"), "The total\0 amount is 815.")
     answer = me.ask(me.upload(ORDERS), report=True)
     assert (answer["result"], answer["error"]) == ({"a\0": 815}, None)
-    graph, thread = workbench._services.graph, {"configurable": {"thread_id": answer["id"]}}
+    graph, thread = backend._services.graph, {"configurable": {"thread_id": answer["id"]}}
     graph.update_state(thread, {"stopped": "a\0b"}, as_node="report")
     assert graph.get_state(thread).values["stopped"] == "a\ufffdb"
 
@@ -285,5 +286,5 @@ def test_postgresql_keeps_what_its_json_cannot(new_database, serving, model):
 def test_a_bad_url_is_explained_without_its_password(monkeypatch, deaf_port, name, value, cause):
     monkeypatch.setenv(f"ABACIST_{name}", value.replace("HOST", f"127.0.0.1:{deaf_port}"))
     with pytest.raises(SetupError, match=cause) as raised:
-        Workbench(Settings.load())
+        Backend(Settings.load())
     assert PASSWORD not in str(raised.value)

@@ -87,6 +87,7 @@ def app(tab, app_url, app_home, script, tmp_path):
     logged = len(_page_failures(app_home))
     if app.page.viewport_size != VIEWPORT:
         app.page.set_viewport_size(VIEWPORT)
+        app.page.evaluate("localStorage.clear()")  # where a folded sidebar is remembered
         app.open()
     app.start_afresh()
     yield app

@@ -1,8 +1,8 @@
 import pytest
 
-from agent.analyst import sections
-from agent.ui.attempts import diff
-from agent.ui.results import table_frame
+from agent.report.results import sections
+from agent.ui.chat.attempts import diff
+from agent.ui.chat.results import table_frame
 
 
 def column(name, values):

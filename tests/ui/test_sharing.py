@@ -6,7 +6,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from agent.analyst import Settings, Workbench
+from agent.backend import Backend
+from agent.settings import Settings
 from tests.scripted_model import Hang
 from tests.team import servers
 from tests.team.conftest import need
@@ -37,7 +38,7 @@ def server(tmp_path_factory, app_environment, shop):
         "ABACIST_RUNS_PER_USER": "1",
         "ABACIST_REQUESTS_PER_MINUTE": str(RATE),
     }
-    with closing(Workbench(Settings(home=home))) as operator:
+    with closing(Backend(Settings(home=home))) as operator:
         operator.users.add("first")
         with running_app(home, environment) as url:
             yield url, operator.users

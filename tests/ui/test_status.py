@@ -3,10 +3,12 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from agent.analyst import Event, Probe
-from agent.ui import sandbox_status, visitor
+from agent.types import Event
+from agent.ui import visitor
 from agent.ui.job import Job
-from agent.ui.sessions import workbench
+from agent.ui.sessions import backend
+from agent.ui.settings import sandbox_status
+from sandbox.contract import Probe
 
 
 def drawn(script, *args):
@@ -17,7 +19,7 @@ def drawn(script, *args):
 
 def test_a_cap_that_does_not_hold_is_named():
     def script(probe):
-        from agent.ui.sandbox_status import show_caps
+        from agent.ui.settings.sandbox_status import show_caps
 
         show_caps(probe)
 
@@ -34,7 +36,7 @@ def test_the_end_of_the_sandbox_check_leaves_a_message_on_the_page(monkeypatch):
     def script():
         import streamlit as st
 
-        from agent.ui.sandbox_status import _await_probe
+        from agent.ui.settings.sandbox_status import _await_probe
 
         if st.session_state.pop("just_tested", True):
             st.success("The model answers.")
@@ -50,9 +52,9 @@ def test_the_end_of_the_sandbox_check_leaves_a_message_on_the_page(monkeypatch):
 
 
 def steps(events):
-    from agent.ui.steps import show_steps
+    from agent.ui.chat.steps import show_steps
 
-    show_steps(events, latest_only=False)
+    show_steps(events, latest_only=False, checking=False)
 
 
 def test_a_run_says_that_it_waits_for_a_worker():
@@ -65,9 +67,9 @@ def test_a_run_says_that_it_waits_for_a_worker():
 @pytest.fixture
 def restart():
     def forget():
-        if workbench.cache_info().currsize:
-            workbench().close()
-        workbench.cache_clear()
+        if backend.cache_info().currsize:
+            backend().close()
+        backend.cache_clear()
         visitor._preferences_of.cache_clear()
 
     forget()  # an earlier test may have opened a workbench, in a home of its own
@@ -77,7 +79,7 @@ def restart():
 
 def test_strict_privacy_outlasts_a_restart(restart):
     def script():
-        from agent.ui.settings import _show_privacy
+        from agent.ui.settings.view import _show_privacy
 
         _show_privacy()
 

@@ -6,8 +6,8 @@ from importlib import import_module
 from pathlib import Path
 
 from agent.errors import InputError
-from agent.records import Answer
 from agent.report.export.contents import Contents
+from agent.types import Answer
 
 # Imported on demand: each brings a library of its own.
 _WRITERS = {

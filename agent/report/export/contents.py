@@ -9,12 +9,12 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from agent.errors import InputError
-from agent.records import Answer
 from agent.report.compose import assemble
-from agent.report.export.grids import Grid, as_text, grids
 from agent.report.export.parquet import describe
+from agent.report.export.result_tables import ResultTable, as_text, result_tables
 from agent.report.language import Language, language_of
-from agent.report.shapes import Section, format_value
+from agent.report.results import Section, format_value
+from agent.types import Answer
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,10 @@ class Contents:
     def charts(self) -> list[bytes]:
         return [read_stored(Path(chart)) for chart in self.answer.charts]
 
-    def whole_tables(self) -> list[Grid]:
+    def whole_tables(self) -> list[ResultTable]:
         if self._is_partial:
             raise InputError("Only the first rows of this result were kept, so it cannot be exported whole.")
-        return grids(self.answer.result, self.table)
+        return result_tables(self.answer.result, self.table)
 
     def shown_tables(self, limit: int) -> list[ShownTable]:
         """A scalar has none, as the lead states it. Printed lines are a table of one column."""
@@ -65,9 +65,9 @@ class Contents:
             result = list(result.splitlines())
         if not isinstance(result, list | dict) or not (result or self.table):
             return []
-        return [self._shown(grid, limit) for grid in grids(result, self.table)]
+        return [self._shown(grid, limit) for grid in result_tables(result, self.table)]
 
-    def _shown(self, grid: Grid, limit: int) -> ShownTable:
+    def _shown(self, grid: ResultTable, limit: int) -> ShownTable:
         words = self.language
         part = Section(
             columns=grid.columns, rows=[list(map(_as_json, row)) for row in islice(grid.rows, limit)]

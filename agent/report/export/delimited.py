@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from agent.report.export.contents import Contents
-from agent.report.export.grids import as_text
+from agent.report.export.result_tables import as_text
 
 # A spreadsheet whose separator is the semicolon or the tab starts a cell after those too.
 _FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@＝＋－＠])(?![-+]?\d+(?:[.,]\d+)?%?\Z|-\Z)")

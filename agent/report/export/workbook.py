@@ -18,8 +18,8 @@ from xlsxwriter.worksheet import Worksheet
 
 from agent.errors import InputError
 from agent.report.export.contents import Contents
-from agent.report.export.grids import Grid, as_text
-from agent.report.shapes import is_identifier
+from agent.report.export.result_tables import ResultTable, as_text
+from agent.report.results import is_identifier
 from agent.report.text import plain
 
 SHEET_ROWS = 1_048_576
@@ -58,7 +58,7 @@ class _Book:
         )
         self._overflow: list[list[str]] = []
 
-    def add(self, title: str, grid: Grid) -> None:
+    def add(self, title: str, grid: ResultTable) -> None:
         """Rows past a sheet's last go on in "Title (2)"."""
         if len(grid.columns) > _SHEET_COLUMNS:
             raise InputError(
@@ -83,7 +83,7 @@ class _Book:
 
     def add_overflow(self) -> None:
         if self._overflow:
-            self.add("Long text", Grid("", ["cell", "continues"], self._overflow, len(self._overflow)))
+            self.add("Long text", ResultTable("", ["cell", "continues"], self._overflow, len(self._overflow)))
 
     def add_about(self, contents: Contents) -> None:
         """Figures should not travel without their doubts."""

@@ -7,7 +7,7 @@ from statistics import fmean, median
 from typing import Literal
 
 from agent.report.figures.numbers import Figure, read_figures
-from agent.report.shapes import Section, is_number
+from agent.report.results import Section, is_number
 
 _LARGEST_FRACTION = 10  # a growth of 2.5 is 250%, but a count of 25 is not 2,500%
 _LEADING_ROWS = 10

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
-from agent.report.shapes import Section, is_number
+from agent.report.results import Section, is_number
 
 # These scripts put no spaces between words, so a name may touch its neighbours.
 _LETTER = r"[^\W\u0e00-\u0e7f\u3040-\u9fff\uac00-\ud7af]"
@@ -19,7 +19,7 @@ class Mention:
     rows: frozenset[int]
 
 
-class Labels:
+class RowLabels:
     """One column of names."""
 
     def __init__(self, names: list[str]) -> None:
@@ -63,12 +63,12 @@ class Labels:
         return frozenset(row for row, own in enumerate(stems) if own & telling)
 
 
-def labels_of(table: Section) -> list[Labels]:
+def labels_of(table: Section) -> list[RowLabels]:
     cells = table.formatted()
     if table.is_named_values and all(row[0].islower() for row in cells):
         return []  # keys such as "mean" and "orders" name measures, and are ordinary words
     return [
-        Labels([row[column] for row in cells])
+        RowLabels([row[column] for row in cells])
         for column in range(1 if table.is_named_values else len(table.columns))
         if not table.is_measure(column)
         # A small number in prose is more often a count than the name of a row.

@@ -35,7 +35,7 @@ _WORD_FOLLOWS = re.compile(r"\s?[^\W\d_]")
 
 
 @dataclass(frozen=True)
-class Reading:
+class Interpretation:
     size: float
     step: float  # the place of the last digit written
 
@@ -59,7 +59,7 @@ class Reading:
 class Figure:
     text: str
     start: int
-    readings: tuple[Reading, ...]  # two where "1.234" could mean either
+    readings: tuple[Interpretation, ...]  # two where "1.234" could mean either
     negative: bool = False
     percent: bool = False
     has_unit: bool = False  # a word follows it
@@ -116,7 +116,7 @@ def _figures(match: re.Match[str]) -> Iterator[Figure]:
         float(number.replace(",", "")) * _MYRIADS[numeral]
         for number, numeral in re.findall(rf"([\d,]+)({_MYRIAD})", match["upper"])
     )
-    scaled = tuple(Reading(upper + each.size * scale, each.step * scale) for each in readings)
+    scaled = tuple(Interpretation(upper + each.size * scale, each.step * scale) for each in readings)
     percent = bool(match["percent"]) or match.string[: match.start()].endswith("%")
     yield Figure(
         match[0],
@@ -129,7 +129,7 @@ def _figures(match: re.Match[str]) -> Iterator[Figure]:
     )
 
 
-def _readings(digits: str) -> tuple[Reading, ...]:
+def _readings(digits: str) -> tuple[Interpretation, ...]:
     readings = []
     for mark, group in ((".", ","), (",", "[.]")):
         if re.fullmatch(
@@ -137,6 +137,6 @@ def _readings(digits: str) -> tuple[Reading, ...]:
         ):
             whole, _, fraction = digits.partition(mark)
             readings.append(
-                Reading(float(f"{re.sub('[.,]', '', whole) or 0}.{fraction}"), 10.0 ** -len(fraction))
+                Interpretation(float(f"{re.sub('[.,]', '', whole) or 0}.{fraction}"), 10.0 ** -len(fraction))
             )
     return tuple(dict.fromkeys(readings))

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from agent.report.excerpt import Excerpt
 from agent.report.figures.facts import Fact, TableFacts, facts_in
-from agent.report.figures.labels import Labels, Mention, labels_of
+from agent.report.figures.labels import Mention, RowLabels, labels_of
 from agent.report.figures.numbers import Figure, read_figures
 from agent.report.figures.workings import Working
-from agent.report.shapes import Section
+from agent.report.results import Section
 
 # The ends of scales, and the levels that statistics uses without saying so.
 _CONVENTIONS = frozenset(["0", "1", "100%", "95%", "0.05", "0.01", "0.001", "0.0001"])
@@ -20,7 +20,7 @@ _Traced = list[tuple[Figure, list[Fact]]]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class SentenceCheck:
     objection: str | None = None
     states_result: bool = False
 
@@ -59,7 +59,7 @@ class FigureCheck:
         if any(0 < cell.value < 1 for cell in self._cells):
             self._free |= _SIGNIFICANCE_LEVELS
 
-    def check(self, sentence: str, workings: Iterable[Working] = ()) -> Verdict:
+    def check(self, sentence: str, workings: Iterable[Working] = ()) -> SentenceCheck:
         figures = read_figures(sentence)
         sound = [working for working in workings if self._has_sources(working, sentence)]
         traced = [table.trace(sentence, figures, sound) for table in self._tables]
@@ -74,10 +74,10 @@ class FigureCheck:
             if None in objections:
                 states_result = True
             elif not self._is_given(figure, free):
-                return Verdict(
+                return SentenceCheck(
                     objections[0] if objections else f"{figure.text} does not follow from the result."
                 )
-        return Verdict(None, states_result)
+        return SentenceCheck(None, states_result)
 
     def _has_sources(self, working: Working, sentence: str) -> bool:
         traced = [table.trace(sentence, working.operands, []) for table in self._tables]
@@ -162,7 +162,7 @@ class _Table:
         fact: Fact,
         figure: Figure,
         traced: _Traced,
-        labels: Labels,
+        labels: RowLabels,
         mentions: list[Mention],
         sentence: str,
     ) -> str | None:

@@ -1,37 +1,41 @@
-"""Format 2 calls the first step `ground`, keeps a look and a question back apart from the plan, and sends
-a part the whole state."""
+"""Format 2 renames a step, two channels and a column, keeps a look and a question back apart from the plan,
+and sends a part the whole state."""
 
 from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.types import Send
-from sqlalchemy import Engine, select, update
+from sqlalchemy import Engine, inspect, select, text, update
 
 from agent.store.checkpoints import Checkpoints
 from agent.store.schema import events, runs
 
 _OLD, _NEW = "understand", "ground"
-_NAMES = {_OLD: _NEW, f"branch:to:{_OLD}": f"branch:to:{_NEW}"}
+_NAMES = {_OLD: _NEW, f"branch:to:{_OLD}": f"branch:to:{_NEW}", "trials": "attempts", "given": "user_code"}
 _SENDS = "__pregel_tasks"
 
 
 def migrate(engine: Engine, checkpoints: Checkpoints) -> None:
-    with engine.connect() as connection:
+    with engine.begin() as connection:
+        if any(column["name"] == "standing" for column in inspect(connection).get_columns("runs")):
+            connection.execute(text("ALTER TABLE runs RENAME COLUMN standing TO outcome"))
         run_ids = connection.scalars(select(runs.c.id)).all()
     for run_id in run_ids:
         for saved in list(checkpoints.saver.list({"configurable": {"thread_id": run_id}})):
             _rewrite_checkpoint(checkpoints.saver, saved)
         _rewrite_records(engine, run_id)
-    checkpoints.rename_pending_writes(f"branch:to:{_OLD}", f"branch:to:{_NEW}")
+    for old, new in _NAMES.items():
+        checkpoints.rename_pending_writes(old, new)
 
 
 def _rewrite_records(engine: Engine, run_id: str) -> None:
     with engine.begin() as connection:
         request = connection.execute(select(runs.c.request).filter_by(id=run_id)).scalar_one()
+        request["state"] = _renamed(request["state"])
         if step := request.get("after_step"):
             state = request["state"] | _lifted(request["state"], met=step != "plan")
             request |= {"after_step": _NAMES.get(step, step), "state": state}
-            connection.execute(update(runs).filter_by(id=run_id).values(request=request))
+        connection.execute(update(runs).filter_by(id=run_id).values(request=request))
         for number, event in connection.execute(
             select(events.c.number, events.c.event).filter_by(run=run_id)
         ).all():
@@ -76,4 +80,4 @@ def _lifted(state: dict[str, Any], met: bool) -> dict[str, Any]:
 
 
 def _part(question: str, whole: dict[str, Any]) -> Send:
-    return Send("part", whole | {"plan": whole["plan"] | {"parts": [question]}})
+    return Send("part", _renamed(whole) | {"plan": whole["plan"] | {"parts": [question]}})

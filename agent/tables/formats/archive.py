@@ -5,10 +5,11 @@ import zipfile
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
+from xml.parsers import expat
 from xml.parsers.expat import ExpatError, ParserCreate
 
 from agent.tables import limits
-from agent.tables.formats.ods_extent import check_ods_extent
 from agent.tables.limits import Unreadable
 
 DAMAGED = "is a workbook that is damaged or cut short"
@@ -124,3 +125,37 @@ def _cause(kind: bytes | None, value: bytes | None) -> str | None:
 
 def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:8])))
+
+
+_VALUES = {"office:value-type", "office:value", "office:string-value", "table:formula"}
+_VALUES |= {"office:date-value", "office:time-value", "office:boolean-value"}
+
+
+def check_ods_extent(content: IO[bytes]) -> None:
+    """All sheets count together, since they are loaded together. Blanks past the last value are free."""
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = _Extent().enter
+    parser.ParseFile(content)
+
+
+class _Extent:
+    def __init__(self) -> None:
+        self.earlier_cells = 0
+        self.row = self.column = self.height = self.width = 0
+
+    def enter(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag in ("table:table-cell", "table:covered-table-cell"):
+            self.column += _repeats(attributes.get("table:number-columns-repeated", ""))
+            if not _VALUES.isdisjoint(attributes):
+                self.height, self.width = self.row, max(self.width, self.column)
+                limits.check_cells(self.earlier_cells + self.height * self.width)
+        elif tag == "table:table-row":
+            self.row += _repeats(attributes.get("table:number-rows-repeated", ""))
+            self.column = 0
+        elif tag == "table:table":
+            self.earlier_cells += self.height * self.width
+            self.row = self.height = self.width = 0
+
+
+def _repeats(written: str) -> int:
+    return int(written[:18]) if written.isdecimal() else 1

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 
 from agent.tables import limits
-from agent.tables.cells import TYPED, column_kinds, filled, fit, kind_of
 from agent.tables.formats.ragged import Fitter
 from agent.tables.formats.splitting import Dialect, cut_outside_quotes, halves, split_regular, split_rows
-from agent.tables.formats.text import Text
+from agent.tables.formats.text import TextFile
 from agent.tables.grid import Batch, Grid, OpenEnd, Row, batched
-from agent.tables.header import HEAD_ROWS, Header, find_header
+from agent.tables.layout.cells import TYPED, column_kinds, filled, fit, kind_of
+from agent.tables.layout.header import HEAD_ROWS, Header, find_header
+from agent.tables.layout.sections import MOST_ROWS, find_sections, tell_apart
 from agent.tables.limits import Unreadable
-from agent.tables.notes import Fate, Ledger, plain
-from agent.tables.sections import MOST_ROWS, find_sections, tell_apart
+from agent.tables.notes import RowLog, RowOutcome, plain
 from agent.tables.types import Loss, ReadOptions
 
 BLOCK_BYTES = 8 * 2**20
@@ -23,7 +23,7 @@ _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "p
 _HINT = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 
 
-def read_delimited(text: Text, start: str, given: ReadOptions) -> Iterator[Grid]:
+def read_delimited(text: TextFile, start: str, given: ReadOptions) -> Iterator[Grid]:
     """`start` is the first lines, which have been taken from `text` already."""
     hint = _HINT.match(start)
     start, first_line = (start[hint.end() :], 2) if hint else (start, 1)
@@ -46,8 +46,10 @@ def read_delimited(text: Text, start: str, given: ReadOptions) -> Iterator[Grid]
             for section in sections:
                 header = find_header(section[:HEAD_ROWS], None, first_row=given.first_row)
                 grid, fitter = _grid(header, text, dialect)
-                grid.ledger.add(Fate.TITLE, [1] if hint and section is sections[0] else [])
-                grid.ledger.add(Fate.STRAY_QUOTE, sorted({row.line for row in section} & {*split.irregular}))
+                grid.row_log.add(RowOutcome.TITLE, [1] if hint and section is sections[0] else [])
+                grid.row_log.add(
+                    RowOutcome.STRAY_QUOTE, sorted({row.line for row in section} & {*split.irregular})
+                )
                 grid.batches = batched(fitter.fitted(header.body + section[HEAD_ROWS:]))
                 tell_apart(grid, section, len(sections))
                 yield grid
@@ -55,7 +57,7 @@ def read_delimited(text: Text, start: str, given: ReadOptions) -> Iterator[Grid]
 
     header = find_header(head, given.header_row, first_row=given.first_row)
     grid, fitter = _grid(header, text, dialect, _has_row_names(header, lines))
-    grid.ledger.add(Fate.TITLE, [1] if hint else [])
+    grid.row_log.add(RowOutcome.TITLE, [1] if hint else [])
     if fitter.width == 1 and given.separator and _find_dialect(sample, None).separator in grid.names[0]:
         grid.notes.append(plain("The separator that was set does not split the header: there is one column."))
 
@@ -66,12 +68,12 @@ def read_delimited(text: Text, start: str, given: ReadOptions) -> Iterator[Grid]
     yield grid
 
 
-def _grid(header: Header, text: Text, dialect: Dialect, row_names: bool = False) -> tuple[Grid, Fitter]:
+def _grid(header: Header, text: TextFile, dialect: Dialect, row_names: bool = False) -> tuple[Grid, Fitter]:
     width = _width(header)
     limits.check_columns(width)
     names = ([""] * row_names + header.names() + [""] * width)[:width]
     layout = {"encoding": text.encoding, "separator": dialect.separator}
-    grid = Grid(names, [], Ledger(), notes=text.notes(), layout=layout)
+    grid = Grid(names, [], RowLog(), notes=text.notes(), layout=layout)
     header.describe(grid)
     named = max((len(row.cells) for row in header.rows), default=width)
     if not row_names and width > named and all(filled(row.cells[named:]) for row in header.body[:20]):
@@ -79,7 +81,7 @@ def _grid(header: Header, text: Text, dialect: Dialect, row_names: bool = False)
         grid.notes.append(plain(said, for_model=True))
         grid.losses.append(Loss(text=said))
     kinds = column_kinds([row.cells for row in header.body[:50] if len(row.cells) == width])
-    fitter = Fitter(width, kinds, dialect.separator, grid.ledger)
+    fitter = Fitter(width, kinds, dialect.separator, grid.row_log)
     grid.short_lines = fitter.short
     return grid, fitter
 
@@ -175,7 +177,7 @@ class _Body:
         self.line = line
         self.open_row = b""
 
-    def batches(self, text: Text, start: str, grid: Grid) -> Iterator[Batch]:
+    def batches(self, text: TextFile, start: str, grid: Grid) -> Iterator[Batch]:
         size = BLOCK_BYTES * min(4, 1 + self.fitter.width // 500)
         block = start.encode()
         while more := text.read_lines(size).encode():
@@ -212,7 +214,7 @@ class _Body:
         self.open_row = split.rest.encode()
         limits.check_row(len(self.open_row))
         self.line += block.count(b"\n") - self.open_row.count(b"\n")
-        self.fitter.ledger.add(Fate.STRAY_QUOTE, split.irregular)
+        self.fitter.row_log.add(RowOutcome.STRAY_QUOTE, split.irregular)
         yield from batched(self.fitter.fitted(split.rows))
 
 

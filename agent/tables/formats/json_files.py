@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent.tables import limits
-from agent.tables.first_row import FirstRow, names_a_field
-from agent.tables.formats.text import Text
+from agent.tables.formats.text import TextFile
 from agent.tables.grid import Grid, Row, batched, cell_text
-from agent.tables.header import HEAD_ROWS, find_header
+from agent.tables.layout.first_row import FirstRow, names_a_field
+from agent.tables.layout.header import HEAD_ROWS, find_header
 from agent.tables.limits import Unreadable
 from agent.tables.names import unique
-from agent.tables.notes import Fate, Ledger, listed, plain
-from agent.tables.open_points import open_point
+from agent.tables.notes import RowLog, RowOutcome, listed, open_point, plain
 
 _TOO_DEEP = f"is nested more than {limits.NESTING} levels deep, which is the limit"
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -34,13 +33,13 @@ def looks_like_json(start: str) -> bool:
     return bool(re.match(r'\s*(\{\s*("(\\.|[^"\\])*"\s*:|\})|\[\s*[{\[\]])', start))
 
 
-def read_json(text: Text, start: str, extension: str, first_row: FirstRow | None) -> Iterator[Grid]:
+def read_json(text: TextFile, start: str, extension: str, first_row: FirstRow | None) -> Iterator[Grid]:
     start += text.read(2**22)
     first, _, rest = start.lstrip().partition("\n")
     by_line = extension in ("jsonl", "ndjson") and first.strip() not in ("[", "{") and first[0] != "["
     if by_line or (rest.lstrip().startswith("{") and _parse_line(first) is not None):
-        ledger = Ledger()
-        grids = [_grid(_lines(text, start + text.read_lines(0), ledger), ledger)]
+        row_log = RowLog()
+        grids = [_grid(_lines(text, start + text.read_lines(0), row_log), row_log)]
     else:
         grids = _document(text, start, first_row)
     for grid in grids:
@@ -64,7 +63,7 @@ def _parse_line(line: str) -> dict[str, Any] | None:
     return value if isinstance(value, dict) else None
 
 
-def _lines(text: Text, block: str, ledger: Ledger) -> Records:
+def _lines(text: TextFile, block: str, row_log: RowLog) -> Records:
     number = 0
     while block:
         for line in block.removesuffix("\n").split("\n"):
@@ -72,11 +71,11 @@ def _lines(text: Text, block: str, ledger: Ledger) -> Records:
             if (record := _parse_line(line)) is not None:
                 yield number, record
             else:
-                ledger.add(Fate.BROKEN if line.strip() else Fate.BLANK, [number])
+                row_log.add(RowOutcome.BROKEN if line.strip() else RowOutcome.BLANK, [number])
         block = text.read_lines(2**22)
 
 
-def _document(text: Text, start: str, first_row: FirstRow | None) -> list[Grid]:
+def _document(text: TextFile, start: str, first_row: FirstRow | None) -> list[Grid]:
     parts, size = [start], len(start)
     while part := text.read(2**24):
         parts.append(part)
@@ -103,7 +102,7 @@ def _document(text: Text, start: str, first_row: FirstRow | None) -> list[Grid]:
     )
     grids = []
     for name, each in found or [("", _Found([document], names_guessed=True))]:
-        grids.append(grid := _grid(enumerate(each.records, 1), Ledger("record")))
+        grids.append(grid := _grid(enumerate(each.records, 1), RowLog("record")))
         grid.sheet = name if len(found) > 1 else None
         grid.names_guessed = each.names_guessed or filed
         if each.first_row:
@@ -192,8 +191,8 @@ def _labelled(names: list[str], rows: Iterable[Any]) -> list[dict[str, Any]]:
     return [dict(zip(names, row, strict=False)) for row in rows]
 
 
-def _grid(records: Records, ledger: Ledger) -> Grid:
-    grid = Grid([], [], ledger)
+def _grid(records: Records, row_log: RowLog) -> Grid:
+    grid = Grid([], [], row_log)
     places: dict[tuple[str, ...], int] = {}
     uses: Counter[int] = Counter()  # of each key, in the first records
 

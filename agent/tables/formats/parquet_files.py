@@ -13,8 +13,7 @@ import pyarrow.parquet as pq
 from agent.tables import limits
 from agent.tables.grid import Advance, Batch, Grid, cell_text
 from agent.tables.limits import Unreadable
-from agent.tables.notes import Ledger, Remark, merge_remarks
-from agent.tables.open_points import open_point
+from agent.tables.notes import Remark, RowLog, merge_remarks, open_point
 from agent.tables.types import ReadOptions
 
 _BATCH_BYTES = 2**24
@@ -62,7 +61,7 @@ def read_parquet(path: Path, given: ReadOptions, advance: Advance) -> Iterator[G
                 _Way(at in as_text, field.name in texts, local, _frequency(field))
                 for at, field in enumerate(fields)
             ]
-            grid = Grid(fields.names, _batches(file, ways, advance), Ledger("row"), typed=True)
+            grid = Grid(fields.names, _batches(file, ways, advance), RowLog("row"), typed=True)
             grid.notes = merge_remarks(remarks)
             if several and not given.times:
                 grid.open_points.append(open_point("times", "utc", "local", zones))

@@ -5,20 +5,20 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from agent.tables.cells import TYPED, Kind, filled, fit, is_remark, kind_of
 from agent.tables.grid import Row
-from agent.tables.notes import Fate, Ledger
+from agent.tables.layout.cells import TYPED, CellKind, filled, fit, is_remark, kind_of
+from agent.tables.notes import RowLog, RowOutcome
 
 
 class Fitter:
     """Brings rows to the table's width, and rejects those that can be read in no way or in several."""
 
-    def __init__(self, width: int, kinds: list[Kind], separator: str, ledger: Ledger) -> None:
+    def __init__(self, width: int, kinds: list[CellKind], separator: str, row_log: RowLog) -> None:
         self.width = width
-        self.kinds: list[Kind] = [kinds[at] if at < len(kinds) else "empty" for at in range(width)]
+        self.kinds: list[CellKind] = [kinds[at] if at < len(kinds) else "empty" for at in range(width)]
         self.separator = separator
-        self.ledger = ledger
-        self.short: list[int] = []  # not yet in the ledger: some will turn out to be footers or totals
+        self.row_log = row_log
+        self.short: list[int] = []  # not yet in the row log: some will turn out to be footers or totals
 
     def fitted(self, rows: Iterable[Row]) -> Iterator[Row]:
         for row in rows:
@@ -26,25 +26,25 @@ class Fitter:
             if len(cells) == self.width:
                 yield row
             elif len(inner := self._unwrapped(cells)) == self.width and self._is_in_place(inner):
-                self.ledger.add(Fate.UNWRAPPED, [row.line])
+                self.row_log.add(RowOutcome.UNWRAPPED, [row.line])
                 yield Row(row.line, inner)
             elif len(cells) < self.width:
                 if filled(cells):
                     self.short.append(row.line)
                 yield Row(row.line, cells + [""] * (self.width - len(cells)))
             elif self._splits_a_number(cells):
-                self.ledger.add(Fate.LONG, [row.line])
+                self.row_log.add(RowOutcome.LONG, [row.line])
             elif not filled(cells[self.width :]) and not fit(cells, self.kinds)[1]:
                 yield Row(row.line, cells[: self.width])
             elif self._is_prose(cells):
-                self.ledger.add(Fate.REMARK, [row.line])
+                self.row_log.add(RowOutcome.REMARK, [row.line])
             elif len(readings := self._readings(cells)) == 1:
-                self.ledger.add(readings[0][0], [row.line])
+                self.row_log.add(readings[0][0], [row.line])
                 yield Row(row.line, readings[0][1])
             elif not filled(cells[self.width :]):
                 yield Row(row.line, cells[: self.width])
             else:
-                self.ledger.add(Fate.LONG, [row.line])
+                self.row_log.add(RowOutcome.LONG, [row.line])
 
     def _unwrapped(self, cells: list[str]) -> list[str]:
         """Excel quotes the whole of a line that it had put into one cell, if it holds a quote mark."""
@@ -68,7 +68,7 @@ class Fitter:
         pairs = zip(map(kind_of, cells), self.kinds, strict=True)
         return not fit(cells, self.kinds)[1] and not any(a in TYPED and b == "text" for a, b in pairs)
 
-    def _readings(self, cells: list[str]) -> list[tuple[Fate, list[str]]]:
+    def _readings(self, cells: list[str]) -> list[tuple[RowOutcome, list[str]]]:
         """The ways to lose the extra fields that put every number and date in its column."""
         extra = len(cells) - self.width
         readings = []
@@ -76,7 +76,7 @@ class Fitter:
             parts = cells[at : at + extra + 1]
             if kind == "text" and all(kind_of(part) == "text" for part in parts):
                 joined = (self.separator + " " * (self.separator == ",")).join(parts)
-                readings.append((Fate.REJOINED, [*cells[:at], joined, *cells[at + extra + 1 :]]))
+                readings.append((RowOutcome.REJOINED, [*cells[:at], joined, *cells[at + extra + 1 :]]))
         if self.kinds[-1] in TYPED and all(kind_of(cell) not in TYPED for cell in cells[self.width :]):
-            readings.append((Fate.CLIPPED, cells[: self.width]))
-        return [(fate, cells) for fate, cells in readings if self._is_in_place(cells)]
+            readings.append((RowOutcome.CLIPPED, cells[: self.width]))
+        return [(outcome, cells) for outcome, cells in readings if self._is_in_place(cells)]

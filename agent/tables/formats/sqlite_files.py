@@ -6,10 +6,10 @@ from contextlib import closing
 from pathlib import Path
 
 from agent.tables import limits
-from agent.tables.engine import quoted
 from agent.tables.grid import Advance, Batch, Grid, Row, batched, cell_text
 from agent.tables.limits import Unreadable
-from agent.tables.notes import Ledger, listed, plain
+from agent.tables.notes import RowLog, listed, plain
+from agent.tables.query import quoted
 
 _DAMAGED = "is an SQLite database that is damaged or cut short"
 
@@ -32,7 +32,7 @@ def read_sqlite(path: Path, advance: Advance) -> Iterator[Grid]:
             for done, name in enumerate(tables):
                 advance(done / len(tables))
                 cursor = db.execute(f"SELECT * FROM {quoted(name)}")
-                grid = Grid([each[0] for each in cursor.description], _batches(cursor), Ledger("row"), name)
+                grid = Grid([each[0] for each in cursor.description], _batches(cursor), RowLog("row"), name)
                 if views and not done:
                     grid.notes.append(plain(f"Views and virtual tables are not read: {listed(views)}."))
                 yield grid

@@ -22,7 +22,7 @@ _DETECTION_BYTES = 16 * 2**20
 
 
 @dataclass
-class Text:
+class TextFile:
     """Every kind of line end reads as a newline."""
 
     encoding: str
@@ -60,7 +60,7 @@ def open_bytes(path: Path) -> Iterator[tuple[IO[bytes], io.BufferedIOBase]]:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None, advance: Advance) -> Iterator[Text]:
+def open_text(path: Path, encoding: str | None, advance: Advance) -> Iterator[TextFile]:
     with open_bytes(path) as (file, unpacked):
         encoding = encoding or _detect(unpacked.read(_DETECTION_BYTES))
         unpacked.seek(0)
@@ -68,7 +68,7 @@ def open_text(path: Path, encoding: str | None, advance: Advance) -> Iterator[Te
             stream = io.TextIOWrapper(unpacked, encoding)  # type: ignore[type-var]
         except LookupError as error:
             raise Unreadable(f"cannot be read as '{encoding}', which is not a known encoding") from error
-        yield Text(encoding, stream, file, unpacked, path.stat().st_size, advance)
+        yield TextFile(encoding, stream, file, unpacked, path.stat().st_size, advance)
 
 
 @contextmanager

@@ -8,15 +8,15 @@ from pathlib import Path
 import python_calamine as calamine
 
 from agent.tables import limits
-from agent.tables.cells import filled, kind_of
 from agent.tables.formats.archive import DAMAGED, ENCRYPTED, UNDEFINED, Archive, check_archive
 from agent.tables.formats.durations import as_duration, duration_columns
 from agent.tables.grid import Advance, Emptied, Grid, Row, batched, cell_text
-from agent.tables.header import HEAD_ROWS, find_header
+from agent.tables.layout.cells import filled, kind_of
+from agent.tables.layout.header import HEAD_ROWS, find_header
+from agent.tables.layout.sections import MOST_ROWS, find_sections, tell_apart
 from agent.tables.limits import Unreadable
 from agent.tables.names import is_identifier
-from agent.tables.notes import Ledger, counted, plain
-from agent.tables.sections import MOST_ROWS, find_sections, tell_apart
+from agent.tables.notes import RowLog, counted, plain
 from agent.tables.types import ReadOptions
 
 _XLS_1904 = b"\x22\0\x02\0\x01\0\x0e\0\x02\0"  # the Date1904 record, set, and the start of the next
@@ -115,7 +115,7 @@ def _grid(
     spans = {start: end[1] - start[1] + 1 for start, end in merges if start[0] <= head[-1].line}
     header = find_header(head, header_row, spans, given.first_row)
     names = (header.names() + [""] * sheet.width)[: sheet.width]
-    grid = Grid(names, [], Ledger("row"), sheet=sheet.name)
+    grid = Grid(names, [], RowLog("row"), sheet=sheet.name)
     header.describe(grid)
     grid.batches = batched(_fill_down(chain(header.body, rows), merges, grid))
     return grid

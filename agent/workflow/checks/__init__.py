@@ -22,9 +22,9 @@ from agent.workflow.checks import (
     typed_in,
 )
 from agent.workflow.checks.case import Case
-from agent.workflow.checks.dates import fixed_dates
+from agent.workflow.explain.fixed_dates import fixed_dates
 from agent.workflow.explain.syntax import Program
-from agent.workflow.task import CurableFinding, Task, Trial
+from agent.workflow.task import Attempt, CurableFinding, Task
 
 __all__ = ["fixed_dates", "validate"]
 
@@ -48,13 +48,13 @@ _CHECKS = (
 )
 
 
-def validate(task: Task, trial: Trial) -> list[CurableFinding]:
-    """Faults come first. A trial that had nothing to run keeps the findings that it came with."""
-    if trial.execution is None:
-        return trial.findings
-    case = Case(task, Program(trial.code, task.dataset, trial.execution.queries), trial.execution)
+def validate(task: Task, attempt: Attempt) -> list[CurableFinding]:
+    """Faults come first. An attempt that had nothing to run keeps the findings that it came with."""
+    if attempt.execution is None:
+        return attempt.findings
+    case = Case(task, Program(attempt.code, task.dataset, attempt.execution.queries), attempt.execution)
     findings: dict[str, CurableFinding] = {}
-    for module in _CHECKS if trial.execution.outcome == "ok" else (execution, absent_value):
+    for module in _CHECKS if attempt.execution.outcome == "ok" else (execution, absent_value):
         if (
             module is empty
             and case.execution.result

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz, process, utils
 
-from agent.records import Worded
 from agent.tables.query import holds_value
+from agent.types import Redactable
 from agent.workflow.checks.case import Case, folded
 from agent.workflow.explain.terms import Condition, Value
 from agent.workflow.task import CurableFinding
@@ -75,22 +75,22 @@ def _nearest(value: str, held: list[str]) -> str | None:
     return same or (near[0] if near else None)
 
 
-def _cure(case: Case, test: Condition, value: Value, near: str | None) -> Worded:
+def _cure(case: Case, test: Condition, value: Value, near: str | None) -> Redactable:
     name, kind = test.column.name, case.program.known[test.column.name].type
     if kind != "text":
-        return Worded.public(
+        return Redactable.public(
             f"{name!r} holds {'True and False' if kind == 'boolean' else 'numbers'}, not text."
         )
     search = f"\"{name}\" ILIKE '%…%'" if test.in_sql else f"[{name!r}].str.contains('…', case=False)"
     private = f"Search {name!r} without regard to case: {search}."
     if near is not None and not test.column.tidied and (test.operator != "==" or len(near) <= 100):
-        return Worded(text=f"In {name!r} it is spelt {clipped(near, 100)!r}.", private=private)
+        return Redactable(text=f"In {name!r} it is spelt {clipped(near, 100)!r}.", private=private)
     anywhere = replace(test, operator="contains", ignores_case=True)
     held = case.values_of(name) or []
     if held and len(str(value)) > 2 and _holds(case, anywhere, str(value)):
         within = [clipped(each, 60) for each in held if folded(value) in each.casefold()][:3]
         if within:
-            return Worded(text=f"{name!r} holds {listed(within)}. {private}", private=private)
+            return Redactable(text=f"{name!r} holds {listed(within)}. {private}", private=private)
     values = listed(clipped(each, 40) for each in held[:10])
     text = f"{name!r} holds {values}. Use the one that means {value!r}; if none does, keep the code as it is."
-    return Worded(text=text if held else private, private=private)
+    return Redactable(text=text if held else private, private=private)

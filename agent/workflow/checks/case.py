@@ -7,9 +7,9 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from agent.records import Worded
 from agent.tables.query import distinct_values
 from agent.tables.types import Column, Table
+from agent.types import Redactable
 from agent.workflow.explain.filters import conditions_of
 from agent.workflow.explain.syntax import Program
 from agent.workflow.explain.terms import Condition
@@ -94,17 +94,17 @@ class Case:
         lists = [distinct_values(table, name) for table, column in self.homes(name) if column.type == "text"]
         return None if None in lists else list(dict.fromkeys(value for each in lists for value in each or []))
 
-    def fault(self, check: str, message: Message, cure: Worded | str) -> CurableFinding:
+    def fault(self, check: str, message: Message, cure: Redactable | str) -> CurableFinding:
         return self._finding(check, "fault", message, cure)
 
-    def doubt(self, check: str, message: Message, cure: Worded | str = "") -> CurableFinding:
+    def doubt(self, check: str, message: Message, cure: Redactable | str = "") -> CurableFinding:
         """With no cure, it is only shown: another attempt could not help."""
         return self._finding(check, "doubt", message, cure)
 
     def _finding(
-        self, check: str, severity: Literal["fault", "doubt"], message: Message, cure: Worded | str
+        self, check: str, severity: Literal["fault", "doubt"], message: Message, cure: Redactable | str
     ) -> CurableFinding:
         """A cure given as a plain string must hold no value from the data."""
-        worded = Worded.public(cure) if isinstance(cure, str) else cure
+        worded = Redactable.public(cure) if isinstance(cure, str) else cure
         text = message[is_chinese(self.task.question)]
         return CurableFinding(check=check, severity=severity, message=text, cure=worded)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agent.records import Worded
+from agent.types import Redactable
 from agent.workflow.checks.case import Case
 from agent.workflow.explain.syntax import called, receiver
 from agent.workflow.task import CurableFinding
@@ -24,7 +24,7 @@ def check(case: Case) -> Iterator[CurableFinding]:
             f"{lost.name or '某列'} 中有 {lost.count:,} 个值无法转换，未计入结果，例如 {examples}。",
         )
         column = repr(lost.name) if lost.name in case.program.known else "a column"
-        cure = Worded(
+        cure = Redactable(
             text=f"Converting {column} loses values such as {listed(lost.examples)}. {_CURE}",
             private=f"Converting {column} loses values that have signs, separators or units. {_CURE}",
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rapidfuzz import fuzz, process, utils
 from sqlglot import exp
 
-from agent.records import Worded
+from agent.types import Redactable
 from agent.workflow.checks import cures
 from agent.workflow.checks.case import Case
 from agent.workflow.explain.sql import Sql
@@ -59,7 +59,7 @@ def check(case: Case) -> Iterator[CurableFinding]:
     # A query may have been built from the data, so advice on it is private only if the code spells it out.
     is_safe = not queries or queries[-1].text in case.program.strings
     private = f"{place} fails.\n{advice if is_safe else 'Write the query as one plain string.'}"
-    cure = Worded(text=f"{place} fails with {error}\n{advice}", private=private)
+    cure = Redactable(text=f"{place} fails with {error}\n{advice}", private=private)
     where = (f" at line {failure.line}", f"在第 {failure.line} 行") if line else ("", "")
     message = (f"The code failed{where[0]}: {error}", f"代码{where[1]}出错：{error}")
     if failure.type == "KeyError":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agent.records import Worded
+from agent.types import Redactable
 from agent.workflow.checks.case import Case, folded
 from agent.workflow.task import CurableFinding
 from agent.workflow.wording import clipped, listed
@@ -25,5 +25,5 @@ def check(case: Case) -> Iterator[CurableFinding]:
             )
             tidied = f'lower(trim("{name}"))' if test.in_sql else f"[{name!r}].str.strip().str.lower()"
             cure = f"Compare {tidied} with lower-case text."
-            worded = Worded(text=f"{name!r} also holds {listed(missed)}. {cure}", private=cure)
+            worded = Redactable(text=f"{name!r} also holds {listed(missed)}. {cure}", private=cure)
             yield case.doubt("other_spelling", message, worded)

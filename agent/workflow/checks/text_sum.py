@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agent.records import Worded
+from agent.types import Redactable
 from agent.workflow.checks.case import Case
 from agent.workflow.task import CurableFinding
 from agent.workflow.wording import listed
@@ -21,7 +21,7 @@ def check(case: Case) -> Iterator[CurableFinding]:
         )
         column = repr(summed.name) if summed.name in case.program.known else "That column"
         cure = _CURE if is_alone else "Add up only the columns that hold numbers."
-        worded = Worded(
+        worded = Redactable(
             text=f"{column} is text, such as {listed(summed.examples)}. {cure}",
             private=f"{column} is text. {cure}",
         )

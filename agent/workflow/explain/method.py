@@ -3,13 +3,13 @@
 import ast
 from collections.abc import Callable, Iterator
 
-from agent.records import MethodLine
+from agent.types import MethodLine
 from agent.workflow.explain.filters import condition_of, query_of
 from agent.workflow.explain.phrasing import STATISTICS, Line, Phrases
-from agent.workflow.explain.sql_method import SqlAccount
+from agent.workflow.explain.sql_method import SqlMethod
 from agent.workflow.explain.syntax import Program, called, parse, period_of, receiver
 from agent.workflow.explain.terms import ColumnUse
-from agent.workflow.task import Task, Trial
+from agent.workflow.task import Attempt, Task
 from agent.workflow.wording import clipped, is_chinese
 from sandbox.contract import Execution, Step
 
@@ -27,19 +27,19 @@ _COMPARED: dict[type, str] = {
 }
 
 
-def describe(task: Task, trial: Trial) -> list[MethodLine]:
-    if trial.execution is None:
+def describe(task: Task, attempt: Attempt) -> list[MethodLine]:
+    if attempt.execution is None:
         return []
     try:
-        return _Account(task, trial.code, trial.execution).in_full()
+        return _Account(task, attempt.code, attempt.execution).in_full()
     except RecursionError:  # an expression too deeply nested to put in words
         return []
 
 
-def reading(task: Task, trial: Trial) -> str:
+def reading(task: Task, attempt: Attempt) -> str:
     """One line without counts, by which two calculations can be told apart. Empty if nothing can be told."""
     try:
-        return _Account(task, trial.code, trial.execution or Execution(outcome="ok")).in_brief()
+        return _Account(task, attempt.code, attempt.execution or Execution(outcome="ok")).in_brief()
     except RecursionError:
         return ""
 
@@ -91,7 +91,7 @@ class _Account:
         placed += [(step.line, self._step(n, step)) for n, step in steps.items() if step.query is None]
         for number, query in enumerate(self.program.queries):
             own = {n: step for n, step in steps.items() if step.query == number}
-            placed += [(query.line, line) for line in SqlAccount(query, own, self.phrases).lines()]
+            placed += [(query.line, line) for line in SqlMethod(query, own, self.phrases).lines()]
         told = [*self._tests(), *self._calculations(), *self._ratios(), *self._last_arithmetic()]
         placed += [(number, Line(text)) for number, text in told]
         unique: dict[tuple[int, str], Line] = {}

@@ -17,7 +17,7 @@ _STATISTICS = {
 }
 
 
-class SqlAccount:
+class SqlMethod:
     def __init__(self, query: Sql, steps: dict[int, Step], phrases: Phrases) -> None:
         """`steps` are this query's, by their place in the run."""
         self._query, self._steps, self._phrases = query, dict(steps), phrases

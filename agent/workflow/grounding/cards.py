@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from agent.records import Privacy
 from agent.tables.periods import MONTHS_IN, Span
 from agent.tables.types import Column, Table
+from agent.types import Privacy
 from agent.workflow.grounding.matches import ColumnName, concerned_columns
 from agent.workflow.grounding.survey import survey
 from agent.workflow.task import Task, require_known_names

@@ -4,14 +4,14 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 
-from agent.models.types import Message
+from agent.models.types import ChatMessage
 
 
 @cache
-def worked_examples() -> list[Message]:
+def worked_examples() -> list[ChatMessage]:
     """The same for every question and for both calculations, so that a server reads them only once."""
     source = tomllib.loads(files("agent.workflow").joinpath("prompts/examples.toml").read_text("utf-8"))
-    messages: list[Message] = []
+    messages: list[ChatMessage] = []
     for example in source["example"]:
         card = [] if messages else [source["card"].strip(), ""]
         facts = [f"Found: {fact}" for fact in example.get("found", [])]

@@ -8,9 +8,9 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz, process
 
-from agent.records import Privacy, Worded
 from agent.tables.query import distinct_values
 from agent.tables.types import Table
+from agent.types import Privacy, Redactable
 from agent.workflow.grounding.survey import survey
 from agent.workflow.task import Task
 from agent.workflow.wording import clipped
@@ -40,7 +40,7 @@ class _Match:
     part: str = ""  # set where the phrase is only a part of the value
 
 
-def value_facts(task: Task) -> list[Worded]:
+def value_facts(task: Task) -> list[Redactable]:
     several = len(task.dataset.tables) > 1
     facts = []
     for match in _value_matches(task)[:_SHOWN]:
@@ -48,7 +48,9 @@ def value_facts(task: Task) -> list[Worded]:
         place = f'"{table}"."{column}"' if several else f'"{column}"'
         value = repr(clipped(match.value, 200))
         held = f"{match.part!r} inside longer values, such as {value}" if match.part else value
-        facts.append(Worded(text=f"{place} holds {held}" + " inside its lists" * match.listed, private=""))
+        facts.append(
+            Redactable(text=f"{place} holds {held}" + " inside its lists" * match.listed, private="")
+        )
     return facts
 
 

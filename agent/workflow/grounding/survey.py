@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import combinations
 from typing import TYPE_CHECKING
 
-from agent.tables.engine import connect, quoted, scan
+from agent.tables.query import connect, quoted, scan
 from agent.tables.types import Column, Table
 
 if TYPE_CHECKING:

@@ -1,0 +1,36 @@
+"""How files were read, as other programs see it. It names no path of the host's."""
+
+from pydantic import BaseModel, JsonValue
+
+from agent.tables.types import ColumnType, Dataset
+
+
+class ColumnProfile(BaseModel):
+    name: str
+    type: ColumnType
+    unit: str | None
+    missing: int
+    distinct: int
+    minimum: JsonValue
+    maximum: JsonValue
+    values: list[JsonValue]
+
+
+class TableProfile(BaseModel):
+    name: str
+    file: str
+    sheet: str | None
+    rows: int
+    columns: list[ColumnProfile]
+    notes: list[str]
+
+
+class DatasetProfile(BaseModel):
+    tables: list[TableProfile]
+
+    @staticmethod
+    def of(dataset: Dataset) -> "DatasetProfile":
+        tables = [
+            table.model_dump() | {"notes": [note.text for note in table.notes]} for table in dataset.tables
+        ]
+        return DatasetProfile.model_validate({"tables": tables})

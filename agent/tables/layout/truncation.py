@@ -1,0 +1,42 @@
+"""Whether a text file that ends with no line end was cut off. Many whole files end so too."""
+
+import re
+
+from agent.tables.grid import Grid
+from agent.tables.layout.scan import Scan
+from agent.tables.spool import Spool
+from agent.tables.values.dates import date_shape
+from agent.tables.values.numbers import number_shape
+from agent.tables.values.shapes import is_placeholder, shape_of
+
+
+def cut_line(grid: Grid, spool: Spool, survey: Scan) -> int | None:
+    """The last row's line, if it lacks fields or its last value stops short of all the others."""
+    [row] = spool.tail(1)
+    if grid.open_end is None or row.line != grid.open_end.line:
+        return None
+    if row.line in grid.short_lines[-1:]:
+        return row.line if len(grid.short_lines) * 2 <= spool.rows else None
+    if grid.open_end.in_quotes:
+        return row.line
+    last, census = shape_of(row.cells[-1]), survey.censuses[-1]
+    if not census or census[last] != 1 or is_placeholder(last) or census.total() < 3:
+        return None
+    others = [shape for shape in census if shape != last and not is_placeholder(shape)]
+    if not others or not re.search(r"\d", last):
+        return None
+    if all(map(date_shape, others)):
+        return None if date_shape(last) else row.line
+    if not all(map(number_shape, others)):
+        return None
+    decimals = {_decimals(shape) for shape in others}
+    if decimals == {0}:
+        stops_short = len(last) < min(map(len, others)) > 2
+    else:
+        stops_short = len(decimals) == 1 and _decimals(last) < min(decimals)
+    return row.line if stops_short or last.endswith((".", ",")) else None
+
+
+def _decimals(shape: str) -> int:
+    found = re.search(r"[.,](\d+)\D*$", shape)
+    return len(found[1]) if found else 0

@@ -1,0 +1,93 @@
+"""The answer first, then its doubts, its result and charts, and the grounds that it stands on."""
+
+from base64 import b64encode
+from pathlib import Path
+
+import streamlit as st
+
+from agent.report.language import language_of
+from agent.report.results import lone_value, sections
+from agent.report.text import escape
+from agent.store.run_record import RunRecord
+from agent.types import MethodLine
+from agent.ui.chat.cross_check import show_cross_check, show_readings
+from agent.ui.chat.results import is_slim, show_sections
+from agent.ui.problems import guarded
+from agent.ui.sessions import workspace_of
+from agent.ui.text import bullets, counted
+
+CHART_WIDTH = 640
+
+
+def show_answer(run: RunRecord) -> None:
+    answer, words = run.answer, language_of(run.answer.question)
+    st.container(key=f"prose-{answer.id}").markdown(run.prose)
+    if run.settled:
+        show_cross_check(run)
+    if answer.doubts:
+        with st.container(key=f"doubts-{answer.id}"):
+            st.warning(f"**{words.doubts}**\n\n{bullets(answer.doubts)}", icon=":material/warning:")
+    _show_result(run)
+    if answer.truncated:
+        whole = f" of {run.result_rows:,}" if run.result_rows else ""
+        st.caption(
+            f"Only the first rows{whole} are shown, and a click on a heading sorts only those. "
+            "Export to Excel or CSV for all of them."
+        )
+    show_readings(run)
+    if answer.assumptions:
+        with st.container(key=f"small-assumptions-{answer.id}"):
+            st.markdown(f"**{words.assumptions}**\n\n{bullets(answer.assumptions)}")
+
+
+def _show_result(run: RunRecord) -> None:
+    answer = run.answer
+    # The prose of a lone value says it already.
+    lone = lone_value(answer.result, answer.truncated)
+    shown = answer.result is not None and not (lone and run.prose)
+    parts = ([lone] if lone else sections(answer.result)) if shown else []
+    charts = [chart for chart in map(Path, answer.charts) if chart.exists()]
+    if not parts and not charts:
+        return
+    if charts and is_slim(parts):
+        tables, pictures = st.columns([5, 9])
+    else:
+        pictures, tables = st.container(), st.container()
+    if parts:
+        with tables:
+            show_sections(parts)
+    for chart in charts:
+        frame = pictures.container(width=CHART_WIDTH)
+        # Given a path, Streamlit would serve the chart to whoever has its address.
+        inline = f"data:image/png;base64,{b64encode(chart.read_bytes()).decode()}"
+        frame.image(inline, width="stretch", alt=f"Chart for: {answer.question}")
+
+
+def show_grounds(run: RunRecord, expanded: bool) -> None:
+    answer, words = run.answer, language_of(run.answer.question)
+    with st.container(key=f"small-grounds-{answer.id}", gap="xsmall"):
+        if answer.method:
+            method = st.expander(words.method, expanded, type="compact")
+            with method, st.container(key=f"method-{answer.id}", gap="xxsmall"):
+                for place, line in enumerate(answer.method):
+                    _show_method_line(answer.id, place, line)
+        if answer.notes:
+            with st.expander(f"{words.notes} ({len(answer.notes)})", type="compact"):
+                st.markdown(bullets(answer.notes))
+
+
+def _show_method_line(run_id: str, place: int, line: MethodLine) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(escape(line.text), width="content")
+        if line.step is None or not st.toggle("See these rows", key=f"rows-{run_id}-{place}"):
+            return
+    with guarded():
+        key = f"rows-after-{run_id}-{line.step}"
+        if key not in st.session_state:
+            with st.spinner("Running the code up to this step"):
+                st.session_state[key] = workspace_of(st.context.cookies).runs.rows_after(run_id, line.step)
+        rows = st.session_state[key]
+        if rows.value:
+            show_sections(sections(rows.value))
+        count = counted(rows.rows or 0, "row")
+        st.caption(f"The first {len(rows.value):,} of {count}." if rows.truncated else f"{count}.")

@@ -1,0 +1,167 @@
+"""The steps that every question takes. Each changes the state that it is given."""
+
+from langgraph.types import interrupt
+
+from agent.errors import Cancelled
+from agent.models.types import ModelError
+from agent.report.compose import assemble
+from agent.report.text import sanitize
+from agent.types import Event, Pending, Redactable
+from agent.workflow import other_readings
+from agent.workflow.attempts import check_attempt, only_warn, run_attempt
+from agent.workflow.context import Context
+from agent.workflow.gateway import BudgetSpent
+from agent.workflow.generation.prompting import CodeRequest, next_reply, no_code, small_request
+from agent.workflow.generation.replies import stated_assumptions
+from agent.workflow.generation.write_up import NotRevised, write_prose
+from agent.workflow.grounding.survey import survey
+from agent.workflow.nodes import cross_check
+from agent.workflow.nodes.look_and_ask import may_ask, may_look
+from agent.workflow.state import Decision, State, Verdict
+from agent.workflow.task import Attempt, CurableFinding
+from agent.workflow.verdict import reach_verdict
+from agent.workflow.wording import too_large
+from sandbox.contract import SandboxError
+
+
+def ground(state: State, context: Context) -> None:
+    """The facts are derived from the tables, and remembered, so they stay out of the stored format."""
+    state.rejected = False
+    if not state.user_code and context.gateway.privacy != "strict":
+        for table in context.asked.dataset.tables:
+            survey(table)
+
+
+def generate(state: State, context: Context) -> None:
+    first, state.words, state.rejected = state.calculation == "first", "", False
+    try:
+        state.small_model = context.gateway.model.profile.small
+        code_request = _first_request(state, context) if first else cross_check.code_request(state, context)
+        parsed, followed = next_reply(context, context.task(state), code_request)
+    except ModelError as error:
+        if not isinstance(error, BudgetSpent) and state.best("first") is None:
+            raise
+        state.stopped = str(error)
+        return
+    if first:
+        state.user_code, state.followed = False, followed
+    if not isinstance(parsed, Attempt) and parsed.kind == "words" and first and not code_request.words_answer:
+        parsed = no_code(parsed.text)
+    if isinstance(parsed, Attempt):
+        state.attempts.append(parsed.model_copy(update={"calculation": state.calculation}))
+        context.emit(Event(kind="code", text=parsed.code))
+    elif parsed.kind == "look":
+        state.look = parsed.text
+    elif parsed.kind == "ask":
+        state.question_back = parsed.text
+    else:
+        state.words = parsed.text
+
+
+def _first_request(state: State, context: Context) -> CodeRequest:
+    profile, attempts = context.gateway.model.profile, state.attempts_of()
+    if profile.small:
+        # A small model seldom mends its own pandas, and often gets the same thing right in SQL.
+        failed = any(attempt.code and not attempt.usable for attempt in attempts)
+        return small_request(attempts, "SQL" if failed or too_large(context.asked) else "pandas")
+    allowed = profile.looks * (2 if state.options.effort == "thorough" else 1)
+    return CodeRequest(
+        attempts,
+        looks_left=max(allowed - state.looked, 0) if may_look(state, context) else None,
+        may_ask=may_ask(state),
+        words_answer=True,
+    )
+
+
+def review(state: State, context: Context) -> None:
+    attempt = state.attempts[-1]
+    decision = Decision(**interrupt(Pending(kind="review", text=attempt.code).model_dump()))
+    if decision.stop:
+        state.attempts.pop()
+        state.stopped = cross_check.STOPPED
+    elif decision.reply is not None:
+        # A comment is part of the question, so it outdates a result that was being checked too.
+        state.attempts = [] if state.checking else state.attempts[:-1]
+        state.guidance.append(decision.reply)
+        state.calculation, state.chosen, state.rejected, state.user_code = "first", None, True, False
+        state.verdict, state.turned_down, state.edited = Verdict(), attempt.code, False
+    elif decision.code not in (None, attempt.code):
+        state.attempts[-1] = attempt.model_copy(update={"code": decision.code})
+        state.outdated += stated_assumptions(attempt.code) * (not state.checking)
+        state.user_code = state.user_code or not state.checking
+        state.edited = not state.checking
+
+
+def execute(state: State, context: Context) -> None:
+    try:
+        state.attempts[-1] = run_attempt(context, state.attempts[-1])
+    except SandboxError as error:
+        if not state.checking:
+            raise
+        state.stopped = str(error)
+
+
+def validate(state: State, context: Context) -> None:
+    attempt = state.attempts[-1]
+    if state.options.checks:
+        attempt = check_attempt(context.task(state), attempt)
+    if state.user_code and not state.checking:
+        attempt = only_warn(attempt)
+    if state.options.unattended:
+        attempt.findings += [
+            CurableFinding(check="reading", severity="fault", message=lost, cure=Redactable.public(""))
+            for lost in other_readings.losses(context.asked, attempt)
+        ]
+    context.emit(Event(kind="attempt", data=attempt.summary().model_dump()))
+    state.attempts[-1] = attempt
+    if state.edited and not attempt.usable:  # it goes back to its author, not to the model
+        state.attempts.append(Attempt(code=attempt.code))
+
+
+def settle(state: State, context: Context) -> None:
+    if state.pick is not None and state.comparison:
+        state.chosen, state.comparison.picked = state.comparison.rivals[state.pick], True
+        state.pick = state.prose = None
+    elif state.calculation == "first":
+        state.chosen = state.best()
+    if state.chosen is None and state.words:
+        state.prose = sanitize(state.words)
+        context.emit(Event(kind="sentence", text=state.prose))
+    if state.chosen is not None and (attempt := state.attempts[state.chosen]).ambiguities is None:
+        attempt.ambiguities = other_readings.ambiguities(context, attempt)
+    state.verdict = reach_verdict(state, context)
+
+
+def report(state: State, context: Context) -> None:
+    assert state.chosen is not None
+    attempt, question = state.attempts[state.chosen], context.asked.question
+    result, comment, state.comment, state.unrevised = attempt.result, state.comment, "", ""
+    plain = assemble(question, result.value, result.truncated, result.rows) if result else ""
+    if result is None or not state.options.uses_model:
+        context.emit(Event(kind="sentence", text=plain))
+        state.prose = plain
+        return
+    shown: list[str] = []
+
+    def show(sentence: str) -> None:
+        shown.append(sentence)
+        context.emit(Event(kind="sentence", text=sentence))
+
+    try:
+        state.prose = write_prose(
+            context.gateway,
+            question=" ".join([question, *state.guidance]),
+            result=result,
+            code=attempt.code,
+            assumptions=state.verdict.assumptions,
+            notes=context.asked.dataset_notes(),
+            on_sentence=show,
+            previous=state.prose if comment else None,
+            comment=comment or None,
+        )
+        state.revisions += bool(comment)
+    except NotRevised as reason:
+        state.unrevised = str(reason)
+    except Cancelled:
+        # What is already checked and shown stays, the result and the first sentences alike.
+        state.prose = state.prose or "".join(shown).strip() or plain

@@ -1,0 +1,249 @@
+"""One user's conversations and their files."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from agent.errors import BusyError, InputError
+from agent.samples import samples
+from agent.store.conversations import ConversationRow
+from agent.store.disk import DiskFullError, naming_full_disk
+from agent.store.run_record import with_paths
+from agent.tables.options import split
+from agent.tables.types import Dataset, ReadOptions, Source
+from agent.types import Progress
+from agent.workspace.data.databases import Snapshot
+from agent.workspace.data.originals import Originals
+from agent.workspace.inputs import check_text
+from agent.workspace.quota import Quota
+from agent.workspace.runs.executor import Executor
+from agent.workspace.services import Services, table_files
+from agent.workspace.types import Conversation, ConversationSummary, File, Upload
+
+
+class Conversations:
+    def __init__(self, services: Services, executor: Executor, owner: str, quota: Quota | None) -> None:
+        self._services, self._executor, self._owner, self._quota = services, executor, owner, quota
+        self._store, self._files = services.conversations, services.files
+
+    def create(
+        self, files: Sequence[File], progress: Progress | None = None, *, keep_good: bool = False
+    ) -> Conversation:
+        conversation_id = self._store.create(self._owner)
+        try:
+            return self.add_files(conversation_id, files, progress, keep_good=keep_good)
+        except BaseException:
+            with suppress(DiskFullError):  # it holds nothing, and is not listed
+                self._store.delete(conversation_id)
+            raise
+
+    def get(self, conversation_id: str) -> Conversation:
+        row = self._store.get(self._owner, conversation_id)
+        return Conversation(
+            **_summary(row.id, row.title, row.updated, row.sources).model_dump(),
+            sources=self._sources(row),
+            dataset=self._dataset(row),
+        )
+
+    def search(self, text: str = "") -> list[ConversationSummary]:
+        """Those whose title, files and questions hold every word of the text, the latest first."""
+        words, asked = text.casefold().split(), defaultdict(list)
+        for run in self._services.runs.summaries(owner=self._owner) if words else []:
+            asked[run.conversation].append(run.question)
+        return [
+            found
+            for found in (_summary(*row) for row in self._store.of(self._owner))
+            if all(
+                word in " ".join([found.title, *found.files, *asked[found.id]]).casefold() for word in words
+            )
+        ]
+
+    def add_files(
+        self,
+        conversation_id: str,
+        files: Sequence[File],
+        progress: Progress | None = None,
+        *,
+        keep_good: bool = False,
+    ) -> Conversation:
+        """A file with the name of an earlier one takes its place and the user's overrules for it.
+
+        Earlier answers keep the data they had. With `keep_good`, bad files are an error only if all are bad.
+        """
+        _require_some(files)
+        with self._changing(conversation_id) as (row, originals):
+            sources, origins = self._sources(row), list(row.opened_from)
+            places = {source.name: place for place, source in enumerate(sources)}
+            replaced, refused = [], []
+            for file in files:
+                place = places.get(file.name)
+                try:
+                    self._admit(file)
+                    with naming_full_disk(self._files.home):  # which is no fault of this file
+                        earlier = None if place is None else sources[place]
+                        source = self._read_alone(originals.keep(file), earlier, progress)
+                except InputError as error:
+                    if not keep_good:
+                        raise
+                    refused.append(str(error))
+                    continue
+                origins.append(_origin(file))
+                if place is None:
+                    sources.append(source)
+                else:
+                    sources[places.pop(file.name)] = source
+                    replaced.append(file.name)
+            if len(refused) == len(files):
+                raise InputError(" ".join(refused))
+            row = replace(row, opened_from=list(dict.fromkeys(origins)))
+            conversation = self._read(row, sources, originals, progress)
+        return conversation.model_copy(update={"replaced": replaced, "refused": refused})
+
+    def remove_file(self, conversation_id: str, file: int, progress: Progress | None = None) -> Conversation:
+        """Take out one of `sources`. Earlier answers keep the data they had."""
+        with self._changing(conversation_id) as (row, originals):
+            sources = self._sources(row)
+            removed = sources.pop(_place(file, sources))
+            if not sources:
+                raise InputError(
+                    f"{removed.name} is this conversation's only file. "
+                    "Add another first, or delete the conversation."
+                )
+            return self._read(row, sources, originals, progress)
+
+    def set_options(
+        self, conversation_id: str, file: int, options: ReadOptions, progress: Progress | None = None
+    ) -> Conversation:
+        """Read one of `sources` again, as the user says."""
+        with self._changing(conversation_id) as (row, originals):
+            sources = self._sources(row)
+            sources[_place(file, sources)].options = options
+            sources[file] = originals.keep(sources[file])
+            return self._read(row, sources, originals, progress)
+
+    def opened_from(self, conversation_id: str) -> list[Path | None]:
+        """Where each file that it has ever had lay, with links resolved; None for an upload or a snapshot."""
+        paths = self._store.get(self._owner, conversation_id).opened_from
+        return [Path(path) if path else None for path in paths]
+
+    def inspect(self, files: Sequence[Source], progress: Progress | None = None) -> Dataset:
+        """Nothing of the files is kept, so the tables' paths lead nowhere."""
+        _require_some(files)
+        with self._services.sweeper.reading() as scratch:
+            return self._tables_of([Originals(self._files, scratch).whole(file) for file in files], progress)
+
+    def warm(self, conversation: Conversation) -> None:
+        """Start its sandbox while the user types."""
+        self._executor.warm(conversation.id, table_files(conversation.dataset))
+
+    def rename(self, conversation_id: str, title: str) -> None:
+        self._store.touch(self._store.get(self._owner, conversation_id).id, check_text(title, "title", 200))
+
+    def delete(self, conversation_id: str) -> None:
+        """With its runs, checkpoints and charts, and the uploads that no other conversation holds."""
+        row = self._store.get(self._owner, conversation_id)
+        self._services.stop_runs_in(row.id)
+        self._services.sandboxes.release(row.id)
+        self._services.sweeper.delete(row.id)
+
+    @contextmanager
+    def _changing(self, conversation_id: str) -> Iterator[tuple[ConversationRow, Originals]]:
+        with self._services.sweeper.reading() as scratch:
+            row = self._store.get(self._owner, conversation_id)
+            if self._quota:
+                self._quota.spend_request()
+            yield row, Originals(self._files, scratch)
+
+    def _admit(self, file: File) -> None:
+        if self._quota is None:
+            return
+        if isinstance(file, Upload):
+            self._quota.check_size(file.name, file.content.seek(0, os.SEEK_END))
+            file.content.seek(0)
+        elif not (isinstance(file, Snapshot) or any(file.path in sample.paths for sample in samples())):
+            raise InputError("A shared server opens no file by its path. Upload the file.")
+
+    def _read_alone(self, source: Source, earlier: Source | None, progress: Progress | None) -> Source:
+        """So that an error is this file's own. It comes back with those of `earlier`'s overrules that fit."""
+
+        def columns(options: ReadOptions) -> set[str]:
+            dataset = self._tables_of([source.model_copy(update={"options": options})], progress)
+            return {column.name for table in dataset.tables for column in table.columns}
+
+        overrules = split(earlier.options)[0] if earlier else ReadOptions()
+        try:
+            columns(_inherit(source.options, overrules))
+        except InputError:
+            if not (types := overrules.column_types):
+                raise
+            overrules.column_types = {}
+            present = columns(_inherit(source.options, overrules))
+            overrules.column_types = {name: kind for name, kind in types.items() if name in present}
+            columns(_inherit(source.options, overrules))
+        return source.model_copy(update={"options": _inherit(source.options, overrules)})
+
+    def _tables_of(self, sources: Sequence[Source], progress: Progress | None) -> Dataset:
+        from agent.tables.reader import read_dataset
+
+        return read_dataset(sources, self._files.tables, progress)
+
+    def _read(
+        self, row: ConversationRow, sources: list[Source], originals: Originals, progress: Progress | None
+    ) -> Conversation:
+        before = self._dataset(row)
+        sources = [kept for source in sources for kept in originals.as_read(source, before)]
+        dataset = self._tables_of(sources, progress)
+        needed = [*(source.path for source in sources), *(table.path.parent for table in dataset.tables)]
+        stored = [
+            source.model_dump(mode="json") | {"path": self._files.relative(source.path).as_posix()}
+            for source in sources
+        ]
+        tables = with_paths(dataset, self._files.relative).model_dump(mode="json")
+        held = [path.relative_to(self._files.home).as_posix() for path in needed]
+        if not self._store.set_files(row, stored, tables, held):
+            raise BusyError("These files were changed elsewhere just now. Please try again.")
+        return self.get(row.id)
+
+    def _dataset(self, row: ConversationRow) -> Dataset:
+        return with_paths(Dataset.model_validate(row.dataset), self._files.home.joinpath)
+
+    def _sources(self, row: ConversationRow) -> list[Source]:
+        return [
+            (Snapshot if "selection" in source else Source)(
+                **source | {"path": self._files.home / source["path"]}
+            )
+            for source in row.sources
+        ]
+
+
+def _inherit(options: ReadOptions, overrules: ReadOptions) -> ReadOptions:
+    """What the user says of this file comes first, then what they said of the one that it replaces."""
+    if overrules == ReadOptions():
+        return options
+    earlier, now = (each.model_dump(exclude_none=True) for each in (overrules, split(options)[0]))
+    return ReadOptions(**earlier | now | {"column_types": earlier["column_types"] | now["column_types"]})
+
+
+def _place(file: int, sources: list[Source]) -> int:
+    if not 0 <= file < len(sources):
+        raise InputError("That file is no longer in this conversation.")
+    return file
+
+
+def _origin(file: File) -> str | None:
+    return None if isinstance(file, Upload | Snapshot) else os.path.realpath(file.path.expanduser())
+
+
+def _summary(id: str, title: str, updated: float, sources: list[dict[str, str]]) -> ConversationSummary:
+    files = [source["name"] for source in sources]
+    when = datetime.fromtimestamp(updated, UTC)
+    return ConversationSummary(id=id, title=title or ", ".join(files), updated=when, files=files)
+
+
+def _require_some(files: Sequence[File]) -> None:
+    if not files:
+        raise InputError("Give at least one file.")

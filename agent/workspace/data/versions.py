@@ -1,0 +1,48 @@
+"""Which versions of its files an answer used, and whether they have changed since."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from agent.errors import InputError
+from agent.tables.options import split
+from agent.tables.types import Dataset, ReadOptions, Source, Table
+from agent.workflow.task import Ambiguity
+from agent.workspace.types import Conversation
+
+Stored = dict[str, Any]
+
+
+def describe_files(sources: list[Stored]) -> dict[str, str]:
+    """For each stored source, by its name: which version of it this is, and what the user said of it."""
+    described = {}
+    for source in sources:
+        name, path = source["name"], Path(source["path"])
+        version = "read in place" if path.is_absolute() else f"version {path.name[:8]}"
+        given = split(ReadOptions.model_validate(source["options"]))[0].model_dump(exclude_defaults=True)
+        said = [f"{key.replace('_', ' ')} {value!r}" for key, value in given.items()]
+        described[name] = ", ".join([name, version, *said])
+    return described
+
+
+def has_changed(used: list[Table], now: list[Stored], files: Collection[str]) -> bool:
+    """`files` are those that the conversation had then. A replay may use only some of their tables."""
+    paths, then = {table["path"] for table in now}, {*files, *(table.file for table in used)}
+    is_added = any(table["file"] not in then and not table["stacked_from"] for table in now)
+    return is_added or any(str(table.path) not in paths for table in used)
+
+
+def files_behind(ambiguity: Ambiguity, used: Dataset, conversation: Conversation) -> list[tuple[int, Source]]:
+    """The files, with their places, that leave this point open."""
+    path = next(table.path for table in used.tables if table.name == ambiguity.table)
+    tables = conversation.dataset.tables
+    table = next((each for each in tables if each.path == path), None)
+    if table is None:
+        raise InputError("The data has changed since this answer. Run it again first.")
+    parts = [each for each in tables if each.name in table.stacked_from] or [table]
+    names = {
+        part.file
+        for part in parts
+        if any(point.other.options == ambiguity.point.other.options for point in part.open_points)
+    }
+    return [(place, source) for place, source in enumerate(conversation.sources) if source.name in names]

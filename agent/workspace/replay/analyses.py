@@ -1,0 +1,188 @@
+"""Analyses saved by name, and run again on new files with no model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from agent.errors import AbacistError, InputError, NotFoundError
+from agent.store.documents import DocumentStore
+from agent.store.run_record import RunRequest, Selection
+from agent.tables.types import ReadOptions
+from agent.types import Progress, Redactable
+from agent.workflow.state import Options
+from agent.workflow.task import Task, Turn
+from agent.workspace.data.conversations import Conversations
+from agent.workspace.data.databases import Databases
+from agent.workspace.inputs import check_text
+from agent.workspace.replay.matching import TableShape, fit_tables, kept_options, pair_tables
+from agent.workspace.runs.actions import DISPUTED, is_disputed, running_once
+from agent.workspace.runs.starting import RunStarter
+from agent.workspace.runs.viewing import RunReader
+from agent.workspace.types import Conversation, File, SavedAnalysis, Upload
+
+
+class Analysis(BaseModel):
+    """Part of the stored format. It holds no rows, result or prose, and outlives its conversation."""
+
+    question: str
+    code: str
+    tables: list[TableShape]
+    earlier: list[str] = []
+    guidance: list[str] = []
+    definitions: list[str] = []
+    checks: bool = True
+    disputed: bool = False  # a second calculation differed, and the user chose neither
+    selections: list[Selection] = []
+    opened_from: list[Path | None] = []  # as its conversation had it; empty if it was saved in format 1
+
+    def databases(self) -> list[str]:
+        """Those that a replay with no files fetches from. A database given by its URL is not remembered."""
+        names = [each.database for each in self.selections if each.database]
+        return list(dict.fromkeys(names)) if len(names) == len(self.selections) else []
+
+
+class Analyses:
+    def __init__(
+        self,
+        starter: RunStarter,
+        runs: RunReader,
+        conversations: Conversations,
+        databases: Databases,
+        store: DocumentStore,
+    ) -> None:
+        self._starter, self._conversations, self._store = starter, conversations, store
+        self._runs, self._databases = runs, databases
+
+    def save(self, run_id: str, name: str) -> None:
+        """Takes the place of an analysis with the same name."""
+        self._store.put(check_text(name, "name", 200), self._of_run(run_id).model_dump(mode="json"))
+
+    def all(self) -> list[SavedAnalysis]:
+        return [_listed(name, Analysis(**saved)) for name, saved in self._store.all().items()]
+
+    def delete(self, name: str) -> None:
+        if not self._store.delete(name):
+            raise NotFoundError(f"There is no saved analysis {name!r}.")
+
+    def opened_from(self, id_or_name: str) -> list[Path | None]:
+        """Where the files lay on which the analysis that `replay` would run was made. None is no path."""
+        saved = self._saved(id_or_name)
+        if saved and saved.opened_from:
+            return saved.opened_from
+        runs, owner = self._starter.services.runs, self._starter.owner
+        if saved is None:
+            return self._conversations.opened_from(runs.get(id_or_name, owner).conversation)
+        # Format 1 did not note them, but the run that was saved may still be there.
+        for run in runs.records(owner=owner, question=saved.question):
+            if run.answer.code == saved.code:
+                return self._conversations.opened_from(run.conversation)
+        return [None]
+
+    def replay(self, id_or_name: str, files: Sequence[File], progress: Progress | None = None) -> str:
+        """Starts a run in a new conversation, and returns its id. No files means a fresh snapshot."""
+        from agent.workflow.explain.fixed_dates import fixed_dates
+
+        analysis = self._find(id_or_name)
+        with self._databases.again([] if files else analysis.selections, progress) as snapshots:
+            conversation = self._read_as_before(analysis, files or snapshots, progress)
+        fit = fit_tables(analysis.tables, conversation.dataset, analysis.code)
+        if analysis.tables[0].name not in (table.name for table in fit.dataset.tables):
+            self._conversations.delete(conversation.id)
+            raise InputError(" ".join(["These files do not fit the analysis.", *fit.changes]))
+        warnings = fit.doubts
+        if dates := fixed_dates(analysis.code):
+            warnings.append(
+                f"The code holds fixed dates ({', '.join(dates)}), which do not move with the data."
+            )
+        if analysis.disputed:
+            warnings.append(DISPUTED)
+        nothing = Redactable.public("")
+        task = Task(
+            question=analysis.question,
+            dataset=fit.dataset,
+            stand_ins=fit.stand_ins,
+            history=[Turn(question=earlier, code=nothing, result=nothing) for earlier in analysis.earlier],
+            definitions=analysis.definitions,
+        )
+        privacy = self._starter.privacy
+        options = Options(checks=analysis.checks, uses_model=False, privacy=privacy, unattended=True)
+        told = {"guidance": analysis.guidance, "warnings": warnings, "changes": fit.changes}
+        state = running_once(analysis.code, options, **told)
+        request = RunRequest(kind="replay", task=task, state=state)
+        try:
+            return self._starter.start(conversation.id, request, fit.changes)
+        except AbacistError:
+            self._conversations.delete(conversation.id)  # or each refused try would leave one behind
+            raise
+
+    def _read_as_before(
+        self, analysis: Analysis, files: Sequence[File], progress: Progress | None
+    ) -> Conversation:
+        """Files are first taken to stand for the old ones by name or place. Their columns then tell."""
+        old_files = list(dict.fromkeys(table.file for table in analysis.tables if not table.stacked))
+        guesses = [
+            file.name if file.name in old_files else old_files[min(place, len(old_files) - 1)]
+            for place, file in enumerate(files)
+        ]
+        # The user's column types wait until the columns are known: a missing one is named, not refused.
+        guessed = [
+            _with_options(file, kept_options(analysis.tables, old_file, file.options, columns=()))
+            for file, old_file in zip(files, guesses, strict=True)
+        ]
+        conversation = self._conversations.create(guessed, progress)
+        paired = pair_tables(analysis.tables, conversation.dataset.tables)
+        for place, file in enumerate(files):
+            pairs = [(was, now) for was in analysis.tables if (now := paired.get(was.name))]
+            pairs = [(was, now) for was, now in pairs if now.file == file.name and not was.stacked]
+            if not pairs:
+                continue
+            columns = [column.name for _, now in pairs for column in now.columns]
+            options = kept_options(analysis.tables, pairs[0][0].file, file.options, columns)
+            if options != guessed[place].options:
+                conversation = self._conversations.set_options(conversation.id, place, options, progress)
+        return conversation
+
+    def _saved(self, name: str) -> Analysis | None:
+        saved = self._store.all().get(name.strip())
+        return Analysis(**saved) if saved else None
+
+    def _find(self, id_or_name: str) -> Analysis:
+        if saved := self._saved(id_or_name):
+            return saved
+        try:
+            return self._of_run(id_or_name)
+        except NotFoundError:
+            raise NotFoundError(f"There is no run or saved analysis {id_or_name!r}.") from None
+
+    def _of_run(self, run_id: str) -> Analysis:
+        run = self._runs.answered(run_id)
+        return Analysis(
+            question=run.task.question,
+            code=run.answer.code,
+            tables=[TableShape.of(table) for table in run.task.dataset.tables],
+            earlier=[turn.question for turn in run.task.history],
+            guidance=run.guidance,
+            definitions=run.task.definitions,
+            checks=run.options.checks,
+            disputed=is_disputed(run),
+            selections=run.selections,
+            opened_from=self._conversations.opened_from(run.conversation),
+        )
+
+
+def _listed(name: str, analysis: Analysis) -> SavedAnalysis:
+    return SavedAnalysis(
+        name=name,
+        question=analysis.question,
+        code=analysis.code,
+        files=list(dict.fromkeys(table.file for table in analysis.tables)),
+        databases=analysis.databases(),
+    )
+
+
+def _with_options(file: File, options: ReadOptions) -> File:
+    if isinstance(file, Upload):
+        return replace(file, options=options)
+    return file.model_copy(update={"options": options})

@@ -1,0 +1,249 @@
+"""What a user can do to runs: start, pause, stop, revise and branch them."""
+
+from itertools import pairwise
+from typing import Any
+
+from agent.errors import BusyError, InputError
+from agent.store.run_record import MAX_REVISIONS, Command, RunRecord, RunRequest
+from agent.tables.options import settled
+from agent.types import Effort, Redactable
+from agent.workflow.generation.replies import same_code, stated_assumptions
+from agent.workflow.state import Options, State
+from agent.workflow.task import Attempt, Task, Turn, require_known_names
+from agent.workspace.data.conversations import Conversations
+from agent.workspace.data.definitions import Glossary
+from agent.workspace.data.versions import files_behind
+from agent.workspace.inputs import check_code, check_question, check_words
+from agent.workspace.replay.matching import TableShape, fit_tables
+from agent.workspace.runs.starting import RunStarter
+from agent.workspace.runs.viewing import RunReader
+from agent.workspace.types import BranchPoint
+
+HISTORY_TURNS = 4
+DISPUTED = "When this was first asked, a second calculation gave another result."
+
+
+def running_once(code: str, options: Options, **more: Any) -> State:
+    """The state that runs the user's code once, as it is."""
+    once = options.model_copy(update={"effort": "quick", "max_attempts": 1, "review": False})
+    return State(options=once, attempts=[Attempt(code=code)], user_code=True, **more)
+
+
+def is_disputed(run: RunRecord) -> bool:
+    return run.disputed or DISPUTED in run.state.warnings
+
+
+def _attended(options: Options) -> Options:
+    """The user is at hand to read the doubts, even if the code comes from a replay."""
+    return options.model_copy(update={"unattended": False})
+
+
+class Runs(RunReader):
+    """Methods that start work return at once; `follow` or `wait` sees it through."""
+
+    def __init__(self, starter: RunStarter, conversations: Conversations, glossary: Glossary) -> None:
+        super().__init__(starter.services, starter.executor, starter.owner)
+        self._starter, self._conversations, self._glossary = starter, conversations, glossary
+
+    def ask(
+        self,
+        conversation_id: str,
+        question: str,
+        *,
+        follows: str | None = None,
+        effort: Effort = "quick",
+        report: bool = True,
+        max_attempts: int = 3,
+        review: bool = False,
+    ) -> str:
+        question = check_question(question, effort, max_attempts)
+        conversation = self._conversations.get(conversation_id)
+        if follows and self._stored(follows).conversation != conversation_id:
+            raise InputError(f"Run {follows} belongs to another conversation.")
+        require_known_names(conversation.dataset, self._starter.privacy)
+        options = Options(
+            effort=effort,
+            privacy=self._starter.privacy,
+            max_attempts=max_attempts,
+            review=review,
+            report=report,
+            cross_check=self._cross_check,
+        )
+        task = Task(
+            question=question,
+            dataset=conversation.dataset,
+            history=self._history(follows),
+            definitions=self._glossary.lines(conversation.dataset),
+        )
+        request = RunRequest(kind="ask", task=task, state=State(options=options), follows=follows)
+        return self._starter.start(conversation_id, request)
+
+    def execute(self, conversation_id: str, code: str) -> str:
+        conversation = self._conversations.get(conversation_id)
+        task = Task(question="Run a script", dataset=conversation.dataset)
+        state = running_once(check_code(code), Options(checks=False, uses_model=False))
+        request = RunRequest(kind="exec", task=task, state=state)
+        return self._starter.start(conversation_id, request)
+
+    def resume(
+        self,
+        run_id: str,
+        *,
+        approve: bool = False,
+        code: str | None = None,
+        reply: str | None = None,
+        choose: int | None = None,
+    ) -> str:
+        """Go on with a run as its state and the user's word call for. Returns the run to follow."""
+        if approve + (code is not None) + (reply is not None) + (choose is not None) > 1:
+            raise InputError("Give only one of an approval, code, a reply and a choice.")
+        run = self._stored(run_id)
+        if run.status == "running":
+            raise BusyError(f"Run {run_id} is still running.")
+        if choose is not None:
+            return self._choose(run, choose)
+        if run.status == "needs_input":
+            self._decide(run, approve, code, reply)
+        elif code is not None:
+            return self._rerun(run, check_code(code))
+        elif reply is not None:
+            self._revise(run, check_words(reply, "comment"))
+        elif run.resumable:
+            self._starter.reopen(run, run.command)
+        return run_id
+
+    def again(self, run_id: str) -> str:
+        """A new run of an answer's code, on the data that its conversation holds now."""
+        run = self.answered(run_id)
+        shapes = [TableShape.of(table) for table in run.task.dataset.tables]
+        fit = fit_tables(shapes, self._conversations.get(run.conversation).dataset, run.answer.code)
+        if shapes[0].name not in fit.stand_ins:
+            raise InputError(" ".join(["The data no longer fits this answer. Ask it anew.", *fit.changes]))
+        task = run.task.model_copy(update={"dataset": fit.dataset, "stand_ins": fit.stand_ins})
+        state = running_once(
+            run.answer.code,
+            _attended(run.options),
+            guidance=run.guidance,
+            warnings=[*fit.doubts, *[DISPUTED] * is_disputed(run)],
+            changes=fit.changes,
+            outdated=run.state.outdated,
+        )
+        again = RunRequest(kind="again", task=task, state=state, follows=run.follows, origin=run.id)
+        return self._starter.start(run.conversation, again, fit.changes)
+
+    def cancel(self, run_id: str) -> None:
+        """Once a result is shown, this ends its cross-check or its prose, and the result stays."""
+        run = self._stored(run_id)
+        if run.status == "needs_input" and run.checking:
+            self._starter.reopen(run, Command(at=run.checkpoint, stop=True))
+        else:
+            self._services.runs.cancel(run)
+
+    def branch_points(self, run_id: str) -> list[BranchPoint]:
+        return [BranchPoint(number=n, after=step) for n, (step, _) in enumerate(self._past(run_id), 1)]
+
+    def branch(self, run_id: str, number: int, *, comment: str | None = None, review: bool = False) -> str:
+        """A new run that keeps this one's steps up to a branch point. The old run stays as it is."""
+        run, past = self._stored(run_id), self._past(run_id)
+        if not 1 <= number <= len(past):
+            raise InputError(f"Run {run_id} has branch points 1 to {len(past)}, and no {number}.")
+        step, state = past[number - 1]
+        state.options.review = review
+        if comment:
+            # What was tried answered another wish, so it is neither chosen from nor counted.
+            anew = {"uses_model": True, "checks": True, "max_attempts": Options().max_attempts}
+            options = state.options.model_copy(update=anew | {"cross_check": self._cross_check})
+            guidance = [*state.guidance, check_words(comment, "comment")]
+            step, state = "ground", State(options=options, looks=state.looks, guidance=guidance)
+        request = run.request(kind="branch", state=state, after_step=step, origin=run_id)
+        return self._starter.start(run.conversation, request)
+
+    @property
+    def _cross_check(self) -> bool:
+        return self._starter.settings.cross_check == "on"
+
+    def _choose(self, run: RunRecord, number: int) -> str:
+        count = len(run.answer.alternatives)
+        if not count or not run.answered:
+            raise InputError(f"Run {run.id} has no readings to choose between.")
+        if not 1 <= number <= count:
+            raise InputError(f"Run {run.id} has readings 1 to {count}, and no {number}.")
+        if run.ambiguity is None:
+            self._starter.reopen(run, Command(at=run.checkpoint, pick=number - 1))
+            return run.id
+        reading = (run.ambiguity.point.used, run.ambiguity.point.other)[number - 1]
+        conversation = self._conversations.get(run.conversation)
+        for place, source in files_behind(run.ambiguity, run.task.dataset, conversation):
+            self._conversations.set_options(conversation.id, place, settled(source.options, reading))
+        return self.again(run.id)
+
+    def _decide(self, run: RunRecord, approve: bool, code: str | None, reply: str | None) -> None:
+        pending = run.answer.pending
+        assert pending is not None
+        command = Command(at=run.checkpoint)
+        if reply is not None:
+            command.reply = check_words(reply, "reply")
+        elif not approve and code is None:
+            return
+        elif pending.kind == "question":
+            raise InputError(f"This run waits for a reply to: {pending.text}")
+        else:
+            command.code = pending.text if code is None else check_code(code)
+        self._starter.reopen(run, command)
+
+    def _rerun(self, run: RunRecord, code: str) -> str:
+        # A replay's doubts are about its data, which an edit does not change.
+        kept = run.state.model_dump(include={"warnings", "changes"})
+        state = running_once(code, _attended(run.options), guidance=run.guidance, **kept)
+        if not same_code(code, run.answer.code):
+            state.outdated = stated_assumptions(run.answer.code)
+        edited = run.request(kind="edit", state=state, after_step=None, origin=run.id)
+        return self._starter.start(run.conversation, edited)
+
+    def _revise(self, run: RunRecord, comment: str) -> None:
+        if not run.answered or run.result is None:
+            raise InputError(f"Run {run.id} has no result to write about, and waits for no reply.")
+        if "strict" in (self._starter.privacy, run.options.privacy):
+            raise InputError("Under strict privacy no model sees the result, so none can revise the report.")
+        if run.revisions_left <= 0:
+            raise InputError(f"This report has been revised {MAX_REVISIONS} times, which is the limit.")
+        self._starter.reopen(run, Command(at=run.checkpoint, comment=comment))
+
+    def _past(self, run_id: str) -> list[tuple[str, State]]:
+        """Each finished step that another followed, with the state that it left."""
+        from agent.workspace.runs.driver import thread_of
+
+        snapshots = list(self._services.graph.get_state_history(thread_of(self._stored(run_id).id)))[::-1]
+        past = []
+        for before, after in pairwise(snapshots):
+            if not after.next:
+                break
+            if before.next != ("__start__",):
+                past.append((before.next[0], State.model_validate(after.values)))
+        return past
+
+    def _history(self, run_id: str | None) -> list[Turn]:
+        turns: list[Turn] = []
+        while run_id and len(turns) < HISTORY_TURNS:
+            run = self._stored(run_id)
+            turns.insert(0, _turn(run))
+            run_id = run.follows
+        return turns
+
+
+def _turn(run: RunRecord) -> Turn:
+    from agent.workflow.generation.write_up import ResultPart
+
+    answer, shown = run.answer, Redactable.public("no answer")
+    # What a model wrote with sample values in sight may quote them.
+    blind = run.options.privacy == "strict" and run.kind == "ask"
+    if run.result:
+        part = ResultPart(run.result.model_copy(update={"value": answer.result}))
+        doubts = [f"Doubt: {doubt}" for doubt in answer.doubts]
+        shown = Redactable(text="\n".join([part.render("default"), *doubts]), private=part.render("strict"))
+    elif answer.code:
+        shown = Redactable.public("a chart")
+    elif run.prose:
+        shown = Redactable(text=run.prose, private=run.prose if blind else "")
+    code = Redactable(text=answer.code, private=answer.code if blind else "")
+    return Turn(question=" ".join([answer.question, *run.guidance]), code=code, result=shown)

@@ -1,0 +1,51 @@
+"""Turns the graph's state into what is stored and shown."""
+
+from agent.report.compose import compose
+from agent.report.text import escape
+from agent.store.run_record import RunOutcome
+from agent.types import Answer, Status
+from agent.workflow.nodes.cross_check import is_due
+from agent.workflow.state import State
+
+
+def outcome_of(state: State, before: RunOutcome) -> RunOutcome:
+    answer = Answer(
+        **before.answer.model_dump(include={"id", "conversation", "question", "notes"}),
+        **state.verdict.model_dump(),
+        status="running",
+        attempts=[attempt.summary() for attempt in state.attempts_of("first")],
+    )
+    outcome = RunOutcome(
+        answer=answer,
+        prose=state.prose or "",
+        guidance=state.guidance,
+        revisions=state.revisions,
+        unrevised=state.unrevised,
+        turned_down=state.turned_down,
+        check_attempts=[attempt.summary() for attempt in state.attempts if attempt.calculation != "first"],
+        checking=state.checking or is_due(state),
+        picked=bool(state.comparison and state.comparison.picked and not state.ambiguity),
+        ambiguity=state.ambiguity,
+        disputed=bool(state.comparison and state.comparison.rivals and not state.comparison.picked),
+        versions=before.versions,
+    )
+    if state.chosen is not None:
+        attempt = state.attempts[state.chosen]
+        answer.code, answer.charts, outcome.parquet = attempt.code, attempt.images, attempt.parquet
+        if attempt.result:
+            answer.result, answer.truncated = attempt.result.value, attempt.result.truncated
+            outcome.result = attempt.result.model_copy(update={"value": None})
+    if state.prose is not None and state.chosen is None:
+        answer.report = state.prose
+    elif state.prose is not None:
+        told = {"doubts": answer.doubts, "assumptions": answer.assumptions, "notes": answer.notes}
+        answer.report = compose(answer.question, outcome.prose, **told)
+    elif answer.error and state.options.report:
+        answer.report = "\n\n".join(map(escape, answer.error.splitlines()))
+    return outcome
+
+
+def final_status(answer: Answer) -> Status:
+    if answer.error:
+        return "failed"
+    return "doubtful" if answer.doubts else "answered"

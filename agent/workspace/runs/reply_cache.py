@@ -1,0 +1,113 @@
+"""The model as a run sees it: each finished call is stored at once, and never made twice."""
+
+import hashlib
+import json
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from langgraph.config import get_config
+
+from agent.errors import Cancelled
+from agent.models.profile import Profile
+from agent.models.types import ChatMessage, ChatModel, Reply
+from agent.types import Event, Usage
+from agent.workflow.gateway import Budget
+
+
+@dataclass
+class ReplyCache:
+    connect: Callable[[], ChatModel]
+    replies: dict[str, dict[str, Any]]
+    keep: Callable[[str, dict[str, Any]], None]
+    emit: Callable[[Event], None]
+    seconds: Callable[[], float]
+    budget: Budget | None = None
+    _asked: Counter[str] = field(default_factory=Counter)
+    _in_flight: int = 0
+    _lock: threading.RLock = field(default_factory=threading.RLock)
+
+    @cached_property
+    def _model(self) -> ChatModel:
+        return self.connect()
+
+    @property
+    def name(self) -> str:
+        return self._model.name
+
+    @property
+    def profile(self) -> Profile:
+        return self._model.profile
+
+    @property
+    def used(self) -> str | None:
+        """The name of the model that has answered, in this process or in one that was killed."""
+        with self._lock:
+            return next(filter(None, (reply.get("model") for reply in reversed(self.replies.values()))), None)
+
+    @property
+    def usage(self) -> Usage:
+        with self._lock:
+            return sum((Usage(**reply["usage"]) for reply in self.replies.values()), Usage())
+
+    def complete(
+        self,
+        messages: Sequence[ChatMessage],
+        *,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        stop: Sequence[str] = (),
+        on_text: Callable[[str], bool | None] | None = None,
+        cancelled: Callable[[], bool] | None = None,
+    ) -> Reply:
+        call = self._name_call(messages)
+        if kept := self.replies.get(call):
+            if on_text:
+                on_text(kept["text"])
+            return Reply(kept["text"], Usage(**kept["usage"]), kept["cut_off"])
+
+        def should_stop() -> bool:
+            overdue = self.budget is not None and self.seconds() >= self.budget.seconds
+            return overdue or bool(cancelled and cancelled())
+
+        with self._lock:
+            self._check_budget()
+            self._in_flight += 1
+        try:
+            self.emit(Event(kind="request", data={"messages": json.loads(json.dumps(messages))}))
+            reply = self._model.complete(
+                messages,
+                max_tokens=max_tokens,
+                temperature=temperature,
+                stop=stop,
+                on_text=on_text,
+                cancelled=should_stop,
+            )
+            record = {"text": reply.text, "usage": reply.usage.model_dump(), "cut_off": reply.cut_off}
+            record["model"] = self._model.name
+            self.keep(call, record)
+            with self._lock:
+                self.replies[call] = record
+            return reply
+        except Cancelled:
+            if not (cancelled and cancelled()):
+                self._check_budget()
+            raise
+        finally:
+            with self._lock:
+                self._in_flight -= 1
+
+    def _check_budget(self) -> None:
+        if self.budget:
+            self.budget.check(self.usage + Usage(model_calls=self._in_flight), self.seconds())
+
+    def _name_call(self, messages: Sequence[ChatMessage]) -> str:
+        """A step that runs again makes the same calls in the same order; a later step may repeat a prompt."""
+        step = get_config()["metadata"]["langgraph_step"]
+        prompt = f"{step}:{hashlib.sha256(json.dumps(messages).encode()).hexdigest()[:16]}"
+        with self._lock:
+            self._asked[prompt] += 1
+            return f"{prompt}:{self._asked[prompt]}"

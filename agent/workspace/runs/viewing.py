@@ -1,0 +1,130 @@
+"""What a user can see of runs. Any process can follow a run, whichever one is driving it."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from agent.errors import InputError, SetupError
+from agent.store.run_record import RunRecord, with_paths
+from agent.types import Answer, Event, RunSummary, Status
+from agent.workspace.data.versions import has_changed
+from agent.workspace.runs.executor import Executor
+from agent.workspace.services import Services, table_files
+from agent.workspace.types import TraceStep
+from sandbox.contract import Result, SandboxError
+
+FOLLOW_POLL_S = 0.2
+
+
+class RunReader:
+    def __init__(self, services: Services, executor: Executor, owner: str) -> None:
+        self._services, self._executor, self._owner = services, executor, owner
+
+    def get(self, run_id: str) -> RunRecord:
+        """As it is to be shown."""
+        run = self._stored(run_id)
+        if run.status == "running" and run.settled:
+            run.prose = self._prose_so_far(run_id)
+        run.checking = run.checking and run.status in ("running", "needs_input")
+        now = self._services.conversations.get(self._owner, run.conversation).dataset["tables"]
+        used = with_paths(run.task.dataset, self._services.files.relative)
+        run.stale = has_changed(used.tables, now, run.task.files)
+        return run
+
+    def answered(self, run_id: str) -> RunRecord:
+        """Raises InputError unless it has code and a result."""
+        run = self._stored(run_id)
+        if run.settled:
+            return run
+        if run.answered:
+            raise InputError(f"Run {run_id} was answered in words, so it has no code or result.")
+        raise InputError(f"Run {run_id} has no answer: its status is {run.status}.")
+
+    def summaries(self, conversation_id: str | None = None) -> list[RunSummary]:
+        """Oldest first."""
+        match = {"conversation": conversation_id} if conversation_id else {}
+        return self._services.runs.summaries(owner=self._owner, **match)
+
+    def news(self, run_id: str, after: int = 0) -> tuple[list[Event], Status]:
+        """Its events past number `after`, and its status, for a follower that must not block."""
+        return self._services.runs.news(run_id, self._owner, after)
+
+    def events(self, run_id: str, after: int = 0) -> list[Event]:
+        return self._services.runs.events(self._stored(run_id).id, after)
+
+    def follow(self, run_id: str, after: int = 0) -> Iterator[Event]:
+        """Its events past number `after`, until it ends, pauses or loses its process."""
+        services = self._services
+        self._stored(run_id)
+        while True:
+            running = services.runs.status(run_id) == "running"
+            for event in services.runs.events(run_id, after):
+                after = event.number
+                yield event
+            if not running:
+                return
+            self._executor.wait(run_id, FOLLOW_POLL_S)
+
+    def wait(self, run_id: str, on_event: Callable[[Event], None] | None = None, after: int = 0) -> Answer:
+        """Raises SetupError if the model or the sandbox failed; the run can then be resumed."""
+        for event in self.follow(run_id, after):
+            if on_event:
+                on_event(event)
+        run = self.get(run_id)
+        if run.answer.status == "failed" and run.resumable:
+            raise SetupError(run.answer.error)
+        return run.answer
+
+    def trace(self, run_id: str) -> list[TraceStep]:
+        done = (event for event in self.events(run_id) if event.kind == "step_done")
+        return [TraceStep.model_validate({"step": event.step, **event.data}) for event in done]
+
+    def finished_questions(self) -> list[RunRecord]:
+        """Scripts and replays are left out."""
+        return [
+            run
+            for run in self._services.runs.records(owner=self._owner)
+            if (run.answered or run.status == "failed")
+            and (run.answer.usage.model_calls or (run.status, run.kind) == ("failed", "ask"))
+        ]
+
+    def rows_after(self, run_id: str, step: int) -> Result:
+        """The rows that a `MethodLine`'s step left, got by running the code again."""
+        run = self.answered(run_id)
+        try:
+            execution = self._executor.rows_after(
+                run.conversation, table_files(run.task.dataset), run.answer.code, step
+            )
+        except SandboxError as error:
+            raise SetupError(str(error)) from error
+        if execution.result is None:
+            reason = execution.failure.message if execution.failure else "that step did not run"
+            raise InputError(f"The rows cannot be shown: {reason}")
+        return execution.result
+
+    def export(self, run_id: str, out: Path) -> None:
+        from agent.report.export import export
+
+        run = self.get(self.answered(run_id).id)
+        inputs = filter(None, self._services.conversations.get(self._owner, run.conversation).opened_from)
+        if out.exists() and any(Path(path).exists() and out.samefile(path) for path in inputs):
+            raise InputError(f"{out} is a file that this conversation reads. Export under another name.")
+        folder = self._services.files.run_folder(run.conversation, run.id)
+        export(
+            run.answer,
+            out,
+            prose=run.prose,
+            table=folder / run.parquet if run.parquet else None,
+            tables={table.name: table.path for table in run.task.dataset.tables},
+        )
+
+    def _stored(self, run_id: str) -> RunRecord:
+        return self._services.runs.get(run_id, self._owner)
+
+    def _prose_so_far(self, run_id: str) -> str:
+        prose = ""
+        for event in self._services.runs.events(run_id):
+            if event.kind == "step":
+                prose = ""
+            elif event.kind == "sentence":
+                prose += event.text
+        return prose

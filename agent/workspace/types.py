@@ -1,0 +1,61 @@
+"""What the front ends show beyond an `Answer`."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import IO
+
+from pydantic import BaseModel
+
+from agent.tables.types import Dataset, ReadOptions, Source
+from agent.types import Usage
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    content: IO[bytes]
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+
+File = Source | Upload
+
+
+class ConversationSummary(BaseModel):
+    id: str
+    title: str
+    updated: datetime
+    files: list[str]
+
+
+class Conversation(ConversationSummary):
+    sources: list[Source]
+    dataset: Dataset
+    # Only from the call that added files:
+    replaced: list[str] = []  # the names of those that took an earlier one's place
+    refused: list[str] = []  # why each bad one was left out
+
+
+class TraceStep(BaseModel):
+    step: str
+    seconds: float
+    usage: Usage
+
+
+class BranchPoint(BaseModel):
+    number: int
+    after: str  # the last step that the branch keeps
+
+
+class Definitions(BaseModel):
+    """The user's own words on a table, remembered for every table with the same columns."""
+
+    terms: list[str] = []
+    columns: dict[str, str] = {}
+
+
+class SavedAnalysis(BaseModel):
+    name: str
+    question: str
+    code: str
+    files: list[str]
+    databases: list[str]  # what a replay with no files fetches from; empty if it needs files

@@ -1,0 +1,36 @@
+"""One user's conversations, runs and saved analyses."""
+
+import shutil
+from pathlib import Path
+
+from agent.store.documents import DocumentStore
+from agent.workspace.data.conversations import Conversations
+from agent.workspace.data.databases import Databases
+from agent.workspace.data.definitions import Glossary
+from agent.workspace.replay.analyses import Analyses
+from agent.workspace.runs.actions import Runs
+from agent.workspace.runs.starting import RunStarter
+
+
+class Workspace:
+    """All that one user owns. What belongs to someone else is not found."""
+
+    def __init__(self, starter: RunStarter) -> None:
+        engine, owner = starter.services.engine, starter.owner
+        self.quota = starter.quota
+        self.conversations = Conversations(starter.services, starter.executor, owner, self.quota)
+        self.databases = Databases(starter.services, self.quota)
+        self.glossary = Glossary(DocumentStore(engine, owner, "definitions"))
+        self.preferences = DocumentStore(engine, owner, "preferences")
+        self.runs = Runs(starter, self.conversations, self.glossary)
+        saved = DocumentStore(engine, owner, "analysis")
+        self.analyses = Analyses(starter, self.runs, self.conversations, self.databases, saved)
+
+    def download(self, run_id: str, out: Path) -> Path:
+        """An export as one file, zipped if charts or tables come with it. `out` is in an empty folder."""
+        folder = out.parent / "export"
+        folder.mkdir()
+        self.runs.export(run_id, folder / out.name)
+        if len(list(folder.iterdir())) == 1:
+            return folder / out.name
+        return Path(shutil.make_archive(str(out.with_suffix("")), "zip", folder))

@@ -1,0 +1,110 @@
+import pytest
+
+from agent import ReadOptions
+from agent.tables.types import sources_at
+from tests.workspace.script import QUESTION, RIGHT, fenced
+
+DATES = "day,amount\n01/03/2024,1\n02/03/2024,20\n03/04/2024,300\n03/05/2024,4000\n"
+MARCH = "result = df[df['day'].dt.month == 3]['amount'].sum()"
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="sales.csv"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "both"),
+    [
+        (DATES, MARCH, {4300, 21}),
+        ("item,amount\na,1.250\nb,2.500\nc,2.750\n", RIGHT, {6.5, 6500}),
+        ("item,amount\na,100\nb,200\nTotal,301\n", RIGHT, {601, 300}),
+    ],
+)
+def test_a_point_that_changes_the_result_shows_both_and_one_choice_settles_it(
+    analyst, write, text, code, both
+):
+    answer = analyst.execute(code, write(text))
+    assert answer.status == "doubtful" and "two ways" in answer.doubts[0]
+    assert {each.result for each in answer.alternatives} == both
+    assert answer.alternatives[0].result == answer.result
+
+    settled = analyst.resume(answer.id, choose=2)
+    assert (settled.status, settled.result) == ("answered", answer.alternatives[1].result)
+    later = analyst.replay(settled.id, write(text, "later.csv"))
+    assert (later.status, later.result) == ("answered", settled.result)
+
+
+def test_the_reading_that_was_used_can_be_confirmed(analyst, write):
+    answer = analyst.execute(MARCH, write(DATES))
+    settled = analyst.resume(answer.id, choose=1)
+    assert (settled.status, settled.result, settled.alternatives) == ("answered", answer.result, [])
+
+
+def test_a_point_that_changes_nothing_adds_nothing(analyst, write):
+    answer = analyst.execute(RIGHT, write(DATES))
+    assert (answer.status, answer.result, answer.alternatives) == ("answered", 4321, [])
+
+
+def rows(amounts):
+    return "item,amount\n" + "".join(f"i{n},{amount}\n" for n, amount in enumerate(amounts))
+
+
+def test_lost_values_are_a_doubt_only_where_the_code_uses_their_column(analyst, write):
+    file = write(rows([5] * 97 + ["ERROR"] * 3))
+    answer = analyst.execute(RIGHT, file)
+    assert answer.status == "doubtful" and "3" in answer.doubts[0]
+    assert analyst.execute("df['item'].nunique()", file).status == "answered"
+
+
+@pytest.mark.parametrize("amounts", [[100] * 5 + ["1,000"] * 5, [5] * 52 + ["ERROR"] * 48])
+def test_a_replay_that_would_lose_rows_or_values_fails_and_names_its_file(analyst, write, amounts):
+    first = analyst.execute(RIGHT, write(rows([1, 2, 3])))
+    again = analyst.replay(first.id, write(rows(amounts), "week2.csv"))
+    assert (again.status, again.result) == ("failed", None)
+    assert "week2.csv" in again.error
+
+
+def test_an_answer_names_its_data(analyst, write):
+    first = analyst.execute(MARCH, write(DATES, "week1.csv"), read=ReadOptions(date_order="dmy"))
+    told = [
+        line.text for line in analyst.replay(first.id, write(DATES + "04/03/2024,5\n", "week2.csv")).method
+    ]
+    assert told[0] == "Started from week2: 5 rows"
+    assert told[-1].startswith("Data: week2.csv, version ") and told[-1].endswith("date order 'dmy'")
+    assert told[-1].split()[3] != first.method[-1].text.split()[3]
+
+
+def test_an_answer_on_earlier_data_is_marked_and_can_be_run_again(workspace, write):
+    conversation = workspace.conversations.create(sources_at(write(rows([1, 2])))).id
+    first = workspace.runs.wait(workspace.runs.execute(conversation, RIGHT)).id
+    assert not workspace.runs.get(first).stale
+
+    workspace.conversations.add_files(conversation, sources_at(write(rows([1, 2, 4]))))
+    again = workspace.runs.wait(workspace.runs.again(first))
+    assert (again.result, workspace.runs.get(first).answer.result) == (7, 3)
+    assert (workspace.runs.get(first).stale, workspace.runs.get(again.id).stale) == (True, False)
+
+    workspace.conversations.add_files(conversation, sources_at(write("x,y\n1,2\n", "other.csv")))
+    assert workspace.runs.get(again.id).stale
+
+
+def test_an_edit_drops_the_old_codes_assumptions_and_keeps_a_replays_doubts(analyst, model, orders):
+    model.reply(fenced("# Since March\nresult = df[df['day'] >= '2025-03-01']['amount'].sum()"))
+    first = analyst.ask(QUESTION, orders, report=False)
+    edited = analyst.resume(first.id, code=f"# Since March\n# Every order\n{RIGHT}")
+    assert (first.assumptions, edited.assumptions) == (["Since March"], ["Every order"])
+
+    replayed = analyst.replay(first.id, orders)
+    assert replayed.doubts and analyst.resume(replayed.id, code=first.code + " + 0").doubts == replayed.doubts
+
+
+def test_a_huge_cell_is_not_stored_with_each_question(workspace, write):
+    conversation = workspace.conversations.create(
+        sources_at(write(f"note,amount\n{'x' * 100_000},1\nshort,2\n"))
+    )
+    assert len(conversation.dataset.model_dump_json()) < 10_000
