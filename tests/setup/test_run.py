@@ -99,7 +99,8 @@ def test_a_database_brings_the_team_extra(checkout, arguments, variables, dotenv
 
 def test_tests_get_everything(checkout):
     started = json.loads(checkout.run("test", "-k", "x").stdout)
-    assert started == {"arguments": ["pytest", "-k", "x"], "folder": str(checkout.root)}
+    assert started["arguments"] == ["pytest", "-nauto", "--maxprocesses=4", "-k", "x"]
+    assert started["folder"] == str(checkout.root)
     assert checkout.syncs() == ["sync --frozen --inexact --extra=mcp --extra=server --extra=team"]
 
 

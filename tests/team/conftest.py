@@ -1,4 +1,3 @@
-import os
 import shutil
 import socket
 from contextlib import ExitStack
@@ -9,12 +8,8 @@ from fastapi.testclient import TestClient
 from agent.backend import Backend
 from agent.server.api import build_api
 from agent.settings import Settings
+from tests.suites import need
 from tests.team import servers
-
-
-def need(present, package):
-    if not present:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"The package {package} is not installed.")
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +30,7 @@ def redis_installed():
     need(shutil.which("redis-server"), "redis-server")
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.team)])
 def either_store(request, monkeypatch):
     if request.param == "postgresql":
         monkeypatch.setenv("ABACIST_DATABASE_URL", request.getfixturevalue("new_database")())

@@ -1,9 +1,8 @@
-import os
-
 import pytest
 
 from tests.models.mock_hub import mock_hub
 from tests.scripted_model import ScriptedModel
+from tests.suites import need
 from tests.ui.driving import (
     VIEWPORT,
     AppPage,
@@ -17,8 +16,7 @@ from tests.ui.script import KEY, ORDERS, Script
 
 @pytest.fixture(scope="session")
 def browser():
-    if chromium_path() is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH.")
+    need(chromium_path(), "Chromium")
     with chromium() as launched:
         yield launched
 

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from agent.backend import Backend
 from agent.settings import Settings
 from tests.scripted_model import Hang
+from tests.suites import need
 from tests.team import servers
-from tests.team.conftest import need
 from tests.ui.driving import VIEWPORT, AppPage, running_app
 from tests.ui.script import BY_REGION, BY_REGION_QUESTION
 from tests.ui.test_launch import UPGRADE, status
