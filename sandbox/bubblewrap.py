@@ -45,7 +45,7 @@ _ISOLATION = (
 )
 
 
-class Bubble:
+class BubblewrapProcess:
     def __init__(self, program: str, arguments: list[str], folder: Path) -> None:
         # The code may change the folder that it is given, so a private one encloses it.
         self._folder = SpillFolder(folder)
@@ -76,7 +76,7 @@ class Bubble:
     def read(self, size: int) -> bytes:
         return os.read(self._stdout.fileno(), min(size, wire.MB))
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         return self._stderr.read_text(errors="replace")[-2000:] if self._stderr.exists() else ""
 
     def kill(self) -> None:
@@ -101,7 +101,7 @@ class Bubble:
 
 class BubblewrapLauncher:
     kind: Literal["docker", "bubblewrap"] = "bubblewrap"
-    news = ""
+    status = ""
 
     def __init__(self, config: SandboxConfig) -> None:
         self._config = config
@@ -130,13 +130,13 @@ class BubblewrapLauncher:
     def library_version(self, name: str) -> str:
         return importlib.metadata.version(name)
 
-    def launch(self, tables: Sequence[TableFile], limits: Limits, copy_tables: bool) -> Bubble:
+    def launch(self, tables: Sequence[TableFile], limits: Limits, copy_tables: bool) -> BubblewrapProcess:
         folder = self._config.folder.absolute()
         arguments = [*self._arguments(tables, limits, self._font), "-c", BOOTSTRAP]
         arguments += map(_site_inside, range(len(_site_folders())))
         try:
             sweep(folder)
-            return Bubble(_program(), arguments, folder)
+            return BubblewrapProcess(_program(), arguments, folder)
         except OSError as error:
             raise SandboxError(f"bubblewrap could not start the sandbox: {error}") from error
 

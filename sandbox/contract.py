@@ -98,7 +98,7 @@ class Query(BaseModel):
     text: str
 
 
-class Incident(BaseModel):
+class Anomaly(BaseModel):
     """Something that went wrong without raising. `name` and `examples` may hold values from the data."""
 
     kind: Literal["conversion", "text_sum", "overflow", "lost_predictor", "collinear"]
@@ -119,7 +119,7 @@ class Execution(BaseModel):
     charts: list[Chart] = []
     steps: list[Step] = []
     queries: list[Query] = []
-    incidents: list[Incident] = []
+    anomalies: list[Anomaly] = []
     files_written: list[str] = []  # names in the working folder, which is wiped
     seconds: float = 0
 

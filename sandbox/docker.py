@@ -73,7 +73,7 @@ class Container:
             data += part
         return data
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         return self._stderr.decode(errors="replace")
 
     def kill(self) -> None:
@@ -100,7 +100,7 @@ class DockerLauncher:
     def __init__(self, config: SandboxConfig) -> None:
         self._config = config
         self._building = threading.Lock()
-        self.news = ""
+        self.status = ""
 
     def _connect(self, timeout_s: int) -> Any:
         host = {"DOCKER_HOST": self._config.docker_host} if self._config.docker_host else {}
@@ -135,7 +135,7 @@ class DockerLauncher:
     def launch(self, tables: Sequence[TableFile], limits: Limits, copy_tables: bool) -> Container:
         try:
             with self._building:
-                name = image.ensure(self._api, self._config, self._tell)
+                name = image.ensure(self._api, self._config, self._set_status)
             self._remove_never_started()
             if not copy_tables and (user := _reader(tables)) is not None:
                 try:
@@ -148,14 +148,14 @@ class DockerLauncher:
             cause = getattr(error, "explanation", None) or error
             raise SandboxError(f"Docker could not start the sandbox: {cause}") from error
         finally:
-            self.news = ""
+            self.status = ""
 
     def close(self) -> None:
         if "_api" in vars(self):
             self._api.close()
 
-    def _tell(self, news: str) -> None:
-        self.news = news
+    def _set_status(self, status: str) -> None:
+        self.status = status
 
     def _start(
         self, name: str, limits: Limits, user: int, mounts: Sequence[Mount] = (), **host: Any
@@ -182,7 +182,7 @@ class DockerLauncher:
         holder = Container(self._api, image=name, entrypoint=["cat"], host_config=settings)
         try:
             if sum(table.path.stat().st_size for table in tables) > 200 * wire.MB:
-                self.news = "Copying the tables into the sandbox"
+                self.status = "Copying the tables into the sandbox"
             self._api.put_archive(holder.id, wire.TABLES, _archive(tables))
             return self._start(name, limits, _NOBODY, volumes_from=[f"{holder.id}:ro"])
         finally:

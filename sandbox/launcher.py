@@ -27,7 +27,7 @@ os._exit(0)
 """
 
 
-class Box(Protocol):
+class SandboxProcess(Protocol):
     """One running sandbox."""
 
     def write(self, data: bytes) -> None: ...
@@ -35,7 +35,7 @@ class Box(Protocol):
     def read(self, size: int) -> bytes:
         """Up to `size` bytes of its standard output, and none once it has ended."""
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         """The end of its standard error, once it has ended."""
 
     def kill(self) -> None:
@@ -47,7 +47,7 @@ class Box(Protocol):
 
 class Launcher(Protocol):
     kind: Literal["docker", "bubblewrap"]
-    news: str  # what a slow start is busy with, or empty
+    status: str  # what a slow start is busy with, or empty
     needs_task_limit: bool  # whether the guest should cap its processes itself
 
     def check(self) -> None:
@@ -58,7 +58,7 @@ class Launcher(Protocol):
 
     def library_version(self, name: str) -> str: ...
 
-    def launch(self, tables: Sequence[TableFile], limits: Limits, copy_tables: bool) -> Box:
+    def launch(self, tables: Sequence[TableFile], limits: Limits, copy_tables: bool) -> SandboxProcess:
         """The sandbox may end with the calling thread. `copy_tables` is set when mounting them has failed."""
 
     def close(self) -> None:
@@ -67,8 +67,9 @@ class Launcher(Protocol):
 
 @cache
 def guest_archive() -> bytes:
-    archive = io.BytesIO()
+    """The guest package as a zip, with the same bytes for the same source."""
+    archive, root = io.BytesIO(), Path(__file__).parent
     with zipfile.ZipFile(archive, "w") as files:
-        for path in sorted((Path(__file__).parent / "guest").glob("*.py")):
-            files.writestr(zipfile.ZipInfo(f"guest/{path.name}"), path.read_bytes())
+        for path in sorted((root / "guest").rglob("*.py")):
+            files.writestr(zipfile.ZipInfo(path.relative_to(root).as_posix()), path.read_bytes())
     return archive.getvalue()

@@ -15,14 +15,14 @@ from sandbox.contract import Output, Probe, Progress, SandboxConfig, SandboxErro
 from sandbox.guest import wire
 from sandbox.guest.limits import Limits
 from sandbox.launcher import Launcher, guest_archive
-from sandbox.session import POLL_S, Cancelled, Gone, Overdue, Received, Session
+from sandbox.session import POLL_S, Cancelled, DeadlineExceeded, Received, SandboxEnded, Session
 
 _LIBRARIES = ("pandas", "numpy", "duckdb", "matplotlib", "seaborn", "scipy", "statsmodels", "scikit-learn")
 
 # A start costs as much as a hundred attempts, so a sandbox that was just in use is not given up lightly.
 _KEPT_FROM_WARMING_S = 30
 _KEPT_FROM_QUEUE_S = 0.5
-_PATIENCE_S = 5  # of queued work, which then takes any sandbox that is idle
+_QUEUE_WAIT_S = 5  # of queued work, which then takes any sandbox that is idle
 
 
 class SandboxPool:
@@ -83,7 +83,7 @@ class SandboxPool:
             ending, blobs = self._request(key, tuple(tables), job, cancelled or (lambda: False), progress)
         except Cancelled:
             return output.stopped("cancelled", self._limits)
-        except Overdue:
+        except DeadlineExceeded:
             return output.stopped("timed_out", self._limits, seconds=self._limits.timeout_s)
         return output.read_output(ending, blobs, self._limits)
 
@@ -94,7 +94,7 @@ class SandboxPool:
             key = f"probe-{uuid.uuid4()}"
             try:
                 caps = output.read_caps(self._request(key, (), {"type": "probe"}, lambda: False, progress)[1])
-            except (Cancelled, Overdue, IndexError) as error:
+            except (Cancelled, DeadlineExceeded, IndexError) as error:
                 raise SandboxError("The sandbox started, but could not examine its caps.") from error
             finally:
                 self.release(key)
@@ -131,7 +131,7 @@ class SandboxPool:
         progress: Progress | None,
     ) -> Received:
         for _ in range(3):
-            with self._hold(key, tables, cancelled, progress) as session, contextlib.suppress(Gone):
+            with self._hold(key, tables, cancelled, progress) as session, contextlib.suppress(SandboxEnded):
                 return session.request(job, cancelled, progress)
         raise SandboxError("Each new sandbox ends before it can run any code. See `abacist doctor`.")
 
@@ -143,10 +143,10 @@ class SandboxPool:
         cancelled: Callable[[], bool],
         progress: Progress | None,
     ) -> Iterator[Session]:
-        patient_until = time.monotonic() + _PATIENCE_S
+        evict_after = time.monotonic() + _QUEUE_WAIT_S
         while True:
             with self._changed:
-                kept_s = _KEPT_FROM_QUEUE_S if time.monotonic() < patient_until else 0
+                kept_s = _KEPT_FROM_QUEUE_S if time.monotonic() < evict_after else 0
                 if session := self._place(key, tables, kept_s):
                     self._busy.add(key)
                     break

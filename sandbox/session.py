@@ -10,7 +10,7 @@ from collections.abc import Callable
 from sandbox.contract import Progress, SandboxError, TableFile, fits_in_memory
 from sandbox.guest import wire
 from sandbox.guest.limits import Limits
-from sandbox.launcher import Box, Launcher, guest_archive
+from sandbox.launcher import Launcher, SandboxProcess, guest_archive
 
 POLL_S = 0.02
 _START_S = 300
@@ -24,11 +24,11 @@ class Cancelled(Exception):
     pass
 
 
-class Overdue(Exception):
+class DeadlineExceeded(Exception):
     """The guest did not keep its own deadline."""
 
 
-class Gone(Exception):
+class SandboxEnded(Exception):
     """The sandbox ended between attempts, so a fresh one can take the job."""
 
 
@@ -46,18 +46,18 @@ class Session:
         self.used_at = time.monotonic()
         self._limits = limits
         self._launcher: Launcher | None = None
-        self._box: Box | None = None
+        self._process: SandboxProcess | None = None
         self._inbox: queue.Queue[Received] = queue.Queue(maxsize=8)
         self._launched_at: float | None = None
         self._error: SandboxError | None = None
         self._ready = False
         self._listener: Progress | None = None
-        self._told: tuple[Progress, str] | None = None
+        self._reported: tuple[Progress, str] | None = None
         self._up = threading.Event()  # or failed
         self._closing = threading.Event()
         self._ended = threading.Event()
         self._thread = threading.Thread(
-            target=self._live, args=(launcher, replaces), name="sandbox", daemon=True
+            target=self._run, args=(launcher, replaces), name="sandbox", daemon=True
         )
         self._thread.start()
 
@@ -75,10 +75,10 @@ class Session:
         while not self._up.wait(POLL_S):
             if cancelled() or self._closing.is_set():
                 raise Cancelled
-            news = self._launcher.news if self._launcher else ""
-            if news and progress and progress == self._listener and self._told != (progress, news):
-                self._told = (progress, news)
-                progress(news)
+            status = self._launcher.status if self._launcher else ""
+            if status and progress and progress == self._listener and self._reported != (progress, status):
+                self._reported = (progress, status)
+                progress(status)
             if self._launched_at and time.monotonic() - self._launched_at > _START_S:
                 self.close()
                 raise SandboxError(
@@ -95,11 +95,11 @@ class Session:
             raise self._error
         try:
             if not self._ready and not self._receive("ready", _START_S, cancelled):
-                raise Gone
+                raise SandboxEnded
             self._ready = True
-        except Overdue:
+        except DeadlineExceeded:
             self.close()
-            raise Gone from None
+            raise SandboxEnded from None
         if cancelled():
             raise Cancelled
         try:
@@ -115,7 +115,7 @@ class Session:
         self._ready = False
         self._send(job)
         if not self._receive("started", self._limits.timeout_s + _GRACE_S, cancelled):
-            raise Gone
+            raise SandboxEnded
         if ending := self._receive("ended", self._limits.timeout_s + _GRACE_S, cancelled):
             return ending
         if self._launcher:
@@ -128,13 +128,13 @@ class Session:
         self._send({"type": "cancel"})
         try:
             self._receive("ended", _CANCEL_GRACE_S, lambda: False)
-        except (Overdue, Cancelled):
+        except (DeadlineExceeded, Cancelled):
             self.close()
 
     def _send(self, message: wire.Message) -> None:
-        assert self._box
+        assert self._process
         with contextlib.suppress(Exception):  # if it has ended, the reader will say so
-            self._box.write(wire.pack(message))
+            self._process.write(wire.pack(message))
 
     def _receive(self, kind: str, timeout_s: float, cancelled: Callable[[], bool]) -> Received | None:
         """The next message of this kind, or None if the sandbox has ended."""
@@ -148,33 +148,33 @@ class Session:
                 if self._ended.is_set() and self._inbox.empty():
                     return None
                 if time.monotonic() > deadline:
-                    raise Overdue from None
+                    raise DeadlineExceeded from None
                 continue
             if received[0].get("type") == kind:
                 return received
 
     def close(self) -> None:
         self._closing.set()
-        if self._box:
-            self._box.kill()
+        if self._process:
+            self._process.kill()
 
     def join(self) -> None:
         """Wait for the removal, but not for an image that is being built."""
-        while self._thread.is_alive() and (self._box or not (self._launcher and self._launcher.news)):
+        while self._thread.is_alive() and (self._process or not (self._launcher and self._launcher.status)):
             self._thread.join(POLL_S)
 
-    def _live(self, launcher: Callable[[], Launcher], replaces: "Session | None") -> None:
+    def _run(self, launcher: Callable[[], Launcher], replaces: "Session | None") -> None:
         try:
             if replaces:
                 replaces.close()
                 replaces.join()
             self._launcher = launcher()
-            box = self._start(self._launcher)
+            process = self._start(self._launcher)
             self._ready = True
             self._up.set()
             with contextlib.suppress(EOFError, ValueError, OSError, queue.Full):
                 while True:
-                    self._inbox.put_nowait(wire.unpack(box.read))
+                    self._inbox.put_nowait(wire.unpack(process.read))
         except SandboxError as error:
             self._error = error
         except Exception as error:
@@ -182,35 +182,35 @@ class Session:
         finally:
             self._ended.set()
             self._up.set()
-            if self._box:
-                self._box.remove()
+            if self._process:
+                self._process.remove()
 
-    def _start(self, launcher: Launcher) -> Box:
+    def _start(self, launcher: Launcher) -> SandboxProcess:
         for table in self.tables:
             if not table.path.is_file():
                 raise SandboxError(f"The stored copy of table {table.name!r} is missing. Add the file again.")
         for copy_tables in (False, True):
             if self._closing.is_set():
                 break
-            box = self._box = launcher.launch(self.tables, self._limits, copy_tables)
+            process = self._process = launcher.launch(self.tables, self._limits, copy_tables)
             self._launched_at = time.monotonic()
             if self._closing.is_set():
                 break
-            greeting = len(guest_archive()).to_bytes(4, "big") + guest_archive()
+            archive = len(guest_archive()).to_bytes(4, "big") + guest_archive()
             setup = wire.pack(self._setup(launcher))
             try:
-                box.write(greeting + setup)
-                if wire.unpack(box.read)[0].get("type") == "ready":
-                    return box
+                process.write(archive + setup)
+                if wire.unpack(process.read)[0].get("type") == "ready":
+                    return process
             except (EOFError, OSError):
-                cause = "\n".join(box.last_words().strip().splitlines()[-3:])
+                cause = "\n".join(process.stderr_tail().strip().splitlines()[-3:])
                 raise SandboxError(
                     f"The sandbox ended as it started: {cause}"
                     if cause
                     else "The sandbox was killed as it started. It may need a higher ABACIST_MEMORY_MB."
                 ) from None
-            box.remove()
-            self._box = self._launched_at = None
+            process.remove()
+            self._process = self._launched_at = None
         raise SandboxError(
             "The sandbox was closed." if self._closing.is_set() else "The sandbox cannot read the tables."
         )
@@ -218,7 +218,7 @@ class Session:
     def _setup(self, launcher: Launcher) -> wire.Message:
         fits = fits_in_memory([table.path for table in self.tables], self._limits.memory_mb)
         tables = [
-            {"name": table.name, "footprint": wire.footprint(table.path), "preload": preload}
+            {"name": table.name, "fingerprint": wire.fingerprint(table.path), "preload": preload}
             for table, preload in zip(self.tables, fits, strict=True)
         ]
         return {

@@ -1,4 +1,4 @@
-"""Run one piece of code and describe what came of it."""
+"""Run one piece of code, and report its result or its failure."""
 
 import ast
 import builtins
@@ -20,44 +20,40 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from . import charts, codes, heap, probe, rehearsal, results, system, wire
-from .incidents import Incidents
-from .labels import Labels
+from . import probe, system, warmup, wire
+from .capture import charts, results
+from .capture.anomalies import AnomalyRecorder
+from .capture.labels import LabelTracker
+from .capture.sql_steps import QueryRecorder
+from .capture.steps import StepReached, StepRecorder
 from .limits import Limits
-from .queries import Queries
-from .steps import Observer, StepReached
 from .tables import Database, load_tables
 
 _MAX_WARNINGS = 10
 _MAX_FILES = 10
 _MAX_MESSAGE_CHARS = 2000
-_WORKING_BYTES_A_ROW = 64  # what a filter or a group-by allocates, roughly
 _UNSET = object()
 
 
-class Stage:
-    """All that is made once, in the supervisor. An attempt works on its own copy, made by the fork."""
+class Runner:
+    """Holds the tables and the recorders. It is built once, and each attempt's fork has its own copy."""
 
     def __init__(self, tables: list[wire.Message], limits: Limits) -> None:
         self._limits = limits
         self._tables = load_tables(tables)
-        loaded = [table for table in self._tables.values() if isinstance(table, pd.DataFrame)]
-        codes.number_text_columns(loaded)
-        rows = sum(map(len, loaded))
-        self.working_bytes = min(rows * _WORKING_BYTES_A_ROW, limits.memory_mb * wire.MB // 32)
         charts.set_style()
-        rehearsal.rehearse_all()
-        self._gallery = charts.Gallery()
-        self._labels = Labels()
-        self._observer = Observer(self._labels)
-        self._incidents = Incidents()
+        warmup.warm_supervisor()
+        self._figures = charts.FigureCollector()
+        self._labels = LabelTracker()
+        self._step_recorder = StepRecorder(self._labels)
+        self._anomalies = AnomalyRecorder()
+        all_loaded = all(isinstance(table, pd.DataFrame) for table in self._tables.values())
         # Counting what a filter leaves would read a large table a second time.
-        self._queries = Queries(self._observer, self._incidents, len(loaded) == len(self._tables))
+        self._queries = QueryRecorder(self._step_recorder, self._anomalies, all_loaded)
         pd.set_option("display.width", 200, "display.max_columns", 50)
         gc.collect()
-        heap.plug_holes()
 
-    def perform(self, job: wire.Message) -> bytes:
+    def run_job(self, job: wire.Message) -> bytes:
         if job["type"] == "probe":
             return wire.pack({"caps": probe.caps(self._limits)})
         warned = _collect_warnings()
@@ -68,16 +64,16 @@ class Stage:
             report = _failure(error)
         with contextlib.suppress(Exception):  # the code may have closed it
             sys.stdout.flush()
-        report |= {"warnings": warned, "steps": self._observer.steps, "queries": self._queries.ran}
-        packed = wire.pack({**report, "incidents": self._incidents.report()}, files)
+        report |= {"warnings": warned, "steps": self._step_recorder.steps, "queries": self._queries.ran}
+        packed = wire.pack({**report, "anomalies": self._anomalies.report()}, files)
         if len(packed) - sum(map(len, files)) > wire.MAX_JSON_BYTES:
             return wire.pack({"outcome": "result_too_large"})
         return packed
 
     def _run(self, code: str, rows_of_step: int | None) -> tuple[wire.Message, list[bytes]]:
         printed: list[Any] = []
-        names = self._names(printed)
-        self._observer.begin(code, rows_of_step)
+        names = self._namespace(printed)
+        self._step_recorder.begin(code, rows_of_step)
         np.random.seed()
         sys.stdin = _NoInput()
         last, files_before = None, set(system.scratch_files())
@@ -90,12 +86,12 @@ class Stage:
                 raise
         written = [_text(name) for name in system.scratch_files() if name not in files_before]
         if rows_of_step is not None:
-            source, value, drawn = "variable", self._observer.rows_of_step(), []
+            source, value, drawn = "variable", self._step_recorder.rows_of_step(), []
         else:
             source, value = _answer(names, last, printed)
             if figures := charts.figures_in(value):
-                self._gallery.keep(figures)
-            drawn = self._gallery.collect()
+                self._figures.keep(figures)
+            drawn = self._figures.collect()
         report: wire.Message = {"outcome": "ok", "charts": [chart for chart, _ in drawn]}
         report["files_written"] = written[:_MAX_FILES]
         files = [image for _, image in drawn]
@@ -106,8 +102,8 @@ class Stage:
                 files.append(results.to_parquet(whole, wire.MAX_UNPACKED_BYTES, wire.MAX_PARQUET_BYTES))
         return report, files
 
-    def _names(self, printed: list[Any]) -> dict[str, Any]:
-        def noting_print(*values: Any, **options: Any) -> None:
+    def _namespace(self, printed: list[Any]) -> dict[str, Any]:
+        def recording_print(*values: Any, **options: Any) -> None:
             if len(printed) < 2:
                 printed.append(_snapshot(values[0]) if len(values) == 1 and "file" not in options else None)
             print(*values, **options)
@@ -119,7 +115,7 @@ class Stage:
         sys.modules["__main__"] = module = types.ModuleType("__main__")
         names = vars(module)
         names.update(pd=pd, np=np, plt=plt, tables=tables)
-        names["__builtins__"] = {**vars(builtins), "print": noting_print, "display": noting_print}
+        names["__builtins__"] = {**vars(builtins), "print": recording_print, "display": recording_print}
         names["__builtins__"].update(exit=sys.exit, quit=sys.exit)
         names["sql"] = Database(self._tables, self._limits, names, self._queries).sql
         if tables:

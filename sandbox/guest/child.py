@@ -1,4 +1,4 @@
-"""The process of one attempt, forked before its code is known, and the supervisor's hold on it."""
+"""The process of one attempt. It is forked before its code is known, and controlled by the supervisor."""
 
 import contextlib
 import faulthandler
@@ -15,8 +15,8 @@ import traceback
 from functools import partial
 from pathlib import Path
 
-from . import rehearsal, system, wire
-from .attempt import Stage
+from . import system, warmup, wire
+from .attempt import Runner
 from .limits import Limits
 
 _LENGTH = struct.Struct("Q")
@@ -26,8 +26,8 @@ _STACK_WAIT_S = 0.5
 _LINE = re.compile(rf'File "{wire.CODE_FILE}", line (\d{{1,9}}) in ')
 
 
-class Capture:
-    """What comes down a pipe, up to the cap on output."""
+class PipeBuffer:
+    """The bytes read from a pipe, up to the cap on output."""
 
     def __init__(self, pipe: int) -> None:
         os.set_blocking(pipe, False)
@@ -60,7 +60,7 @@ class Capture:
 
 
 class Child:
-    def __init__(self, stage: Stage, limits: Limits, cap_tasks: bool) -> None:
+    def __init__(self, runner: Runner, limits: Limits, cap_tasks: bool) -> None:
         # Shared memory has no descriptor, so nothing that the code writes anywhere can pass for a report.
         self._report = mmap.mmap(-1, _LENGTH.size + wire.MAX_REPORT_BYTES)
         self.earlier_oom_kills = system.oom_kills()
@@ -72,7 +72,7 @@ class Child:
             try:
                 _detach(job, out, err)
                 _confine(limits, cap_tasks)
-                self._live(stage)
+                self._run(runner)
             except BaseException:
                 traceback.print_exc()
                 os.abort()
@@ -80,13 +80,13 @@ class Child:
                 os._exit(0)
         for pipe in (job, out, err):
             os.close(pipe)
-        self.stdout, self.stderr = Capture(stdout), Capture(stderr)
+        self.stdout, self.stderr = PipeBuffer(stdout), PipeBuffer(stderr)
 
-    def _live(self, stage: Stage) -> None:
+    def _run(self, runner: Runner) -> None:
         pid = os.getpid()
-        rehearsal.limber_up(stage.working_bytes, until=lambda: bool(select.select([0], [], [], 0)[0]))
+        warmup.warm_child(until=lambda: bool(select.select([0], [], [], 0)[0]))
         job, _ = wire.unpack(partial(os.read, 0))
-        report = stage.perform(job)
+        report = runner.run_job(job)
         if os.getpid() != pid:  # the code forked, and this is the copy
             return
         self._report[_LENGTH.size : _LENGTH.size + len(report)] = report
@@ -98,7 +98,7 @@ class Child:
             pipe.write(wire.pack(job))
 
     def open_pipes(self) -> list[int]:
-        return [capture.pipe for capture in (self.stdout, self.stderr) if capture.open]
+        return [stream.pipe for stream in (self.stdout, self.stderr) if stream.open]
 
     def drain(self) -> None:
         self.stdout.drain()

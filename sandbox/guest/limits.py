@@ -1,4 +1,4 @@
-"""The caps of one sandbox, and our words for each way of breaking one."""
+"""The limits of one sandbox, and the message for exceeding each."""
 
 import math
 from dataclasses import dataclass

@@ -38,7 +38,7 @@ def main() -> None:
         replies.flush()
 
     setup, _ = wire.unpack(partial(os.read, requests))
-    if not all(_arrived(position, table["footprint"]) for position, table in enumerate(setup["tables"])):
+    if not all(_is_mounted(position, table["fingerprint"]) for position, table in enumerate(setup["tables"])):
         send(wire.pack({"type": "tables_missing"}))
         return
     limits = Limits(**setup["limits"])
@@ -55,8 +55,8 @@ def main() -> None:
     serve(setup, limits, requests, send)
 
 
-def _arrived(position: int, footprint: str) -> bool:
+def _is_mounted(position: int, fingerprint: str) -> bool:
     try:
-        return wire.footprint(Path(wire.table_path(position))) == footprint
+        return wire.fingerprint(Path(wire.table_path(position))) == fingerprint
     except OSError:
         return False

@@ -1,4 +1,4 @@
-"""Find out, from where an attempt stands, which caps the kernel really holds."""
+"""Test, from inside an attempt's process, which limits the kernel enforces."""
 
 import os
 import resource
@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from . import charts, system, watch, wire
+from . import monitor, system, wire
+from .capture import charts
 from .limits import Limits
 
-_WATCHED = f"the supervisor checks every {watch.INTERVAL_S * 1000:g} ms instead, so code can overshoot"
+_WATCHED = f"the supervisor checks every {monitor.INTERVAL_S * 1000:g} ms instead, so code can overshoot"
 
 Verdict = tuple[bool, str]
 

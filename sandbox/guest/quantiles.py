@@ -8,7 +8,7 @@ from typing import Any
 
 import duckdb
 
-from .sql_trees import Node, Trees, walk
+from .sql_trees import Node, SqlParser, walk
 
 _AT = "min(_x) FILTER (_upto > {})"
 _POSITION = "(_n - 1) * _fraction::DOUBLE"
@@ -32,15 +32,15 @@ _LOOK_UP = """any_value((
 ))"""
 
 
-class Rewriter:
+class QuantileRewriter:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self._trees = Trees(connection)
+        self._parser = SqlParser(connection)
         functions = "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
         self._aggregates = {name for (name,) in connection.sql(functions).fetchall()}
 
     def spilling(self, query: str) -> duckdb.DuckDBPyRelation | None:
         """The same query with quantiles that spill, or None if it has none that can be rewritten."""
-        tree = self._trees.parse(query)
+        tree = self._parser.parse(query)
         if tree["error"] or len(tree["statements"]) != 1:
             return None
         rewritten = self._rewrite(tree, [], None)
@@ -99,7 +99,7 @@ class Rewriter:
 
     def _selection(self, columns: dict[str, Node], table: Node, where: Node | None) -> Node:
         items = [{**column, "alias": name} for name, column in columns.items()]
-        blank = self._trees.select("SELECT 1")
+        blank = self._parser.select("SELECT 1")
         return {**blank, "select_list": items, "from_table": table, "where_clause": where}
 
     def _stands_alone(self, select: Node, ctes: list[Node]) -> bool:
@@ -107,7 +107,7 @@ class Rewriter:
 
     def _bind(self, select: Node) -> duckdb.DuckDBPyRelation | None:
         try:
-            rows = self._trees.bind(select)
+            rows = self._parser.bind(select)
             return rows if rows.columns else None
         except duckdb.Error:
             return None
@@ -116,7 +116,7 @@ class Rewriter:
         return node.get("class") == "WINDOW" or node.get("function_name") in self._aggregates
 
     def _expression(self, text: str) -> Node:
-        return self._trees.select(f"SELECT {text}")["select_list"][0]
+        return self._parser.select(f"SELECT {text}")["select_list"][0]
 
 
 def _fill(node: Any, source: Node, keys: dict[str, Node]) -> Any:

@@ -1,4 +1,4 @@
-"""DuckDB's own syntax trees, which it gives and takes as JSON."""
+"""Parse SQL into DuckDB's JSON syntax trees, and run such trees as queries."""
 
 import json
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import duckdb
 Node = dict[str, Any]
 
 
-class Trees:
+class SqlParser:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._connection = connection
 

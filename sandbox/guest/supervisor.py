@@ -11,8 +11,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from . import system, watch, wire
-from .attempt import Stage
+from . import monitor, system, wire
+from .attempt import Runner
 from .child import Child
 from .limits import Limits
 
@@ -27,15 +27,15 @@ _ON_DEMAND_FROM_MB = 512
 
 
 def serve(setup: wire.Message, limits: Limits, requests: int, send: Callable[[bytes], None]) -> None:
-    """Return when the host hangs up or stays silent, or an attempt leaves a mark that cannot be wiped."""
-    stage = Stage(setup["tables"], limits)
+    """Return when the host hangs up or stays silent, or an attempt changes state that cannot be reset."""
+    runner = Runner(setup["tables"], limits)
     system.wipe()
-    inheritance = system.inheritance()
+    initial_state = system.inherited_state()
     child_ended = _wake_on_child_exit()
     try:
-        while system.inheritance() == inheritance:
+        while system.inherited_state() == initial_state:
             gc.freeze()  # or a collection in the child would copy every page that holds an object
-            child = Child(stage, limits, setup["cap_tasks"])
+            child = Child(runner, limits, setup["cap_tasks"])
             send(wire.pack({"type": "ready"}))
             if (job := _next_job(requests, limits.idle_s)) is None:
                 return
@@ -94,11 +94,11 @@ def _supervise(child: Child, limits: Limits, requests: int, child_ended: int) ->
 
 def _wait(child: Child, limits: Limits, requests: int, child_ended: int) -> str | None:
     """Wait for the attempt to end by itself, or name the reason to end it."""
-    caps = watch.Watch(limits)
+    limit_monitor = monitor.LimitMonitor(limits)
     deadline = time.monotonic() + limits.timeout_s
-    next_look = time.monotonic() + watch.INTERVAL_S
+    next_poll = time.monotonic() + monitor.INTERVAL_S
     while True:
-        pause = max(0, next_look - time.monotonic())
+        pause = max(0, next_poll - time.monotonic())
         readable = select.select([requests, child_ended, *child.open_pipes()], [], [], pause)[0]
         if requests in readable:
             wire.unpack(partial(os.read, requests))
@@ -112,10 +112,10 @@ def _wait(child: Child, limits: Limits, requests: int, child_ended: int) -> str 
             return None
         if time.monotonic() >= deadline:
             return "timed_out"
-        if time.monotonic() >= next_look:
-            if (broken := caps.broken_cap()) and not child.has_ended():
-                return broken
-            next_look = time.monotonic() + watch.INTERVAL_S
+        if time.monotonic() >= next_poll:
+            if (exceeded := limit_monitor.exceeded_limit()) and not child.has_ended():
+                return exceeded
+            next_poll = time.monotonic() + monitor.INTERVAL_S
 
 
 def _import_for_later(code: str) -> None:

@@ -1,4 +1,4 @@
-"""What the guest asks of Linux: its processes, its cgroup, and a clean slate between attempts."""
+"""Linux helpers: list and end processes, read the cgroup, and clean up between attempts."""
 
 import contextlib
 import ctypes
@@ -104,7 +104,7 @@ def wipe() -> None:
                 entry.unlink()
 
 
-def inheritance() -> object:
+def inherited_state() -> object:
     """All else that an attempt could change and a later one would meet. If it changes, the sandbox ends."""
     folders = [folder for folder in map(Path, WRITABLE) if folder.is_dir()]
     return (

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from . import system, wire
+from .capture.sql_steps import QueryRecorder
 from .limits import Limits
-from .quantiles import Rewriter
-from .queries import Queries
+from .quantiles import QuantileRewriter
 
 _EXACT_IN_A_FLOAT = 2**53
 
@@ -116,7 +116,7 @@ class Database:
     """DuckDB over the tables' files, opened on first use since a connection does not survive a fork."""
 
     def __init__(
-        self, tables: dict[str, Any], limits: Limits, variables: dict[str, Any], queries: Queries
+        self, tables: dict[str, Any], limits: Limits, variables: dict[str, Any], queries: QueryRecorder
     ) -> None:
         names = list(tables)
         self._first = next(iter(tables.values()), None)
@@ -152,7 +152,7 @@ class Database:
         try:
             return to_frame(rows.to_arrow_table())
         except duckdb.OutOfMemoryException:
-            if (slower := Rewriter(connection).spilling(query)) is None:
+            if (slower := QuantileRewriter(connection).spilling(query)) is None:
                 raise
             return to_frame(slower.to_arrow_table().rename_columns(rows.columns))
 

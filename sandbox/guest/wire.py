@@ -1,4 +1,4 @@
-"""What host and guest agree on: the form of a message, the paths and the size caps. Standard library only."""
+"""The protocol between host and guest: message format, paths and size limits. Standard library only."""
 
 import json
 import struct
@@ -66,7 +66,7 @@ def table_path(position: int) -> str:
     return f"{TABLES}/{position}.parquet"
 
 
-def footprint(path: Path) -> str:
+def fingerprint(path: Path) -> str:
     """Enough of a Parquet file to tell it from another: its size and the end of its footer."""
     with path.open("rb") as file:
         size = file.seek(0, 2)

@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from sandbox.contract import Result
-from sandbox.guest import results, wire
+from sandbox.guest import wire
+from sandbox.guest.capture import results
 
 
 def moment(chance):

@@ -60,8 +60,8 @@ def test_large_numbers_get_separators_and_years_do_not(value):
 plt.plot([2020, 2024], [0, 2_000_000])
 plt.xticks([2020, 2024])
 axes = plt.gca()
-from guest import ticks
-ticks.tidy(axes)
+from guest.capture import readability
+readability.tidy_axes(axes)
 result = [axes.get_xticklabels()[0].get_text(), axes.yaxis.get_major_formatter().format_ticks([0, 2e6])[1]]
 """
     assert value(code) == ["2020", "2,000,000"]
@@ -73,8 +73,8 @@ random = np.random.default_rng(0)
 x, y = random.uniform(size=(2, 100_000))
 x[500], y[500] = 0.5, 3
 (line,) = plt.plot(x, y, color="black")
-from guest import strokes
-strokes.thin(plt.gca())
+from guest.capture import readability
+readability.thin_lines(plt.gca())
 drawn = line.get_ydata()
 result = [np.isfinite(drawn).sum(), np.isfinite(np.diff(drawn)).sum()]
 """
@@ -90,8 +90,8 @@ result = [np.isfinite(drawn).sum(), np.isfinite(np.diff(drawn)).sum()]
 def test_thousands_of_texts_on_an_axis_are_spaced_out(value):
     code = """
 plt.plot([f"order {n}" for n in range(3000)], [f"note {n}" for n in range(3000)])
-from guest import ticks
-ticks.tidy(plt.gca())
+from guest.capture import readability
+readability.tidy_axes(plt.gca())
 result = [[label.get_text() for label in plt.gca().get_xticklabels()], list(plt.gca().get_yticks())]
 """
     across, up = value(code)
@@ -103,8 +103,8 @@ result = [[label.get_text() for label in plt.gca().get_xticklabels()], list(plt.
 def test_a_line_over_text_has_ticks_only_at_its_points(value, months, labelled):
     code = f"""
 axes = pd.Series(range({months}), [f"month {{n}}" for n in range({months})]).plot()
-from guest import ticks
-ticks.tidy(axes)
+from guest.capture import readability
+readability.tidy_axes(axes)
 result = [(label.get_position()[0], label.get_text()) for label in axes.get_xticklabels()]
 """
     assert value(code) == [[n, f"month {n}"] for n in labelled]

@@ -135,7 +135,7 @@ plt.savefig("../..{tmp_path}/escape.png")
     ],
 )
 def test_what_comes_out_is_checked(run, tampering):
-    output = run("from guest import charts, results, wire\n" + tampering)
+    output = run("from guest import wire\nfrom guest.capture import charts, results\n" + tampering)
     assert (output.execution.outcome, output.images, output.parquet) == ("crashed", (), None)
 
 

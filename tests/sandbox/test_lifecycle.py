@@ -108,7 +108,7 @@ def test_work_queues_and_can_be_stopped(single, tables):
 def test_a_sandbox_released_as_it_starts_cancels_its_attempt(single):
     pool, started = single
     attempt = ThreadPoolExecutor(1).submit(pool.run, "new", [], SLEEP)
-    eventually(lambda: "new" in pool._sessions and pool._sessions["new"]._box)
+    eventually(lambda: "new" in pool._sessions and pool._sessions["new"]._process)
     pool.release("new")
     assert attempt.result(60).execution.outcome == "cancelled"
     assert not started()
@@ -117,15 +117,15 @@ def test_a_sandbox_released_as_it_starts_cancels_its_attempt(single):
 def test_bubblewrap_killed_in_its_first_moments_leaves_no_child(bubblewrap_config):
     launcher, limits = BubblewrapLauncher(bubblewrap_config), Limits(512, 1, 30)
     for step in range(40):
-        box = launcher.launch([], limits, copy_tables=False)
+        process = launcher.launch([], limits, copy_tables=False)
         time.sleep(step / 10_000)
-        box.kill()
+        process.kill()
         try:
             # A child that lives on holds the stream open.
-            assert select.select([box._stdout], [], [], 60)[0]
-            assert box.read(1) == b""
+            assert select.select([process._stdout], [], [], 60)[0]
+            assert process.read(1) == b""
         finally:
-            box.remove()
+            process.remove()
 
 
 def test_attempts_at_once_keep_their_own_results(run):

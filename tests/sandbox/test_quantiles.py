@@ -3,7 +3,7 @@
 import duckdb
 import pytest
 
-from sandbox.guest.quantiles import Rewriter
+from sandbox.guest.quantiles import QuantileRewriter
 from sandbox.guest.tables import to_frame
 
 
@@ -41,7 +41,7 @@ def connection():
     ],
 )
 def test_a_rewritten_quantile_is_the_same(connection, query):
-    rewritten = Rewriter(connection).spilling(query)
+    rewritten = QuantileRewriter(connection).spilling(query)
     expected = to_frame(connection.sql(query).to_arrow_table())
     got = to_frame(rewritten.to_arrow_table())
     assert got.shape == expected.shape
@@ -63,4 +63,4 @@ def test_a_rewritten_quantile_is_the_same(connection, query):
     ],
 )
 def test_what_might_differ_is_left_alone(connection, query):
-    assert Rewriter(connection).spilling(query) is None
+    assert QuantileRewriter(connection).spilling(query) is None

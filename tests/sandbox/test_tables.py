@@ -20,24 +20,6 @@ result = df.dtypes.astype(str).tolist()
     assert other_value(code) == ["datetime64[us]", "float64", "str", "int64", "Int64", "boolean"]
 
 
-def test_text_that_was_numbered_ahead_groups_as_any_other(value):
-    code = """
-def sums(table, **options):
-    quick = table.groupby("product", **options)["amount"].sum()
-    plain = table.astype({"product": object}).groupby("product", **options)["amount"].sum()
-    assert list(quick) == list(plain) and list(quick.index.dropna()) == list(plain.index.dropna())
-    return list(quick)
-
-codes, values = df["product"].array.factorize()
-codes[:], values[0] = 0, "spoilt"
-result = [sums(df), sums(df, dropna=False), sums(df, sort=False), sums(df[1:]), sums(df[:5]), sums(df[::-1])]
-df.loc[0, "product"] = "cocoa"
-result.append(sums(df))
-"""
-    whole = [40, 90, 30]
-    assert value(code) == [whole, [*whole, 50], [30, 90, 40], [40, 90, 20], [40, 30, 30], whole, [50, 90, 20]]
-
-
 @pytest.mark.parametrize(
     ("code", "row"),
     [

@@ -15,7 +15,7 @@ from agent.workflow.explain.syntax import Program
 from agent.workflow.explain.terms import Condition
 from agent.workflow.task import CurableFinding, Task
 from agent.workflow.wording import is_chinese
-from sandbox.contract import Execution, Incident
+from sandbox.contract import Anomaly, Execution
 
 Message = tuple[str, str]  # English, Chinese
 
@@ -69,8 +69,8 @@ class Case:
         """The result as text, in which to look for a column's name."""
         return str(self.value)
 
-    def incidents(self, kind: str) -> list[Incident]:
-        return [incident for incident in self.execution.incidents if incident.kind == kind]
+    def anomalies(self, kind: str) -> list[Anomaly]:
+        return [anomaly for anomaly in self.execution.anomalies if anomaly.kind == kind]
 
     def was_said(self, text: str) -> bool:
         """By spelling alone: as a whole number, or as the start of a word, so "rafts" says 'Raft'."""

@@ -7,14 +7,14 @@ from agent.workflow.checks.case import Case
 from agent.workflow.explain.syntax import called, receiver
 from agent.workflow.task import CurableFinding
 from agent.workflow.wording import listed
-from sandbox.contract import Incident
+from sandbox.contract import Anomaly
 
 _MANY = 0.2  # of the values: placeholders such as 'TBD' matter only from here on
 _CURE = "Clean the text first, so that every form of value in it converts."
 
 
 def check(case: Case) -> Iterator[CurableFinding]:
-    for lost in case.incidents("conversion"):
+    for lost in case.anomalies("conversion"):
         if not (lost.with_digits or lost.count > _MANY * lost.total > 0) or _is_harmless(case, lost):
             continue
         name, examples = lost.name or "a column", listed(lost.examples[:4])
@@ -31,7 +31,7 @@ def check(case: Case) -> Iterator[CurableFinding]:
         yield case.doubt("conversion", message, cure if lost.with_digits else "")
 
 
-def _is_harmless(case: Case, lost: Incident) -> bool:
+def _is_harmless(case: Case, lost: Anomaly) -> bool:
     """Code may convert every column and use a few, or convert only to find what fails."""
     program = case.program
     if lost.name in program.known and lost.name not in program.columns and lost.name not in case.labels:

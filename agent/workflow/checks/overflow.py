@@ -12,7 +12,7 @@ def check(case: Case) -> Iterator[CurableFinding]:
         "整数超出了其类型的范围而溢出，结果是错的。",
     )
     cure = "Convert the columns with .astype(float) before multiplying or adding them."
-    if case.incidents("overflow"):
+    if case.anomalies("overflow"):
         yield case.fault("overflow", message, cure)
     elif any(
         warning.message.startswith("overflow encountered in scalar") for warning in case.execution.warnings

@@ -11,7 +11,7 @@ _CURE = "Turn it into numbers before adding it up, or count its rows."
 
 
 def check(case: Case) -> Iterator[CurableFinding]:
-    for summed in case.incidents("text_sum"):
+    for summed in case.anomalies("text_sum"):
         is_alone = summed.total == 1
         if not is_alone and summed.name not in case.labels:
             continue  # a whole table was added up, and its text was not used

@@ -85,7 +85,7 @@ class _Account:
         steps = dict(enumerate(self.execution.steps))
         placed = [
             (each.line, Line(self._say("unread", count=each.count, names=each.name)))
-            for each in self.execution.incidents
+            for each in self.execution.anomalies
             if each.kind == "conversion" and each.name in self.program.columns
         ]
         placed += [(step.line, self._step(n, step)) for n, step in steps.items() if step.query is None]

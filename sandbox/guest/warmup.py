@@ -1,38 +1,33 @@
-"""Throwaway work on invented rows, so that an attempt finds the libraries warm.
+"""Run typical operations on invented rows, so that an attempt does not pay for their first use."""
 
-In the supervisor it triggers lazy imports and fills caches. In a child that is waiting for its code it takes
-the page faults that follow a fork, which would otherwise cost more than a typical analysis.
-"""
-
-import contextlib
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Iterator
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from . import charts, heap, results, wire
+from . import wire
+from .capture import charts, results
 
 
-def rehearse_all() -> None:
-    for _ in _exercises():
-        pass
+def warm_supervisor() -> None:
+    """Trigger the lazy imports and fill the caches that every fork inherits."""
+    warm_child(until=lambda: False)
     figure, axes = plt.subplots(figsize=(2, 2))
     pd.Series([1.0, 2.0], index=["a", "b"]).plot.bar(ax=axes, title="Total")
     charts.render(figure)
     plt.close(figure)
 
 
-def limber_up(heap_bytes: int, until: Callable[[], bool]) -> None:
-    for exercises in (heap.prepare(heap_bytes), _exercises()):
-        with contextlib.closing(exercises):
-            for _ in exercises:
-                if until():
-                    break
+def warm_child(until: Callable[[], bool]) -> None:
+    """Take the page faults that follow a fork while there is no code to run yet."""
+    for _ in _operations():
+        if until():
+            break
 
 
-def _exercises() -> Generator[None, None, None]:
-    """Pauses often, since the code may arrive at any moment."""
+def _operations() -> Iterator[None]:
+    """Yields between operations, since the code may arrive at any moment."""
     yield
     frame = pd.DataFrame({"key": ["a", "b", "c"] * 4, "amount": np.arange(12.0), "count": np.arange(12)})
     yield

@@ -1,4 +1,4 @@
-"""Caps that the supervisor holds by looking. They name the cause, and stand in where there is no cgroup."""
+"""Enforce the limits by polling. It names the one that was exceeded, and works where there is no cgroup."""
 
 import contextlib
 import os
@@ -15,15 +15,15 @@ _CPU_BURST_S = 0.1
 _MAX_SPILL_FILES = 10_000
 
 
-class Watch:
+class LimitMonitor:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._looked = time.monotonic()
+        self._polled_at = time.monotonic()
         self._cpu_s: float | None = None
         self._cpu_credit_s = _CPU_BURST_S
         self._paused = False
 
-    def broken_cap(self) -> str | None:
+    def exceeded_limit(self) -> str | None:
         processes = system.others()
         if sum(process.threads for process in processes) >= wire.MAX_TASKS - 1:
             return "too_many_processes"
@@ -39,7 +39,7 @@ class Watch:
         room -= sum(shutil.disk_usage(folder).used for folder in (wire.SCRATCH, "/dev/shm"))
         room -= _unnamed_bytes(processes, "/memfd:")
         own = (system.field(system.read("/proc/self/status"), "RssAnon:") or 0) * 1024
-        # The cheap sum counts shared pages many times, so it can only acquit.
+        # The cheap sum counts shared pages many times, so it is only an upper bound.
         if own + sum(process.resident for process in processes) <= room:
             return False
         return sum(map(_share_of_memory, [1, *(process.pid for process in processes)])) > room
@@ -65,9 +65,9 @@ class Watch:
         """Pause the attempt while it is ahead of its share. Under a cgroup's quota it never is."""
         now, cpu_s = time.monotonic(), sum(process.cpu_s for process in processes)
         spent = 0 if self._cpu_s is None else max(0, cpu_s - self._cpu_s)
-        earned = (now - self._looked) * self._limits.cpus
+        earned = (now - self._polled_at) * self._limits.cpus
         self._cpu_credit_s = min(_CPU_BURST_S, self._cpu_credit_s + earned - spent)
-        self._looked, self._cpu_s = now, cpu_s
+        self._polled_at, self._cpu_s = now, cpu_s
         if self._cpu_credit_s < 0 or self._paused:
             self._paused = self._cpu_credit_s < 0
             system.signal_others(signal.SIGSTOP if self._paused else signal.SIGCONT)

@@ -1,6 +1,6 @@
-"""Observe the operations by which the code loses or multiplies rows.
+"""Record the pandas operations by which the code loses or multiplies rows.
 
-Only calls made by the code itself count. Observing never raises, and keeps no reference to a table:
+Only calls made by the code itself count. Recording never raises, and keeps no reference to a table:
 pandas detects chained assignment by counting references.
 """
 
@@ -17,15 +17,16 @@ import pandas as pd
 from pandas.core.indexing import _LocIndexer
 from pandas.core.reshape.merge import _MergeOperation
 
-from . import results, wire
-from .labels import Labels
+from .. import wire
+from . import results
+from .labels import LabelTracker
 
 _MAX_STEPS = 50
 _MAX_PER_PLACE = 3  # in a loop
 _MAX_EXPRESSION_CHARS = 300
 
 # What a step did, and a way to get the rows that it left.
-Seen = tuple[wire.Message, Callable[[], Any]]
+ObservedStep = tuple[wire.Message, Callable[[], Any]]
 Place = tuple[int | None, ...]  # first and last line, first and last column
 
 
@@ -33,8 +34,8 @@ class StepReached(BaseException):
     """The rows that were asked for are there, so the rest of the code need not run."""
 
 
-class Observer:
-    def __init__(self, labels: Labels) -> None:
+class StepRecorder:
+    def __init__(self, labels: LabelTracker) -> None:
         self.steps: list[wire.Message] = []
         self._labels = labels
         self._lines: list[bytes] = []
@@ -70,7 +71,7 @@ class Observer:
         return self._rows
 
     def _watch(
-        self, owner: Any, name: str, see: Callable[[Any, int, Any, wire.Message], Seen | None]
+        self, owner: Any, name: str, see: Callable[[Any, int, Any, wire.Message], ObservedStep | None]
     ) -> None:
         original = getattr(owner, name)
 
@@ -126,7 +127,7 @@ class Observer:
             and self._places[_place(caller)] < _MAX_PER_PLACE
         )
 
-    def _record(self, caller: FrameType, see: Callable[[], Seen | None]) -> None:
+    def _record(self, caller: FrameType, see: Callable[[], ObservedStep | None]) -> None:
         try:
             if (seen := see()) is None:
                 return
@@ -145,11 +146,11 @@ class Observer:
         lines[0] = lines[0][start:]
         return b" ".join(line.strip() for line in lines).decode(errors="replace")[:_MAX_EXPRESSION_CHARS]
 
-    def _joined(self, table: Any, rows_in: int, made: Any, options: wire.Message) -> Seen:
+    def _joined(self, table: Any, rows_in: int, made: Any, options: wire.Message) -> ObservedStep:
         step = {"kind": "join", "rows_in": rows_in, "rows_out": len(made), **(self._last_join or {})}
         return step, lambda: made
 
-    def _grouped(self, table: Any, rows_in: int, groups: Any, options: wire.Message) -> Seen:
+    def _grouped(self, table: Any, rows_in: int, groups: Any, options: wire.Message) -> ObservedStep:
         grouper = groups._grouper  # it caches these for the aggregation that follows
         if hasattr(grouper, "binlabels"):  # grouped by a frequency
             table, count = groups.obj, int(grouper.binlabels.notna().sum())
@@ -171,7 +172,7 @@ def _places_in(code: CodeType) -> list[Place]:
     return list(code.co_positions())
 
 
-def _shrunk(kind: str, table: Any, rows_in: int, made: Any, options: wire.Message) -> Seen | None:
+def _shrunk(kind: str, table: Any, rows_in: int, made: Any, options: wire.Message) -> ObservedStep | None:
     if options.get("axis") in (1, "columns"):
         return None
     subset = options.get("subset")
@@ -179,7 +180,7 @@ def _shrunk(kind: str, table: Any, rows_in: int, made: Any, options: wire.Messag
     return {"kind": kind, "keys": keys, "rows_in": rows_in, "rows_out": len(made)}, lambda: made
 
 
-def _selected(source: Any, key: Any, made: Any) -> Seen | None:
+def _selected(source: Any, key: Any, made: Any) -> ObservedStep | None:
     table = source
     if isinstance(source, _LocIndexer):
         if source.axis == 1:

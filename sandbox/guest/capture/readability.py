@@ -1,4 +1,4 @@
-"""Make an axis readable, where the code left it as matplotlib or pandas made it."""
+"""Make a chart readable before it is rendered: tick labels, grid, legend and very dense lines."""
 
 import math
 
@@ -14,6 +14,9 @@ _MIDNIGHT = " 00:00:00"
 _CHARACTERS_AN_INCH = 11
 _SLANTED_LABELS_AN_INCH = 4
 _LEGIBLE_LABELS_AN_INCH = 20  # at most, in the smallest type
+_MAX_LINE_PIXELS = 2_000_000  # enough to cover a whole chart several times
+_SHORT_PIXELS = 10
+_MANY_POINTS = 5000
 
 
 class _Thousands(ScalarFormatter):
@@ -22,7 +25,7 @@ class _Thousands(ScalarFormatter):
         return self.fix_minus(f"{x:,.{len(text.partition('.')[2])}f}") if text else text
 
 
-def tidy(axes: Axes) -> None:
+def tidy_axes(axes: Axes) -> None:
     if axes.name != "rectilinear":
         return
     for axis in (axes.xaxis, axes.yaxis):
@@ -99,3 +102,38 @@ def _fit_categories(axes: Axes) -> None:
         axes.set_xticks(places, labels, rotation=90, ha="center")
     else:
         axes.set_xticks(places, labels, rotation=40, ha="right", rotation_mode="anchor")
+
+
+def thin_lines(axes: Axes) -> None:
+    """A line that zigzags through a whole table covers the same pixels many times, which takes minutes."""
+    crowded = [line for line in axes.lines if len(np.asarray(line.get_xydata())) > _MANY_POINTS]
+    for line in crowded:
+        _thin_line(line, _MAX_LINE_PIXELS / len(crowded))
+
+
+def _thin_line(line: Line2D, max_pixels: float) -> None:
+    """Leave out some long segments. Every point stays, and every segment to a peak or a dip."""
+    points = np.asarray(line.get_xydata())
+    assert line.axes
+    line.axes.get_xlim()  # settles the limits, and so the transform
+    pixels = line.get_transform().transform(points)
+    lengths = np.hypot(*np.diff(pixels, axis=0).T)
+    long = np.flatnonzero(np.isfinite(lengths) & (lengths > _SHORT_PIXELS))
+    if (every := math.ceil(lengths[long].sum() / max_pixels)) < 2:
+        return
+    outline = _outline(pixels, line.axes.bbox.intervalx)
+    # At random, since every n-th segment could be the same one of a pattern that repeats.
+    spare = np.random.default_rng(0).integers(every, size=len(long)) > 0
+    dropped = long[spare & ~outline[long] & ~outline[long + 1]]
+    line.set_data(*np.insert(points, dropped + 1, np.nan, axis=0).T)
+
+
+def _outline(pixels: np.ndarray, across: np.ndarray) -> np.ndarray:
+    """Marks the highest and the lowest point in each column of pixels."""
+    drawn = np.flatnonzero(np.isfinite(pixels).all(axis=1))
+    columns = pixels[drawn, 0].clip(across[0] - 1, across[1] + 1).astype(int)
+    order = np.lexsort((pixels[drawn, 1], columns))
+    firsts = np.flatnonzero(np.diff(columns[order], prepend=columns.min() - 1))
+    marks = np.zeros(len(pixels), bool)
+    marks[drawn[order[firsts]]] = marks[drawn[order[firsts - 1]]] = True
+    return marks

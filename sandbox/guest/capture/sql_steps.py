@@ -1,4 +1,4 @@
-"""Observe the SQL that the code runs: the rows that its filters and joins leave, and what its casts lose.
+"""Record the SQL that the code runs: the rows that its filters and joins leave, and what its casts lose.
 
 Each is measured by a small query that is cut from DuckDB's syntax tree of the code's own. One that cannot
 stand alone, as in a correlated subquery, or that takes too long, goes unmeasured.
@@ -13,10 +13,11 @@ from typing import Any
 
 import duckdb
 
-from . import results, wire
-from .incidents import Incidents, code_frame
-from .sql_trees import Node, Trees, walk
-from .steps import Observer, Seen
+from .. import wire
+from ..sql_trees import Node, SqlParser, walk
+from . import results
+from .anomalies import AnomalyRecorder, code_frame
+from .steps import ObservedStep, StepRecorder
 
 _MAX_QUERIES = 20
 _MAX_QUERY_CHARS = 20_000
@@ -24,10 +25,10 @@ _SECONDS = 2.0  # for all the measuring in an attempt
 _FORGIVING = {"OPERATOR_TRY", "try_strptime"}
 
 
-class Queries:
-    def __init__(self, observer: Observer, incidents: Incidents, counts_filters: bool) -> None:
+class QueryRecorder:
+    def __init__(self, step_recorder: StepRecorder, anomalies: AnomalyRecorder, counts_filters: bool) -> None:
         self.ran: list[wire.Message] = []
-        self._observer, self._incidents = observer, incidents
+        self._step_recorder, self._anomalies = step_recorder, anomalies
         self._counts_filters = counts_filters
         self._seconds_left = _SECONDS
 
@@ -47,13 +48,13 @@ class Queries:
             return
         began = time.monotonic()
         timer = threading.Timer(self._seconds_left, connection.interrupt)
-        steps: list[Seen] = []
+        steps: list[ObservedStep] = []
         with contextlib.suppress(Exception):
             timer.start()
-            trees = Trees(connection)
-            for select, ctes in _selects(trees.parse(query["text"]), []):
-                part = _Select(trees, select, ctes, query["text"], to_frame)
-                for see in part.measures(self._counts_filters, self._incidents):
+            parser = SqlParser(connection)
+            for select, ctes in _selects(parser.parse(query["text"]), []):
+                part = _Select(parser, select, ctes, query["text"], to_frame)
+                for see in part.measures(self._counts_filters, self._anomalies):
                     with contextlib.suppress(duckdb.BinderException, duckdb.ConversionException):
                         steps += filter(None, [see()])
         timer.cancel()
@@ -61,16 +62,18 @@ class Queries:
             timer.join()  # or it might interrupt the code's next query
         self._seconds_left -= time.monotonic() - began
         for step, rows in steps:
-            self._observer.add({**step, "line": query["line"], "query": len(self.ran) - 1}, rows)
+            self._step_recorder.add({**step, "line": query["line"], "query": len(self.ran) - 1}, rows)
 
 
 class _Select:
     def __init__(
-        self, trees: Trees, node: Node, ctes: list[Node], text: str, to_frame: Callable[[Any], Any]
+        self, parser: SqlParser, node: Node, ctes: list[Node], text: str, to_frame: Callable[[Any], Any]
     ) -> None:
-        self._trees, self._node, self._ctes, self._text, self._to_frame = trees, node, ctes, text, to_frame
+        self._parser, self._node, self._ctes, self._text, self._to_frame = parser, node, ctes, text, to_frame
 
-    def measures(self, counts_filters: bool, incidents: Incidents) -> Iterator[Callable[[], Seen | None]]:
+    def measures(
+        self, counts_filters: bool, anomalies: AnomalyRecorder
+    ) -> Iterator[Callable[[], ObservedStep | None]]:
         for join in filter(_keys, _joins(self._node["from_table"])):
             yield functools.partial(self._join, join)
         if counts_filters and self._node["where_clause"]:
@@ -80,12 +83,12 @@ class _Select:
             if column := next(_of_type(cast, "COLUMN_REF"), None):
                 casts.setdefault(column["column_names"][-1], []).append((column, cast))
         for name, found in casts.items():
-            yield functools.partial(self._conversion, incidents, name, found)
+            yield functools.partial(self._conversion, anomalies, name, found)
 
     def _query(self, template: str, table: Node, **parts: Node) -> duckdb.DuckDBPyRelation:
         """`template` has no FROM; the names in it that are in `parts` stand for those expressions."""
-        select = _filled(self._trees.select(template), parts)
-        return self._trees.bind({**select, "from_table": table, "cte_map": {"map": self._ctes}})
+        select = _filled(self._parser.select(template), parts)
+        return self._parser.bind({**select, "from_table": table, "cte_map": {"map": self._ctes}})
 
     def _count(self, table: Node) -> int:
         return self._query("SELECT count(*)", table).fetchall()[0][0]
@@ -100,7 +103,7 @@ class _Select:
         first = min((each["query_location"] for each in _of_type(node, kind)), default=None)
         return None if first is None else len(self._text.encode()[:first].decode(errors="ignore"))
 
-    def _filter(self) -> Seen:
+    def _filter(self) -> ObservedStep:
         table, test = self._node["from_table"], self._node["where_clause"]
         [(into, out)] = self._query("SELECT count(*), count(*) FILTER (_test)", table, _test=test).fetchall()
         step = {
@@ -111,7 +114,7 @@ class _Select:
         }
         return step, self._rows(table, test)
 
-    def _join(self, join: Node) -> Seen:
+    def _join(self, join: Node) -> ObservedStep:
         how, keys = join["join_type"].lower(), _keys(join)
         left, right, out = self._count(join["left"]), self._count(join["right"]), self._count(join)
         step = {"kind": "join", "rows_in": left, "right_rows": right, "rows_out": out, "keys": keys}
@@ -129,7 +132,7 @@ class _Select:
             }
         return step, self._rows(join)
 
-    def _conversion(self, incidents: Incidents, name: str, found: list[tuple[Node, Node]]) -> None:
+    def _conversion(self, anomalies: AnomalyRecorder, name: str, found: list[tuple[Node, Node]]) -> None:
         """A value is lost if no cast of its column reads it: there may be one for each format."""
         parts = {f"_cast{number}": cast for number, (_, cast) in enumerate(found)}
         is_lost = " AND ".join(f"{part} IS NULL" for part in parts)
@@ -145,7 +148,7 @@ class _Select:
             **parts,
         ).fetchall()
         lost = {value: count for value, count in rows if value is not None}
-        incidents.note_lost(name, lost, sum(count for _, count in rows))
+        anomalies.note_lost(name, lost, sum(count for _, count in rows))
 
 
 def _selects(node: Any, ctes: list[Node]) -> Iterator[tuple[Node, list[Node]]]:

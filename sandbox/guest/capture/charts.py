@@ -18,9 +18,10 @@ from matplotlib.container import Container
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from . import results, strokes, ticks, wire
+from .. import wire
+from . import readability, results
 
-Drawn = tuple[wire.Message, bytes]
+Rendered = tuple[wire.Message, bytes]
 
 _DPI = 120
 _MIN_DPI = 40
@@ -83,9 +84,11 @@ def _fall_back_to(font: str) -> None:
     manager._find_fonts_by_props = with_fallback
 
 
-class Gallery:
+class FigureCollector:
+    """Patches pyplot so that showing, saving or closing a figure keeps it for the report."""
+
     def __init__(self) -> None:
-        self._kept: list[Figure | Drawn] = []
+        self._kept: list[Figure | Rendered] = []
         self._overflowed = False
         close, clear = plt.close, Figure.clf
 
@@ -123,7 +126,7 @@ class Gallery:
                 else:
                     self._overflowed = True
 
-    def collect(self) -> list[Drawn]:
+    def collect(self) -> list[Rendered]:
         self.keep(_open_figures())
         if self._overflowed:
             warnings.warn(f"Only the first {wire.MAX_CHARTS} charts are kept.", stacklevel=1)
@@ -150,14 +153,14 @@ def figures_in(value: Any) -> list[Figure]:
     ]
 
 
-def render(figure: Figure) -> Drawn:
+def render(figure: Figure) -> Rendered:
     dpi = min(_DPI, (wire.MAX_IMAGE_SIDE - 1) // max(figure.get_size_inches()))
     if dpi < _MIN_DPI:
         raise results.TooLarge
     for axes in figure.axes:
         with contextlib.suppress(Exception):  # an untidy chart is better than none
-            strokes.thin(axes)
-            ticks.tidy(axes)
+            readability.thin_lines(axes)
+            readability.tidy_axes(axes)
     if len(figure.axes) == 1 and figure.axes[0].xaxis.get_ticks_position() == "bottom":
         figure.axes[0]._autotitlepos = False  # type: ignore[attr-defined]  # saves measuring all ticks twice
     image = io.BytesIO()

@@ -1,5 +1,8 @@
-"""Notice what goes wrong without raising: values lost in a conversion, text added up, integers that wrap
-around, a fit that loses a predictor. As with steps, observing never raises and keeps no table."""
+"""Record what goes wrong without raising.
+
+That is: values lost in a conversion, text added up, integers that overflow, and a fit that loses a predictor.
+Recording never raises and keeps no reference to a table.
+"""
 
 import contextlib
 import functools
@@ -14,9 +17,10 @@ import numpy as np
 import pandas as pd
 from pandas.core.groupby.groupby import GroupBy
 
-from . import results, wire
+from .. import wire
+from . import results
 
-_MAX_INCIDENTS = 20
+_MAX_ANOMALIES = 20
 _MAX_EXAMPLES = 8
 _MAX_EXAMPLE_CHARS = 40
 
@@ -24,7 +28,7 @@ Call = Callable[..., Any]
 See = Callable[[Call, Any, tuple[Any, ...], dict[str, Any]], None]  # the function, its outcome, its arguments
 
 
-class Incidents:
+class AnomalyRecorder:
     def __init__(self) -> None:
         self._found: dict[tuple[str, str], wire.Message] = {}
         self._converted: dict[str, pd.Index] = {}  # by column: the rows that some conversion could read
@@ -51,7 +55,7 @@ class Incidents:
 
     def note(self, kind: str, name: object = None, **facts: Any) -> None:
         key = kind, "" if name is None else results.clean_text(str(name))[:200]
-        if (frame := code_frame()) and (key in self._found or len(self._found) < _MAX_INCIDENTS):
+        if (frame := code_frame()) and (key in self._found or len(self._found) < _MAX_ANOMALIES):
             self._found[key] = {"kind": kind, "name": key[1], "line": frame.f_lineno, **facts}
 
     def note_lost(self, name: str, lost: dict[Any, int], total: int) -> None:

@@ -1,4 +1,4 @@
-"""Tell labels from row numbers where an index of integers has no name, by where the index came from."""
+"""Track which unnamed integer indexes hold labels, such as years, and not row numbers."""
 
 import functools
 import sys
@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from . import wire
+from .. import wire
 
 _MAX_KNOWN = 50
 
@@ -15,7 +15,7 @@ _MAX_KNOWN = 50
 Rule = Callable[[tuple[Any, ...], dict[str, Any]], bool]
 
 
-class Labels:
+class LabelTracker:
     """Notes the indexes that the code wrote out itself or got by counting and grouping."""
 
     def __init__(self) -> None:
