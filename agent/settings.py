@@ -23,33 +23,96 @@ _Source = Mapping[str, str | None]
 
 
 class Settings(BaseModel):
+    """The descriptions are the table in docs/settings.md."""
+
     model_config = ConfigDict(
         frozen=True, populate_by_name=True, allow_inf_nan=False, hide_input_in_errors=True
     )
 
-    api_key: SecretStr | None = Field(None, alias="OPENAI_API_KEY")
-    base_url: str | None = Field(None, alias="OPENAI_BASE_URL")
-    model: str | None = Field(None, alias="ABACIST_MODEL")
-    model_timeout_s: float = Field(300, alias="ABACIST_MODEL_TIMEOUT_S", gt=0)
-    model_profile: Literal["small", "full"] | None = Field(None, alias="ABACIST_MODEL_PROFILE")
-    cross_check: Literal["on", "off"] = Field("on", alias="ABACIST_CROSS_CHECK")
-    privacy: Privacy = Field("default", alias="ABACIST_PRIVACY")
-    home: Path = Field(default_factory=lambda: user_data_path("abacist"), alias="ABACIST_HOME")
-    sandbox: Literal["auto", "docker", "bubblewrap"] = Field("auto", alias="ABACIST_SANDBOX")
-    memory_mb: int = Field(2048, alias="ABACIST_MEMORY_MB", ge=256)
-    cpus: float = Field(2, alias="ABACIST_CPUS", gt=0)
-    timeout_s: float = Field(60, alias="ABACIST_TIMEOUT_S", gt=0)
-    max_sandboxes: int = Field(4, alias="ABACIST_MAX_SANDBOXES", ge=1)
-    runtime: str | None = Field(None, alias="ABACIST_RUNTIME")
-    base_image: str | None = Field(None, alias="ABACIST_BASE_IMAGE")
-    build_network: str | None = Field(None, alias="ABACIST_BUILD_NETWORK")
-    docker_host: str | None = Field(None, alias="DOCKER_HOST")
-    database_url: SecretStr | None = Field(None, alias="ABACIST_DATABASE_URL")
-    redis_url: SecretStr | None = Field(None, alias="ABACIST_REDIS_URL")
-    sources: dict[str, SecretStr] = Field({}, alias="ABACIST_SOURCES")
-    max_upload_mb: int = Field(200, alias="ABACIST_MAX_UPLOAD_MB", ge=1)
-    requests_per_minute: int = Field(300, alias="ABACIST_REQUESTS_PER_MINUTE", ge=1)
-    runs_per_user: int = Field(3, alias="ABACIST_RUNS_PER_USER", ge=1)
+    api_key: SecretStr | None = Field(None, alias="OPENAI_API_KEY", description="the endpoint's key")
+    base_url: str | None = Field(None, alias="OPENAI_BASE_URL", description="an OpenAI-compatible endpoint")
+    model: str | None = Field(
+        None,
+        alias="ABACIST_MODEL",
+        description="the model's name; with none of these three, the embedded model serves",
+    )
+    model_timeout_s: float = Field(
+        300, alias="ABACIST_MODEL_TIMEOUT_S", gt=0, description="seconds that the model may stay silent"
+    )
+    model_profile: Literal["small", "full"] | None = Field(
+        None,
+        alias="ABACIST_MODEL_PROFILE",
+        description="`small` or `full`; unset, a size in the model's name decides, else `full`",
+    )
+    cross_check: Literal["on", "off"] = Field(
+        "on",
+        alias="ABACIST_CROSS_CHECK",
+        description="`off` skips the second calculation, and its model call",
+    )
+    privacy: Privacy = Field(
+        "default", alias="ABACIST_PRIVACY", description="`strict` sends the model no value from the data"
+    )
+    home: Path = Field(
+        default_factory=lambda: user_data_path("abacist"),
+        alias="ABACIST_HOME",
+        description="all stored data; unset, a folder such as `~/.local/share/abacist`",
+    )
+    sandbox: Literal["auto", "docker", "bubblewrap"] = Field(
+        "auto", alias="ABACIST_SANDBOX", description="`docker` or `bubblewrap`; `auto` prefers Docker"
+    )
+    memory_mb: int = Field(
+        2048, alias="ABACIST_MEMORY_MB", ge=256, description="memory for a sandbox, 256 at least"
+    )
+    cpus: float = Field(2, alias="ABACIST_CPUS", gt=0, description="CPUs for a sandbox; fractions work")
+    timeout_s: float = Field(60, alias="ABACIST_TIMEOUT_S", gt=0, description="seconds for one attempt")
+    max_sandboxes: int = Field(
+        4, alias="ABACIST_MAX_SANDBOXES", ge=1, description="live sandboxes in a process; further work queues"
+    )
+    runtime: str | None = Field(
+        None, alias="ABACIST_RUNTIME", description="a container runtime, such as `runsc`"
+    )
+    base_image: str | None = Field(
+        None,
+        alias="ABACIST_BASE_IMAGE",
+        description="the sandbox image's base, in place of `python:3.11-slim-bookworm`",
+    )
+    build_network: str | None = Field(
+        None, alias="ABACIST_BUILD_NETWORK", description="that build's network, such as `host`"
+    )
+    docker_host: str | None = Field(None, alias="DOCKER_HOST", description="the engine, or Podman's socket")
+    database_url: SecretStr | None = Field(
+        None,
+        alias="ABACIST_DATABASE_URL",
+        description="`postgresql://…` for a team's records and checkpoints, in place of SQLite",
+    )
+    redis_url: SecretStr | None = Field(
+        None,
+        alias="ABACIST_REDIS_URL",
+        description="`redis://…` or `rediss://…` sends runs to workers; needs the database URL",
+    )
+    sources: dict[str, SecretStr] = Field(
+        {},
+        alias="ABACIST_SOURCES",
+        description="databases that may be read: `NAME=postgresql://…`, separated by spaces",
+    )
+    max_upload_mb: int = Field(
+        200,
+        alias="ABACIST_MAX_UPLOAD_MB",
+        ge=1,
+        description="for an API request, and a signed-in user's upload or snapshot",
+    )
+    requests_per_minute: int = Field(
+        300,
+        alias="ABACIST_REQUESTS_PER_MINUTE",
+        ge=1,
+        description="for each signed-in user, across the API and the app",
+    )
+    runs_per_user: int = Field(
+        3,
+        alias="ABACIST_RUNS_PER_USER",
+        ge=1,
+        description="at once for each signed-in user, queued ones included",
+    )
 
     @field_validator("home")
     @classmethod

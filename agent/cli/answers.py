@@ -1,4 +1,4 @@
-"""A run as a person reads it, and as JSON."""
+"""Print a run's answer, its attempts and its ending."""
 
 import difflib
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""What commands share in declaring and reading their arguments."""
+"""Declare and read the arguments that several commands share."""
 
 import argparse
 import sys
@@ -41,7 +41,9 @@ def add_command(commands: Commands, name: str, run: Handler, summary: str, *, js
 def add_files(parser: Parser) -> None:
     parser.add_argument("files", metavar="FILE", nargs="*", default=[], help="a table or workbook")
     group = parser.add_argument_group("to read from PostgreSQL")
-    group.add_argument("--database", metavar="NAME|URL", help="a name from ABACIST_SOURCES, or a URL")
+    group.add_argument(
+        "--database", metavar="NAME|URL", help="a name from ABACIST_SOURCES, or a PostgreSQL URL"
+    )
     group.add_argument("--table", metavar="NAME", action="append", help="or SCHEMA.NAME; may be repeated")
     group.add_argument("--query", metavar="SQL", help="one SELECT, whose rows are the table `query`")
     group = parser.add_argument_group("to overrule how the files are read")

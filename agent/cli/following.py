@@ -1,4 +1,4 @@
-"""Sees a run through to its end or pause, showing it on the way."""
+"""Follow a run until it ends or pauses, and print its progress and its answer."""
 
 from typing import TYPE_CHECKING
 
@@ -24,7 +24,7 @@ STEPS = {
 CROSS_CHECKING = "Working it out a second way"
 
 
-def see_through(workspace: "Workspace", run_id: str, *, as_json: bool, after: int = 0) -> int:
+def follow_run(workspace: "Workspace", run_id: str, *, as_json: bool, after: int = 0) -> int:
     """Returns the exit status. Ctrl-C cancels the run; a second one does not wait for it to stop."""
     printer = None if as_json else AnswerPrinter()
     with StatusLine() as status:

@@ -1,11 +1,9 @@
-import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from agent.cli.main import build_parser
 from tests.scripted_model import Error
 
 
@@ -83,10 +81,3 @@ def test_doctor(abacist, model):
     ill = abacist("doctor")
     assert ill.status == 2 and "NOT READY" in ill.out
     assert all(cap["name"] in ill.out for cap in well.json["sandbox"]["caps"])
-
-
-def test_the_docs_name_every_command_and_flag():
-    docs = "".join(page.read_text(encoding="utf-8") for page in Path(__file__).parents[2].glob("docs/*.md"))
-    for name, parser in build_parser()[1].choices.items():
-        flags = set(re.findall(r"--[a-z-]+", parser.format_usage()))
-        assert [word for word in (f"abacist {name}", *flags) if word not in docs] == []

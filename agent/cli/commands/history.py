@@ -21,7 +21,7 @@ def register(commands: Commands) -> None:
 
     parser = add_command(commands, "show", show, "show a run again, with its attempts", json=True)
     parser.add_argument("id", metavar="ID")
-    parser.add_argument("--sent", action="store_true", help="add all that was sent to the model")
+    parser.add_argument("--sent", action="store_true", help="add what was sent to the model")
     parser.add_argument("--trace", action="store_true", help="add each step's time and tokens")
 
     parser = add_command(commands, "save", save, "keep a run's analysis under a name, for replay")
@@ -38,7 +38,7 @@ def register(commands: Commands) -> None:
 
     parser = add_command(commands, "delete", delete, "delete a run's conversation, with its copies of files")
     parser.add_argument("id", metavar="ID")
-    parser.add_argument("--yes", action="store_true", help="even if the conversation holds other runs")
+    parser.add_argument("--yes", action="store_true", help="do not ask, even if it holds other runs")
     parser.add_argument("--saved", action="store_true", help="ID is the name of a saved analysis")
 
 

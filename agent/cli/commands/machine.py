@@ -15,14 +15,16 @@ from agent.errors import SetupError
 def register(commands: Commands) -> None:
     parser = add_command(commands, "app", app, "open the app in a browser")
     add_host(parser)
-    parser.add_argument("--port", type=port, help="8501 unless given, or the next free one")
+    parser.add_argument("--port", type=port, help="default: 8501, or the next free one")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
     add_command(commands, "doctor", doctor, "check the model, the sandbox and its caps", json=True)
 
 
 def add_host(parser: Parser) -> None:
-    parser.add_argument("--host", default="127.0.0.1", help="127.0.0.1 unless given; any other needs users")
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="default: %(default)s; beyond loopback it needs users"
+    )
 
 
 def port(text: str) -> int:

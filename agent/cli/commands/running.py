@@ -12,24 +12,37 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "ask", ask, "answer a question about files", json=True)
     parser.add_argument("question", metavar="QUESTION")
     add_files(parser)
-    parser.add_argument("--continue", dest="follows", metavar="ID", help="follow up on that run")
     parser.add_argument(
-        "--effort", choices=["quick", "thorough"], default="quick", help="thorough plans, and may ask back"
+        "--continue", dest="follows", metavar="ID", help="follow up on that run; files join its conversation"
+    )
+    parser.add_argument(
+        "--effort",
+        choices=["quick", "thorough"],
+        default="quick",
+        help="thorough plans first, and may ask back (default: %(default)s)",
     )
     parser.add_argument("--no-report", action="store_true", help="give the result without prose")
-    parser.add_argument("--max-attempts", metavar="N", type=int, default=3, help="3 unless given")
+    parser.add_argument("--max-attempts", metavar="N", type=int, default=3, help="default: %(default)s")
     parser.add_argument("--review", action="store_true", help="pause before any code runs")
 
-    parser = add_command(commands, "exec", execute, "run your own code in the sandbox", json=True)
+    parser = add_command(
+        commands, "exec", execute, "run your own code in the sandbox, with no model", json=True
+    )
     parser.add_argument("script", metavar="SCRIPT", help="Python that sets `result`; - is standard input")
     add_files(parser)
 
-    parser = add_command(commands, "resume", resume, "go on with a run, or change a finished one", json=True)
+    parser = add_command(
+        commands, "resume", resume, "go on with a paused or stopped run, or change a finished one", json=True
+    )
     parser.add_argument("id", metavar="ID")
     choice = parser.add_mutually_exclusive_group()
-    choice.add_argument("--choose", type=int, metavar="N", help="use that reading, of two that differ")
+    choice.add_argument(
+        "--choose", type=int, metavar="N", help="of two calculations that differ, take 1 or 2"
+    )
     choice.add_argument("--approve", action="store_true", help="run the code that waits for review")
-    choice.add_argument("--code", metavar="FILE", help="run this code in its place")
+    choice.add_argument(
+        "--code", metavar="FILE", help="run this code instead; outside a review, as a new run"
+    )
     choice.add_argument(
         "--reply", metavar="TEXT", help="reject the code, answer a question back, or revise the report"
     )
@@ -37,7 +50,11 @@ def register(commands: Commands) -> None:
     parser = add_command(
         commands, "replay", replay, "run the same code on new files, with no model", json=True
     )
-    parser.add_argument("analysis", metavar="ID|NAME", help="a run, or a saved analysis")
+    parser.add_argument(
+        "analysis",
+        metavar="ID|NAME",
+        help="a run or a saved analysis; with no FILE, its database is read afresh",
+    )
     add_files(parser)
 
     parser = add_command(commands, "branch", branch, "start a new run from a step of an old one", json=True)
@@ -48,7 +65,7 @@ def register(commands: Commands) -> None:
 
 
 def ask(arguments: Namespace) -> int:
-    from agent.cli.following import see_through
+    from agent.cli.following import follow_run
     from agent.workspace.inputs import check_question
 
     check_question(arguments.question, arguments.effort, arguments.max_attempts)
@@ -73,11 +90,11 @@ def ask(arguments: Namespace) -> int:
             max_attempts=arguments.max_attempts,
             review=arguments.review,
         )
-        return see_through(workspace, run_id, as_json=arguments.json)
+        return follow_run(workspace, run_id, as_json=arguments.json)
 
 
 def execute(arguments: Namespace) -> int:
-    from agent.cli.following import see_through
+    from agent.cli.following import follow_run
 
     code = read_code(arguments.script)
     if not code.strip():
@@ -85,11 +102,11 @@ def execute(arguments: Namespace) -> int:
     with open_workspace() as workspace:
         with StatusLine() as status, sources(arguments, workspace, status) as files:
             conversation = workspace.conversations.create(files, status.show)
-        return see_through(workspace, workspace.runs.execute(conversation.id, code), as_json=arguments.json)
+        return follow_run(workspace, workspace.runs.execute(conversation.id, code), as_json=arguments.json)
 
 
 def resume(arguments: Namespace) -> int:
-    from agent.cli.following import see_through
+    from agent.cli.following import follow_run
 
     code = None if arguments.code is None else read_code(arguments.code)
     with open_workspace() as workspace:
@@ -97,23 +114,23 @@ def resume(arguments: Namespace) -> int:
         run_id = workspace.runs.resume(
             arguments.id, approve=arguments.approve, code=code, reply=arguments.reply, choose=arguments.choose
         )
-        return see_through(
+        return follow_run(
             workspace, run_id, as_json=arguments.json, after=seen if run_id == arguments.id else 0
         )
 
 
 def replay(arguments: Namespace) -> int:
-    from agent.cli.following import see_through
+    from agent.cli.following import follow_run
 
     _refuse_options_without_data(arguments)
     with open_workspace() as workspace:
         with StatusLine() as status, sources(arguments, workspace, status, required=False) as files:
             run_id = workspace.analyses.replay(arguments.analysis, files, status.show)
-        return see_through(workspace, run_id, as_json=arguments.json)
+        return follow_run(workspace, run_id, as_json=arguments.json)
 
 
 def branch(arguments: Namespace) -> int:
-    from agent.cli.following import see_through
+    from agent.cli.following import follow_run
 
     with open_workspace() as workspace:
         if arguments.point is None and arguments.reply is None and not arguments.review:
@@ -125,7 +142,7 @@ def branch(arguments: Namespace) -> int:
             return 0
         point = 1 if arguments.point is None else arguments.point
         run_id = workspace.runs.branch(arguments.id, point, comment=arguments.reply, review=arguments.review)
-        return see_through(workspace, run_id, as_json=arguments.json)
+        return follow_run(workspace, run_id, as_json=arguments.json)
 
 
 def _refuse_options_without_data(arguments: Namespace) -> None:

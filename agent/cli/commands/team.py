@@ -15,19 +15,19 @@ from agent.extras import require
 def register(commands: Commands) -> None:
     parser = add_command(commands, "serve", serve, "serve the HTTP API")
     add_host(parser)
-    parser.add_argument("--port", type=port, default=8600, help="8600 unless given")
+    parser.add_argument("--port", type=port, default=8600, help="default: %(default)s")
 
     parser = add_command(commands, "worker", worker, "take runs from the team's queue")
     parser.add_argument(
-        "--concurrency", metavar="N", type=_count, default=4, help="runs at once; 4 unless given"
+        "--concurrency", metavar="N", type=_count, default=4, help="runs at once (default: %(default)s)"
     )
 
     parser = add_command(commands, "mcp", mcp, "serve tools to another model, on standard input and output")
     parser.add_argument(
-        "folders", metavar="FOLDER", nargs="*", help="what it may read; the current one unless given"
+        "folders", metavar="FOLDER", nargs="*", help="what it may read (default: the current one)"
     )
 
-    parser = add_command(commands, "user", user, "give out tokens for the API and the app")
+    parser = add_command(commands, "user", user, "manage tokens for the API and the app")
     parser.add_argument("action", choices=["add", "renew", "revoke", "list"])
     parser.add_argument("name", metavar="NAME", nargs="?")
 
