@@ -1,14 +1,19 @@
-"""How long one attempt takes, against other ways to run the same code. Needs Docker.
+"""How long a retry turn and an attempt take, against a new container for each attempt. Needs Docker.
 
-    uv run --with llm-sandbox python -m benchmarks.sandbox_speed [--rows N ...] [--repeats N]
+    python -m benchmarks.sandbox_speed [--rows N] [--repeats N]
 
-The code is this file's own, which is why it may also run in this process.
+A retry turn runs from the model's reply to the next request: run the code, check the result, save the run and
+ask again. The model is a script on loopback that replies at once, so the sandbox is never idle. The exit
+status is 1 if a turn under Docker is less than 12 times faster than a new container.
+With llm-sandbox installed, that is timed too.
 """
 
 import argparse
 import contextlib
 import importlib.util
+import os
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -19,14 +24,18 @@ import docker
 import numpy as np
 import pandas as pd
 
+from agent import Analyst
 from agent.settings import Settings
 from sandbox import image
 from sandbox.contract import SandboxConfig, SandboxError, TableFile
 from sandbox.pool import SandboxPool
+from tests.scripted_model import ScriptedModel
 
 ANALYSIS = "result = df.groupby('product')['revenue'].sum().sort_values(ascending=False)\n"
 CHART = "result.plot.bar(title='Revenue by product')\n"
-PAUSE_S = 0.3  # a model takes longer than this between two attempts
+QUESTION = "What is the total revenue of each product?"
+ATTEMPTS = 8
+REQUIRED_RATIO = 12
 
 # What a plain Python needs around the code to give the same table and image.
 _LOAD = "import pandas as pd\ndf = pd.read_parquet('/data/sales.parquet')\n"
@@ -68,18 +77,17 @@ def configured(folder: Path, kind: Any = "docker", **changes: Any) -> SandboxCon
     )
 
 
-def median_ms(work: Callable[[], object], repeats: int, pause_s: float = 0) -> float:
+def median_ms(work: Callable[[], object], repeats: int) -> float:
     times = []
     for _ in range(repeats + 1):  # the first only warms caches
-        time.sleep(pause_s)
         began = time.perf_counter()
         work()
         times.append(time.perf_counter() - began)
     return statistics.median(times[1:]) * 1000
 
 
-def script(chart: bool, load: str = _LOAD) -> str:
-    return load + ANALYSIS + (_PYPLOT + CHART + _SAVE if chart else "") + "text = result.to_json()\n"
+def script(chart: bool) -> str:
+    return _LOAD + ANALYSIS + (_PYPLOT + CHART + _SAVE if chart else "") + "text = result.to_json()\n"
 
 
 def container_settings(tables: list[TableFile]) -> dict[str, Any]:
@@ -118,40 +126,58 @@ def kept_open(config: SandboxConfig, tables: list[TableFile]) -> Iterator[dict[s
         yield ways
 
 
-def ours(
-    pool: SandboxPool, tables: list[TableFile], chart: bool, repeats: int
-) -> Iterator[tuple[str, float]]:
+def attempt_ms(pool: SandboxPool, tables: list[TableFile], chart: bool, repeats: int) -> float:
     def attempt() -> None:
         output = pool.run("benchmark", tables, ANALYSIS + CHART * chart)
         assert output.execution.result and len(output.images) == chart, output.execution
 
-    yield f"Abacist, {pool.check()}", median_ms(attempt, repeats, PAUSE_S)
-    yield f"Abacist, {pool.check()}, back to back", median_ms(attempt, repeats)
+    return median_ms(attempt, repeats)
 
 
-def measure(folder: Path, rows: int, repeats: int) -> None:
-    config, tables = configured(folder), write_sales(folder / str(rows), rows)
-    frame = pd.read_parquet(tables[0].path)
+def turn_ms(folder: Path, file: Path, kind: str, questions: int = 3) -> float:
+    """The median turn. Every attempt gives an infinite result, which the checks send back."""
+    asked: list[float] = []
+
+    def respond(messages: object) -> str:
+        asked.append(time.perf_counter())
+        return f"```python\n{ANALYSIS}result = result * {len(asked)} / 0\n```"
+
+    turns: list[float] = []
+    with ScriptedModel() as model:
+        model.respond = respond
+        os.environ.update(OPENAI_BASE_URL=model.base_url, OPENAI_API_KEY="none", ABACIST_MODEL="scripted")
+        os.environ.update(ABACIST_HOME=str(folder / "home"), ABACIST_SANDBOX=kind, ABACIST_CROSS_CHECK="off")
+        with Analyst() as analyst:
+            for _ in range(questions):
+                asked.clear()
+                analyst.ask(QUESTION, [file], report=False, max_attempts=ATTEMPTS)
+                assert len(asked) == ATTEMPTS, f"the model was asked {len(asked)} times"
+                turns += list(np.diff(asked))[1:]  # the first holds the sandbox's start
+    return statistics.median(turns) * 1000
+
+
+def measure(folder: Path, rows: int, repeats: int) -> dict[bool, dict[str, float]]:
+    """Milliseconds for each way to run the code, without and with a chart."""
+    config, tables = configured(folder), write_sales(folder / "sales", rows)
+    sales(rows).to_csv(file := folder / "sales.csv", index=False)
     columns: dict[bool, dict[str, float]] = {False: {}, True: {}}
     for kind in ("docker", "bubblewrap"):
         with contextlib.closing(SandboxPool(configured(folder, kind))) as pool:
             try:
                 for chart, times in columns.items():
-                    times.update(ours(pool, tables, chart, 3 * repeats))
+                    times[f"attempt, {kind}"] = attempt_ms(pool, tables, chart, 3 * repeats)
             except SandboxError as error:
+                if kind == "docker":
+                    sys.exit(str(error))
                 print(f"No figures for {kind}: {error}")
+                continue
+        columns[False][f"retry turn, {kind}"] = turn_ms(folder, file, kind)
     with kept_open(config, tables) as ways:
         for chart, times in columns.items():
             times["new container"] = median_ms(new_container(config, tables, chart), repeats)
             for name, run in ways.items():
                 times[name] = median_ms(lambda run=run, chart=chart: _succeed(run(script(chart))), repeats)
-            code = compile(script(chart, load=""), "benchmark", "exec")
-            times["in-process"] = median_ms(lambda code=code: exec(code, {"df": frame}), 3 * repeats)
-    print(f"\n| {rows:,} rows | ms | × faster than a new container | with a chart, ms | × faster |")
-    print("|---|--:|--:|--:|--:|")
-    for name in columns[False]:
-        cells = (f"{t[name]:,.1f} | {t['new container'] / t[name]:.1f}" for t in columns.values())
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    return columns
 
 
 def _succeed(status: int) -> None:
@@ -160,12 +186,22 @@ def _succeed(status: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--rows", type=int, default=100_000)
+    parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        for rows in arguments.rows:
-            measure(Path(folder), rows, arguments.repeats)
+        columns = measure(Path(folder), arguments.rows, arguments.repeats)
+    print(f"| {arguments.rows:,} rows | ms | × faster than a new container | with a chart, ms | × faster |")
+    print("|---|--:|--:|--:|--:|")
+    for name in columns[False]:
+        cells = (
+            f"{times[name]:,.1f} | {times['new container'] / times[name]:.1f}" if name in times else " | "
+            for times in columns.values()
+        )
+        print(f"| {name} | {' | '.join(cells)} |")
+    ratio = columns[False]["new container"] / columns[False]["retry turn, docker"]
+    print(f"\nBack to back, a retry turn under Docker is {ratio:.1f}× faster than a new container.")
+    sys.exit(ratio < REQUIRED_RATIO)
 
 
 if __name__ == "__main__":
