@@ -28,7 +28,7 @@ def usable(kind, folder):
     return config
 
 
-@pytest.fixture(scope="session", params=["docker", "bubblewrap"])
+@pytest.fixture(scope="session", params=[pytest.param("docker", marks=pytest.mark.docker), "bubblewrap"])
 def config(request, tmp_path_factory):
     return usable(request.param, tmp_path_factory.mktemp("home") / "sandbox")
 
@@ -70,8 +70,14 @@ def pool(config):
 
 @pytest.fixture
 def run(pool, tables):
-    """Runs code in the one sandbox that the tests of a launcher share, and checks the attempt after it."""
-    yield lambda code, **options: pool.run("shared", tables, code, **options)
+    """Runs code in the one sandbox that the tests of a launcher share."""
+    return lambda code, **options: pool.run("shared", tables, code, **options)
+
+
+@pytest.fixture
+def next_attempt_works(pool, tables):
+    """For tests whose code could harm the shared sandbox."""
+    yield
     after = pool.run("shared", tables, "result = df['amount'].sum()").execution
     assert (after.outcome, after.result.value, after.stdout) == ("ok", 210, "")
 

@@ -7,6 +7,8 @@ import pytest
 
 from sandbox.pool import SandboxPool
 
+pytestmark = pytest.mark.usefixtures("next_attempt_works")
+
 OUTCOMES = {
     "memory at once": ("x = np.ones(10**11)", "out_of_memory"),
     "memory at once, a little too much": ("import time\nx = np.ones(10**8)\ntime.sleep(30)", "out_of_memory"),
@@ -64,19 +66,19 @@ def test_a_broken_cap_is_named(run, case):
 
 
 @pytest.fixture(scope="module")
-def hasty(config):
-    pool = SandboxPool(replace(config, timeout_s=1))
+def limited(config):
+    pool = SandboxPool(replace(config, timeout_s=1, cpus=0.4))
     yield pool
     pool.close()
 
 
 @pytest.mark.parametrize("case", ENDLESS)
-def test_endless_code_times_out(hasty, case):
-    execution = hasty.run("hasty", [], ENDLESS[case]).execution
+def test_endless_code_times_out(limited, case):
+    execution = limited.run("limited", [], ENDLESS[case]).execution
     assert execution.outcome == "timed_out"
     assert "after 1 s" in execution.failure.message
     assert execution.failure.line == (None if case in ("ignored signals", "closed output") else 2)
-    assert hasty.run("hasty", [], "6 * 7").execution.result.value == 42
+    assert limited.run("limited", [], "6 * 7").execution.result.value == 42
 
 
 def test_a_crash_gives_its_own_line_and_not_that_of_a_handled_error(run):
@@ -97,14 +99,15 @@ def test_a_clean_exit_after_the_result_is_no_failure(value):
     assert value("import sys\nresult = 5\nsys.exit(0)") == 5
 
 
-def test_cpu_is_capped_by_share(make_pool, config):
+def test_cpu_is_capped_by_share(limited):
     code = """
 import time
-began, used = time.monotonic(), time.process_time()
-while time.monotonic() < began + 1.5: pass
-result = (time.process_time() - used) / (time.monotonic() - began)
+began = time.process_time()
+while True: print(time.process_time() - began, sum(range(10**5)))
 """
-    assert make_pool(config, cpus=0.5).run("slow", [], code).execution.result.value < 0.75
+    execution = limited.run("limited", [], code).execution
+    cpu_s = float(execution.stdout.splitlines()[-2].split()[0])  # the last line may be cut short
+    assert cpu_s / execution.seconds < 0.75
 
 
 def test_the_probe_says_which_caps_the_kernel_holds(pool, config):

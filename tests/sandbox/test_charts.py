@@ -47,8 +47,8 @@ for draw in (
     assert [chart.blank for chart in run(code).execution.charts] == [True] * 4 + [False] * 4
 
 
-def test_chinese_is_drawn_whatever_font_the_code_asks_for(run, pool):
-    if not next(cap.holds for cap in pool.probe().caps if cap.name == "chinese font"):
+def test_chinese_is_drawn_whatever_font_the_code_asks_for(run, value):
+    if not value("from guest.capture import charts\nbool(charts.chinese_font())"):
         pytest.skip("this host has no Chinese font to lend to bubblewrap")
     code = "plt.rcParams['font.sans-serif'] = ['SimHei']\nplt.bar(['绿茶'], [1])\nplt.title('销售额')"
     execution = run(code).execution

@@ -23,6 +23,7 @@ def test_the_image_pins_the_locked_versions():
     assert pins == {name: oldest[name] for name in pins}
 
 
+@pytest.mark.docker
 def test_a_changed_dockerfile_is_built_with_progress(make_pool, docker_config, monkeypatch):
     with closing(from_env()) as client:
         image.ensure(client.api, docker_config, print)
@@ -35,6 +36,7 @@ def test_a_changed_dockerfile_is_built_with_progress(make_pool, docker_config, m
     assert news[-1].endswith("step 2 of 2")
 
 
+@pytest.mark.docker
 @pytest.mark.parametrize("engine_sees", ["nothing", "another file"])
 def test_tables_arrive_when_the_engine_has_other_files(
     make_pool, docker_config, tables, monkeypatch, engine_sees

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("next_attempt_works")
+
 SURROUNDINGS = """
 import ctypes, os, resource
 result = {

@@ -67,11 +67,24 @@ class Attempt:
 
 
 @pytest.fixture(scope="module")
-def single(config):
+def single(config, tmp_path_factory):
     """A pool with room for one sandbox, and a way to list what it has started."""
-    others = sandboxes(config.kind)
-    with contextlib.closing(SandboxPool(replace(config, max_sandboxes=1))) as pool:
-        yield pool, lambda: sandboxes(config.kind) - others
+    folder, others = tmp_path_factory.mktemp("single"), sandboxes(config.kind)
+
+    def started():
+        # Other tests' pools live in this process too, and may be starting a sandbox just now.
+        return {
+            one for one in sandboxes(config.kind) - others if config.kind == "docker" or uses(one, folder)
+        }
+
+    with contextlib.closing(SandboxPool(replace(config, folder=folder, max_sandboxes=1))) as pool:
+        yield pool, started
+
+
+def uses(process, folder):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return any(word.startswith(f"{folder}/") for word in process.cmdline())
+    return False
 
 
 def test_a_killed_sandbox_is_an_error_and_then_replaced(single):
@@ -128,6 +141,7 @@ def test_bubblewrap_killed_in_its_first_moments_leaves_no_child(bubblewrap_confi
             process.remove()
 
 
+@pytest.mark.usefixtures("next_attempt_works")
 def test_attempts_at_once_keep_their_own_results(run):
     with ThreadPoolExecutor(8) as threads:
         outputs = threads.map(lambda n: run(f"print({n})\nresult = {n}"), range(24))
@@ -136,6 +150,7 @@ def test_attempts_at_once_keep_their_own_results(run):
     ]
 
 
+@pytest.mark.usefixtures("next_attempt_works")
 def test_a_stop_at_any_moment_leaves_the_sandbox_fit(run):
     for patience in range(4):
         answers = iter([False] * patience)
@@ -206,6 +221,7 @@ class Proxy:
             connection.close()
 
 
+@pytest.mark.docker
 def test_a_vanished_engine_is_named(make_pool, docker_config, tmp_path_factory):
     proxy, before = Proxy(tmp_path_factory.mktemp("proxy") / "s"), sandboxes("docker")
     pool = make_pool(docker_config, docker_host=proxy.url)
