@@ -38,7 +38,6 @@ def test_every_setting_is_described_and_the_example_env_has_its_default():
 def test_the_public_surface_is_documented():
     page = (DOCS / "python.md").read_text()
     methods = [name for name, _ in inspect.getmembers(agent.Analyst) if not name.startswith("_")]
+    names = (*agent.__all__, *methods, *agent.Answer.model_fields)
 
-    assert [
-        name for name in (*agent.__all__, *methods, *agent.Answer.model_fields) if f"`{name}" not in page
-    ] == []
+    assert [name for name in names if f"`{name}" not in page and f"# {name}\n" not in page] == []

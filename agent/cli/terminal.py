@@ -133,10 +133,10 @@ class StatusLine:
                 redirect_stderr=False,
             )
             self._progress.add_task(text)
-            self._progress.start()
         (task,) = self._progress.tasks
         task.total = None if fraction is None else 1  # with no total, the bar pulses
         self._progress.update(task.id, description=text, completed=fraction or 0)
+        self._progress.start()  # does nothing once it has started
 
 
 class _Console(Console):

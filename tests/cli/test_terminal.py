@@ -51,6 +51,13 @@ def test_text_is_never_markup_or_an_escape_sequence(screen, is_terminal):
     assert ("\x1b" in stream.written) == is_terminal
 
 
+def test_progress_of_unknown_length_shows_no_percentage(screen):
+    stream = screen(is_terminal=True)
+    with StatusLine() as status:
+        status.show("Writing code")
+    assert "Writing code" in stream.visible and "%" not in stream.visible
+
+
 def test_a_pipe_gets_plain_whole_lines(screen, monkeypatch):
     stream, code = screen(is_terminal=False, width=20), "if x:\n\ty = " + "1 + " * 30 + "1  "
     monkeypatch.setenv("FORCE_COLOR", "1")
