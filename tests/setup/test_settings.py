@@ -6,7 +6,7 @@ import pytest
 
 from agent.cli.main import main
 from agent.errors import SetupError
-from agent.models.connect import check
+from agent.models.connect import check_model
 from agent.settings import OPENAI_URL, Settings
 from tests.scripted_model import Error
 
@@ -80,7 +80,7 @@ def test_the_shells_key_does_not_reach_a_files_address(model, monkeypatch):
     Path(".env").write_text(f"OPENAI_BASE_URL={model.base_url}")
     model.reply(Error(401))
     with pytest.raises(SetupError, match="in the same place as OPENAI_BASE_URL"):
-        check(Settings.load())
+        check_model(Settings.load())
     assert "sk-test" not in str(model.headers[0])
 
 
