@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import JsonValue
 
-from agent.report.language import Language, language_of
+from agent.messages import Language
 from agent.report.results import Section, format_value, lone_value, sections
 from agent.report.text import escape
 
@@ -12,29 +12,27 @@ _LISTED_LINES = 12
 _LONGEST_TEXT = 600
 
 
-def assemble(question: str, result: JsonValue, truncated: bool, rows: int | None) -> str:
+def assemble(language: Language, result: JsonValue, truncated: bool, rows: int | None) -> str:
     """One line: a lone value, or a lead to the table. `rows` counts the whole of a truncated result."""
-    language = language_of(question)
     if lone := lone_value(result, truncated):
         return _stated(lone, language)
     first, *others = sections(result)
     count = rows if truncated else len(first.rows)
     if others or first.is_named_values or not count or count == 1:
-        return language.below
-    return language.rows.format(count=format_value(count, "rows", decimal_comma=language.decimal_comma))
+        return language.say("result.below")
+    return language.say("result.rows", count=count)
 
 
 def compose(
-    question: str, prose: str, *, doubts: Sequence[str], assumptions: Sequence[str], notes: Sequence[str]
+    language: Language, prose: str, *, doubts: Sequence[str], assumptions: Sequence[str], notes: Sequence[str]
 ) -> str:
     """The whole report. `prose` is Markdown that is already safe; the rest is plain text."""
-    language = language_of(question)
     blocks = [prose.strip()]
     if doubts:
-        blocks.append(
-            "\n".join([f"> **⚠ {language.doubts}**", ">", *(f"> {line}" for line in _items(doubts))])
-        )
-    blocks += [headed_list(language.assumptions, assumptions), headed_list(language.notes, notes)]
+        heading = f"> **⚠ {language.say('heading.doubts')}**"
+        blocks.append("\n".join([heading, ">", *(f"> {line}" for line in _items(doubts))]))
+    blocks.append(headed_list(language.say("heading.assumptions"), assumptions))
+    blocks.append(headed_list(language.say("heading.notes"), notes))
     return "\n\n".join(filter(None, blocks))
 
 
@@ -55,13 +53,13 @@ def _clipped(text: str) -> str:
 def _stated(lone: Section, language: Language) -> str:
     value = lone.value
     if value is None or (isinstance(value, str) and not value.strip()):
-        return language.empty
+        return language.say("result.empty")
     if isinstance(value, bool):
-        return f"**{language.yes if value else language.no}**{language.stop}"
+        return language.say("result.yes" if value else "result.no")
     if isinstance(value, str) and (len(value) > 80 or "\n" in value.strip()):
         return _printed(value, language)
-    shown = _clipped(format_value(value, lone.title, decimal_comma=language.decimal_comma))
-    return language.answer.format(value=f"**{shown}**")
+    shown = _clipped(format_value(value, lone.title, language=language))
+    return language.say("result.value", value=f"**{shown}**")
 
 
 def _printed(text: str, language: Language) -> str:
@@ -70,4 +68,4 @@ def _printed(text: str, language: Language) -> str:
     if len(lines) == 1:
         return lines[0]
     listed, left = "\n".join(f"- {line}" for line in lines[:_LISTED_LINES]), len(lines) - _LISTED_LINES
-    return f"{listed}\n\n{language.more.format(count=left)}" if left > 0 else listed
+    return f"{listed}\n\n{language.say('result.more', count=left)}" if left > 0 else listed

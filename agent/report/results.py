@@ -7,6 +7,8 @@ from typing import TypeGuard
 
 from pydantic import JsonValue
 
+from agent.messages import Language
+
 _MOST_LOOSE_SCALARS = 4
 _IDENTIFIER = re.compile(
     r"(?:^| )(?:id|ids|code|zip|zipcode|postcode|sku|ean|isbn|phone|key|no|nr|index"
@@ -47,7 +49,7 @@ class Section:
             row[column] is None or is_identifier(row[column], name) for row in self.rows
         )
 
-    def formatted(self, *, decimal_comma: bool = False) -> list[list[str]]:
+    def formatted(self, language: Language = Language.EN) -> list[list[str]]:
         """The rows as text. Amounts of one kind get the same decimals."""
         columns = []
         for index, name in enumerate(self.columns):
@@ -57,9 +59,7 @@ class Section:
             labels = [str(row[0]) if keyed else name for row in self.rows]
             columns.append(
                 [
-                    format_value(
-                        value, label, decimal_comma=decimal_comma, decimals=2 if fractional else None
-                    )
+                    format_value(value, label, language=language, decimals=2 if fractional else None)
                     for value, label in zip(values, labels, strict=True)
                 ]
             )
@@ -103,7 +103,7 @@ def is_cut(part: Section, parts: list[Section], truncated: bool) -> bool:
 
 
 def format_value(
-    value: JsonValue, label: str = "", *, decimal_comma: bool = False, decimals: int | None = None
+    value: JsonValue, label: str = "", *, language: Language = Language.EN, decimals: int | None = None
 ) -> str:
     """`label` is the value's column or key: it tells years and identifiers, which take no separators."""
     if value is None:
@@ -116,14 +116,12 @@ def format_value(
         duration = _DURATION.fullmatch(value)
         return _duration(*map(float, duration.groups())) if duration else value
     if isinstance(value, list):
-        return "; ".join(format_value(item, label, decimal_comma=decimal_comma) for item in value)
+        return "; ".join(format_value(item, label, language=language) for item in value)
     if isinstance(value, dict):
-        pairs = (
-            f"{key}: {format_value(item, key, decimal_comma=decimal_comma)}" for key, item in value.items()
-        )
+        pairs = (f"{key}: {format_value(item, key, language=language)}" for key, item in value.items())
         return "; ".join(pairs)
     text = str(int(value)) if is_identifier(value, label) else _amount(value, decimals)
-    return text.translate(str.maketrans(",.", ".,")) if decimal_comma else text
+    return language.number(text)
 
 
 def is_number(value: JsonValue) -> TypeGuard[int | float]:

@@ -59,6 +59,7 @@ class RunOutcome(BaseModel):
 
     answer: Answer
     prose: str = ""  # Markdown: the report without its doubts, assumptions and notes
+    english_doubts: list[str] = []  # for the model, where the answer's are in another language
     result: Result | None = None  # without its value, which the answer holds
     parquet: str | None = None  # the whole result, in the run's folder
     guidance: list[str] = []  # the user's replies and review comments

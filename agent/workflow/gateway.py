@@ -9,6 +9,7 @@ from typing import Protocol, cast
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from agent.messages import Message, Text
 from agent.models.types import ChatMessage, ChatModel, ModelError, Reply
 from agent.types import Privacy, Usage
 
@@ -84,7 +85,11 @@ class Gateway:
 
 
 class BudgetSpent(ModelError):
-    """The run must end with what it has."""
+    """The run must end with what it has. Its argument is a `Message`."""
+
+
+def why_stopped(error: ModelError) -> Text:
+    return error.args[0] if isinstance(error, BudgetSpent) else str(error)
 
 
 @dataclass(frozen=True)
@@ -95,8 +100,8 @@ class Budget:
 
     def check(self, usage: Usage, seconds: float) -> None:
         if usage.model_calls >= self.calls:
-            raise BudgetSpent(f"The run used its budget of {self.calls} model calls.")
+            raise BudgetSpent(Message("failure.calls_spent", calls=self.calls))
         if usage.prompt_tokens + usage.completion_tokens >= self.tokens:
-            raise BudgetSpent(f"The run used its budget of {self.tokens:,} tokens.")
+            raise BudgetSpent(Message("failure.tokens_spent", tokens=self.tokens))
         if seconds >= self.seconds:
-            raise BudgetSpent(f"The run used its budget of {self.seconds:g} seconds.")
+            raise BudgetSpent(Message("failure.time_spent", seconds=self.seconds))

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 from agent.errors import Cancelled
+from agent.messages import Message
 from agent.tables.types import OpenPoint, Table
 from agent.workflow.attempts import run_attempt, whole_result
 from agent.workflow.checks.comparison import confirms
@@ -12,7 +13,7 @@ from agent.workflow.explain.syntax import Program
 from agent.workflow.task import Ambiguity, Attempt, Task
 
 
-def losses(task: Task, attempt: Attempt) -> list[str]:
+def losses(task: Task, attempt: Attempt) -> list[Message]:
     """Those of the tables that the code reads, in whole rows or in a column that it uses."""
     program = _program(task, attempt)
     labels = json.dumps(attempt.result.value if attempt.result else None, ensure_ascii=False)
@@ -26,7 +27,7 @@ def losses(task: Task, attempt: Attempt) -> list[str]:
         )
 
     return [
-        f"{table.file}: {loss.text}"
+        Message("list.named", name=table.file, text=loss.text)
         for table in program.tables
         for loss in table.losses
         if loss.column is None or is_used(loss.column)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypedDict
 
 from pydantic import BaseModel, BeforeValidator, Field
 
+from agent.messages import Text
 from agent.types import Alternative, CrossCheck, Effort, MethodLine, Privacy, Redactable
 from agent.workflow.task import Ambiguity, Attempt, Calculation
 
@@ -44,8 +45,8 @@ class Decision(BaseModel):
 
 class PartAnswer(BaseModel):
     code: str = ""
-    doubts: list[str] = []
-    problem: str = ""  # why there is no code
+    doubts: list[Text] = []
+    problem: Text = ""  # why there is no code
 
 
 class Comparison(BaseModel):
@@ -59,10 +60,11 @@ class Comparison(BaseModel):
 
 
 class Verdict(BaseModel):
-    """What is said beside the chosen attempt, or instead of one."""
+    """What is said beside the chosen attempt, or instead of one, in the question's language."""
 
     assumptions: list[str] = []
     doubts: list[str] = []
+    english_doubts: list[str] = []  # for the model, when a later question follows this one
     method: list[MethodLine] = []
     error: str | None = None
     cross_check: CrossCheck = "none"
@@ -72,8 +74,9 @@ class Verdict(BaseModel):
 class State(BaseModel):
     options: Options
     guidance: list[str] = []  # the user's replies and review comments
-    warnings: list[str] = []  # doubts that no single attempt owns
-    changes: list[str] = []  # how the data differs from a replayed analysis's
+    warnings: list[Text] = []  # doubts that no single attempt owns
+    changes: list[Text] = []  # how the data differs from a replayed analysis's
+    was_disputed: bool = False  # the code is run again, and was `disputed` when it was written
     asked_back: dict[str, str] = {}  # the model's question, by the reply that it got
     turned_down: str = ""  # the code that the latest review comment rejected
     edited: bool = False  # the user rewrote the code at its review
@@ -94,7 +97,7 @@ class State(BaseModel):
     user_code: bool = False  # the first calculation is not the model's to rewrite, so a check may only warn
     small_model: bool = False
     rejected: bool = False  # the user or the reviewer sent the latest code back
-    stopped: str = ""  # why no more model calls can be made
+    stopped: Text = ""  # why no more model calls can be made
 
     chosen: int | None = None
     comparison: Comparison | None = None
@@ -110,10 +113,16 @@ class State(BaseModel):
         return self.calculation != "first" and self.comparison is None
 
     @property
+    def disputed(self) -> bool:
+        """A second calculation differed, and the user has chosen neither."""
+        return bool(self.comparison and self.comparison.rivals and not self.comparison.picked)
+
+    @property
     def ambiguity(self) -> Ambiguity | None:
         """The point of reading that the user is offered to settle, once the question's own is settled."""
-        disputed = self.comparison and self.comparison.rivals and not self.comparison.picked
-        ambiguities = [] if self.chosen is None or disputed else self.attempts[self.chosen].ambiguities or []
+        if self.chosen is None or self.disputed:
+            return None
+        ambiguities = self.attempts[self.chosen].ambiguities or []
         return next(iter(ambiguities), None)
 
     def as_written(self, text: str) -> Redactable:

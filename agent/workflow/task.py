@@ -1,13 +1,14 @@
 """What is asked, and what was tried: the records that the nodes pass to one another."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, JsonValue, model_validator
 
 from agent.errors import InputError
+from agent.messages import Language, Message, Text
 from agent.tables.types import Dataset, OpenPoint
 from agent.types import AttemptSummary, Finding, Privacy, Redactable
-from sandbox.contract import Execution, Result
+from sandbox.contract import Execution, Result, fits_in_memory
 
 Calculation = Literal["first", "second", "third"]  # the third mends one of two that differ
 Means = Literal["pandas", "SQL"]
@@ -28,16 +29,43 @@ class Task(BaseModel):
     definitions: list[str] = []  # the user's own terms and descriptions of columns
     guidance: list[str] = []  # the user's replies and review comments: these count as part of the question
     briefing: list[Redactable] = []  # a plan, a look at the data or a reviewer's feedback
-    files: dict[str, str] = {}  # by name: which version each is, and how the user said to read it
+    files: dict[str, Text] = {}  # by name: which version each is, and how the user said to read it
     stand_ins: dict[str, str] = {}  # the own name of each table that goes by an earlier one's in the code
     memory_mb: int = 2048  # the sandbox's cap, which decides whether a table needs `sql()`
+    language_code: str = ""  # the question's; detected once, since loading the detector takes a moment
 
-    def dataset_notes(self) -> list[str]:
+    @model_validator(mode="after")
+    def _detect_language(self) -> Self:
+        """A question that is too short to tell goes by those that it follows, and else is English."""
+        if not self.language_code:
+            from agent.messages.detection import detect_language
+
+            columns = [column for table in self.dataset.tables for column in table.columns]
+            names = [
+                name for column in columns for name in (column.name, *column.values) if isinstance(name, str)
+            ]
+            questions = [self.question, *(turn.question for turn in reversed(self.history))]
+            codes = (detect_language(question, names) for question in questions)
+            self.language_code = next(filter(None, codes), Language.EN.value)
+        return self
+
+    @property
+    def language(self) -> Language:
+        return Language.of(self.language_code)
+
+    def dataset_notes(self) -> list[Text]:
         tables = self.dataset.tables
-        named = len(tables) > 1
         return [
-            f"{table.name}: {note.text}" if named else note.text for table in tables for note in table.notes
+            Message("list.named", name=table.name, text=note.text) if len(tables) > 1 else note.text
+            for table in tables
+            for note in table.notes
         ]
+
+    def too_large(self) -> set[str]:
+        """The tables that code reaches through `sql()` alone."""
+        tables = self.dataset.tables
+        fits = fits_in_memory([table.path for table in tables], self.memory_mb)
+        return {table.name for table, is_loaded in zip(tables, fits, strict=True) if not is_loaded}
 
 
 def require_known_names(dataset: Dataset, privacy: Privacy) -> None:
@@ -49,9 +77,12 @@ def require_known_names(dataset: Dataset, privacy: Privacy) -> None:
         )
 
 
-class CurableFinding(Finding):
-    """`message` is for the user; `cure` tells the model what to do, stated positively."""
+class CurableFinding(BaseModel):
+    """A `Finding` before it is worded. `cure` tells the model what to do, stated positively."""
 
+    check: str
+    severity: Literal["fault", "doubt"]
+    message: Text
     cure: Redactable
 
 
@@ -90,11 +121,17 @@ class Attempt(BaseModel):
         ran = self.execution
         return ran is not None and ran.outcome == "ok" and (ran.result is not None or bool(ran.charts))
 
-    def summary(self) -> AttemptSummary:
+    @property
+    def error(self) -> str | None:
         failure = self.execution.failure if self.execution else None
-        error = None
-        if failure:
-            place = f" (line {failure.line})" if failure.line else ""
-            error = f"{failure.type}: {failure.message}{place}"
-        findings = [Finding(**finding.model_dump(exclude={"cure"})) for finding in self.findings]
-        return AttemptSummary(code=self.code, error=error, findings=findings)
+        if failure is None:
+            return None
+        place = f" (line {failure.line})" if failure.line else ""
+        return f"{failure.type}: {failure.message}{place}"
+
+    def summary(self, language: Language) -> AttemptSummary:
+        findings = [
+            Finding(check=each.check, severity=each.severity, message=language.word(each.message))
+            for each in self.findings
+        ]
+        return AttemptSummary(code=self.code, error=self.error, findings=findings)

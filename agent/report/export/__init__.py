@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from agent.errors import InputError
+from agent.messages import Language
 from agent.report.export.contents import Contents
 from agent.types import Answer
 
@@ -19,7 +20,15 @@ _WRITERS = {
 }
 
 
-def export(answer: Answer, out: Path, *, prose: str, table: Path | None, tables: Mapping[str, Path]) -> None:
+def export(
+    answer: Answer,
+    out: Path,
+    *,
+    prose: str,
+    table: Path | None,
+    tables: Mapping[str, Path],
+    language: Language = Language.EN,
+) -> None:
     """Writes the format that the suffix of `out` names. `out` appears whole, or stays as it was.
 
     `table` is the Parquet of the whole result, and `tables` are the inputs, `df` first.
@@ -29,7 +38,7 @@ def export(answer: Answer, out: Path, *, prose: str, table: Path | None, tables:
         raise InputError(f"Cannot export to {out.name}: the name must end in one of {', '.join(_WRITERS)}.")
     if answer.status not in ("answered", "doubtful"):
         raise InputError(f"Run {answer.id} has no answer to export: its status is {answer.status}.")
-    contents = Contents(answer, prose, table, tables)
+    contents = Contents(answer, prose, table, tables, language)
     try:
         with tempfile.TemporaryDirectory(prefix=".abacist-", dir=out.parent) as folder:
             draft = Path(folder, out.name)

@@ -9,11 +9,11 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from agent.errors import InputError
+from agent.messages import Language
 from agent.report.compose import assemble
 from agent.report.export.parquet import describe
 from agent.report.export.result_tables import ResultTable, as_text, result_tables
-from agent.report.language import Language, language_of
-from agent.report.results import Section, format_value
+from agent.report.results import Section
 from agent.types import Answer
 
 
@@ -34,17 +34,14 @@ class Contents:
     prose: str
     table: Path | None
     inputs: Mapping[str, Path]
-
-    @property
-    def language(self) -> Language:
-        return language_of(self.answer.question)
+    language: Language
 
     @property
     def lead(self) -> str:
         """The prose, or the assembled lead for a run that has none."""
         answer = self.answer
         rows = describe(self.table)[1] if self.table and isinstance(answer.result, list) else None
-        return self.prose or assemble(answer.question, answer.result, answer.truncated, rows)
+        return self.prose or assemble(self.language, answer.result, answer.truncated, rows)
 
     @property
     def _is_partial(self) -> bool:
@@ -68,20 +65,19 @@ class Contents:
         return [self._shown(grid, limit) for grid in result_tables(result, self.table)]
 
     def _shown(self, grid: ResultTable, limit: int) -> ShownTable:
-        words = self.language
+        language = self.language
         part = Section(
             columns=grid.columns, rows=[list(map(_as_json, row)) for row in islice(grid.rows, limit)]
         )
-        shown, count = (
-            format_value(n, "rows", decimal_comma=words.decimal_comma) for n in (limit, grid.count)
+        remark = (
+            language.say("result.first_rows", shown=limit, count=grid.count) if grid.count > limit else ""
         )
-        remark = words.first_rows.format(shown=shown, count=count) if grid.count > limit else ""
         return ShownTable(
             grid.title,
             grid.columns,
             [part.is_numeric(column) for column in range(len(grid.columns))],
-            part.formatted(decimal_comma=words.decimal_comma),
-            words.partial if self._is_partial else remark,
+            part.formatted(language),
+            language.say("result.partial") if self._is_partial else remark,
         )
 
 

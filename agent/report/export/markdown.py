@@ -13,14 +13,17 @@ _ROWS = 200
 
 
 def write(contents: Contents, out: Path) -> None:
-    words, code = contents.language, printable(contents.answer.code).strip("\n")
-    blocks = [opening(contents), *(_table(table, words.result) for table in contents.shown_tables(_ROWS))]
+    language, code = contents.language, printable(contents.answer.code).strip("\n")
+    blocks = [
+        opening(contents),
+        *(_table(table, language.say("heading.result")) for table in contents.shown_tables(_ROWS)),
+    ]
     for number, image in enumerate(contents.charts(), 1):
         path = companion(out, f"chart-{number}.png")
         path.write_bytes(image)
-        blocks.append(f"![{words.chart} {number}]({quote(path.parent.name)}/{path.name})")
+        blocks.append(f"![{language.say('heading.chart')} {number}]({quote(path.parent.name)}/{path.name})")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    blocks += [details(contents), f"### {words.code_heading}\n\n{fence}python\n{code}\n{fence}"]
+    blocks += [details(contents), f"### {language.say('heading.code')}\n\n{fence}python\n{code}\n{fence}"]
     out.write_text("\n\n".join(filter(None, blocks)) + "\n", encoding="utf-8")
 
 
@@ -28,16 +31,16 @@ def opening(contents: Contents) -> str:
     """The question, the answer, the doubts and the assumptions."""
     answer = contents.answer
     lead = compose(
-        answer.question, contents.lead, doubts=answer.doubts, assumptions=answer.assumptions, notes=[]
+        contents.language, contents.lead, doubts=answer.doubts, assumptions=answer.assumptions, notes=[]
     )
-    return f"# {escape(answer.question) or contents.language.result}\n\n{lead}"
+    return f"# {escape(answer.question) or contents.language.say('heading.result')}\n\n{lead}"
 
 
 def details(contents: Contents) -> str:
-    answer, words = contents.answer, contents.language
+    answer, language = contents.answer, contents.language
     blocks = [
-        headed_list(words.method, [line.text for line in answer.method], repeats=True),
-        headed_list(words.notes, answer.notes),
+        headed_list(language.say("heading.method"), [line.text for line in answer.method], repeats=True),
+        headed_list(language.say("heading.notes"), answer.notes),
     ]
     return "\n\n".join(filter(None, blocks))
 

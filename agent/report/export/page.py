@@ -21,7 +21,7 @@ def write(contents: Contents, out: Path) -> None:
     )
     page = templates.get_template("page.html.jinja").render(
         answer=contents.answer,
-        words=contents.language,
+        language=contents.language,
         lead=to_html(contents.lead),
         tables=contents.shown_tables(_ROWS),
         charts=[b64encode(image).decode() for image in contents.charts()],

@@ -35,7 +35,7 @@ def write(contents: Contents, out: Path) -> None:
         with Workbook(out, {"constant_memory": True, "tmpdir": out.parent, "use_zip64": True}) as workbook:
             book = _Book(workbook)
             for grid in grids:
-                book.add(grid.title or contents.language.result, grid)
+                book.add(grid.title or contents.language.say("heading.result"), grid)
             book.add_overflow()
             book.add_about(contents)
     except XlsxFileError as error:
@@ -87,16 +87,18 @@ class _Book:
 
     def add_about(self, contents: Contents) -> None:
         """Figures should not travel without their doubts."""
-        answer, words = contents.answer, contents.language
+        answer, language = contents.answer, contents.language
         groups = {
-            words.question: [answer.question],
-            words.result: [plain(contents.lead)],
-            f"⚠ {words.doubts}": answer.doubts,
-            words.method: [line.text for line in answer.method],
-            words.assumptions: answer.assumptions,
-            words.notes: answer.notes,
+            language.say("heading.question"): [answer.question],
+            language.say("heading.result"): [plain(contents.lead)],
+            f"⚠ {language.say('heading.doubts')}": answer.doubts,
+            language.say("heading.method"): [line.text for line in answer.method],
+            language.say("heading.assumptions"): answer.assumptions,
+            language.say("heading.notes"): answer.notes,
         }
-        sheet = self._sheet(f"⚠ {words.about}" if answer.doubts else words.about)
+        sheet = self._sheet(
+            f"⚠ {language.say('heading.about')}" if answer.doubts else language.say("heading.about")
+        )
         sheet.set_column(0, 0, 32)
         sheet.set_column(1, 1, 100)
         wrapped = self._workbook.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})

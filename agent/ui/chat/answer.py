@@ -5,7 +5,6 @@ from pathlib import Path
 
 import streamlit as st
 
-from agent.report.language import language_of
 from agent.report.results import lone_value, sections
 from agent.report.text import escape
 from agent.store.run_record import RunRecord
@@ -20,13 +19,15 @@ CHART_WIDTH = 640
 
 
 def show_answer(run: RunRecord) -> None:
-    answer, words = run.answer, language_of(run.answer.question)
+    answer, language = run.answer, run.task.language
     st.container(key=f"prose-{answer.id}").markdown(run.prose)
     if run.settled:
         show_cross_check(run)
     if answer.doubts:
         with st.container(key=f"doubts-{answer.id}"):
-            st.warning(f"**{words.doubts}**\n\n{bullets(answer.doubts)}", icon=":material/warning:")
+            st.warning(
+                f"**{language.say('heading.doubts')}**\n\n{bullets(answer.doubts)}", icon=":material/warning:"
+            )
     _show_result(run)
     if answer.truncated:
         whole = f" of {run.result_rows:,}" if run.result_rows else ""
@@ -37,7 +38,7 @@ def show_answer(run: RunRecord) -> None:
     show_readings(run)
     if answer.assumptions:
         with st.container(key=f"small-assumptions-{answer.id}"):
-            st.markdown(f"**{words.assumptions}**\n\n{bullets(answer.assumptions)}")
+            st.markdown(f"**{language.say('heading.assumptions')}**\n\n{bullets(answer.assumptions)}")
 
 
 def _show_result(run: RunRecord) -> None:
@@ -64,15 +65,15 @@ def _show_result(run: RunRecord) -> None:
 
 
 def show_grounds(run: RunRecord, expanded: bool) -> None:
-    answer, words = run.answer, language_of(run.answer.question)
+    answer, language = run.answer, run.task.language
     with st.container(key=f"small-grounds-{answer.id}", gap="xsmall"):
         if answer.method:
-            method = st.expander(words.method, expanded, type="compact")
+            method = st.expander(language.say("heading.method"), expanded, type="compact")
             with method, st.container(key=f"method-{answer.id}", gap="xxsmall"):
                 for place, line in enumerate(answer.method):
                     _show_method_line(answer.id, place, line)
         if answer.notes:
-            with st.expander(f"{words.notes} ({len(answer.notes)})", type="compact"):
+            with st.expander(f"{language.say('heading.notes')} ({len(answer.notes)})", type="compact"):
                 st.markdown(bullets(answer.notes))
 
 

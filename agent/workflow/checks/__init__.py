@@ -62,5 +62,5 @@ def validate(task: Task, attempt: Attempt) -> list[CurableFinding]:
         ):
             continue  # the cause is told already
         with suppress(RecursionError):  # Python runs deeper nesting than a check can follow
-            findings |= {finding.message: finding for finding in module.check(case)}
+            findings |= {str(finding.message): finding for finding in module.check(case)}
     return sorted(findings.values(), key=lambda finding: finding.severity != "fault")

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz, process, utils
 
+from agent.messages import Message, clipped
 from agent.tables.query import holds_value
 from agent.types import Redactable
-from agent.workflow.checks.case import Case, folded
+from agent.workflow.checks.case import Case, folded, listed
 from agent.workflow.explain.terms import Condition, Value
 from agent.workflow.task import CurableFinding
-from agent.workflow.wording import clipped, listed
 
 _MOST_ROWS = 5_000_000  # to be searched for a value that the profile does not list
 _SEARCHES = {"contains": str.__contains__, "startswith": str.startswith, "endswith": str.endswith}
@@ -57,14 +57,12 @@ def _judge(case: Case, test: Condition, value: Value, present: list[Value]) -> I
         return  # leaving out what is not there does no harm
     if present and not is_misspelt and (len(str(value)) < 3 or not case.was_said(str(value))):
         return  # a synonym, tried in case
-    message = f"The code looks for {value!r} in {name}, which holds no such value."
-    chinese = f"代码在 {name} 列中查找 {value!r}，但该列没有这个值。"
+    message = Message("check.absent_value", value=repr(value), name=name)
     if near is not None:
-        message = f"{message} The nearest is {clipped(near, 100)!r}."
-        chinese = f"{chinese}最接近的是 {clipped(near, 100)!r}。"
+        message = Message("check.nearest_value", absent=message, near=repr(clipped(near, 100)))
     is_certain = is_misspelt and test.operator == "==" and not (present or case.program.has_alternatives)
     report = case.fault if is_certain else case.doubt
-    yield report("absent_value", (message, chinese), _cure(case, test, value, near))
+    yield report("absent_value", message, _cure(case, test, value, near))
 
 
 def _nearest(value: str, held: list[str]) -> str | None:

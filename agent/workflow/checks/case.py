@@ -1,12 +1,14 @@
 """What a check is given, and how it reports."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from pydantic import JsonValue
 
+from agent.messages import Message
 from agent.tables.query import distinct_values
 from agent.tables.types import Column, Table
 from agent.types import Redactable
@@ -14,10 +16,11 @@ from agent.workflow.explain.filters import conditions_of
 from agent.workflow.explain.syntax import Program
 from agent.workflow.explain.terms import Condition
 from agent.workflow.task import CurableFinding, Task
-from agent.workflow.wording import is_chinese
 from sandbox.contract import Anomaly, Execution
 
-Message = tuple[str, str]  # English, Chinese
+
+def listed(values: Iterable[object]) -> str:
+    return ", ".join(map(repr, values))
 
 
 def folded(value: object) -> str:
@@ -105,6 +108,5 @@ class Case:
         self, check: str, severity: Literal["fault", "doubt"], message: Message, cure: Redactable | str
     ) -> CurableFinding:
         """A cure given as a plain string must hold no value from the data."""
-        worded = Redactable.public(cure) if isinstance(cure, str) else cure
-        text = message[is_chinese(self.task.question)]
-        return CurableFinding(check=check, severity=severity, message=text, cure=worded)
+        advice = Redactable.public(cure) if isinstance(cure, str) else cure
+        return CurableFinding(check=check, severity=severity, message=message, cure=advice)

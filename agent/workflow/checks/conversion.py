@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from agent.messages import Message
 from agent.types import Redactable
-from agent.workflow.checks.case import Case
+from agent.workflow.checks.case import Case, listed
 from agent.workflow.explain.syntax import called, receiver
 from agent.workflow.task import CurableFinding
-from agent.workflow.wording import listed
 from sandbox.contract import Anomaly
 
 _MANY = 0.2  # of the values: placeholders such as 'TBD' matter only from here on
@@ -17,12 +17,13 @@ def check(case: Case) -> Iterator[CurableFinding]:
     for lost in case.anomalies("conversion"):
         if not (lost.with_digits or lost.count > _MANY * lost.total > 0) or _is_harmless(case, lost):
             continue
-        name, examples = lost.name or "a column", listed(lost.examples[:4])
-        share = f"{lost.count:,} of {lost.total:,}" if lost.total else "Some"
-        message = (
-            f"{share} values of {name} could not be converted and were left out, such as {examples}.",
-            f"{lost.name or '某列'} 中有 {lost.count:,} 个值无法转换，未计入结果，例如 {examples}。",
-        )
+        name, examples = lost.name or Message("check.a_column"), listed(lost.examples[:4])
+        if lost.total:
+            message = Message(
+                "check.conversion", count=lost.count, total=lost.total, name=name, examples=examples
+            )
+        else:
+            message = Message("check.conversion_uncounted", name=name, examples=examples)
         column = repr(lost.name) if lost.name in case.program.known else "a column"
         cure = Redactable(
             text=f"Converting {column} loses values such as {listed(lost.examples)}. {_CURE}",

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
+from agent.messages import Message
 from agent.workflow.checks.case import Case
 from agent.workflow.explain.syntax import called, receiver
 from agent.workflow.task import CurableFinding
 
 _CURE = "Filter only on what the question names, with values and dates as the table has them."
-_NO_ROWS = (
-    "A filter left no rows, so the result rests on no data.",
-    "筛选后没有剩下任何行，结果没有数据支撑。",
-)
+_NO_ROWS = Message("check.no_rows")
 
 
 def check(case: Case) -> Iterator[CurableFinding]:
@@ -19,24 +17,21 @@ def check(case: Case) -> Iterator[CurableFinding]:
     is_emptied = sum(not step.rows_out for step in filters) * 2 >= len(filters) > 0
     if execution.result is None:
         if all(chart.blank for chart in execution.charts):
-            message = ("The code gave no result.", "代码没有给出结果。")
+            message = Message("check.no_result")
             yield case.fault("empty", message, "End with: result = the answer.")
     elif not cells:
         # Finding no outliers, gaps or repeats is an answer. Finding no rows of a named kind is suspect.
         if any(test.values for test in case.conditions) or not (filters or case.program.queries):
-            yield case.doubt("empty", ("The result is empty.", "结果为空。"), _CURE)
+            yield case.doubt("empty", Message("result.empty"), _CURE)
     elif all(cell is None for cell in cells):
-        message = ("The result holds nothing but missing values.", "结果全部是缺失值。")
+        message = Message("check.all_missing")
         cure = "Leave out missing values before calculating or ranking."
         if not execution.result.infinite:
             yield case.doubt("empty", *((_NO_ROWS, _CURE) if is_emptied else (message, cure)))
     elif is_emptied and _is_zero(case) and (_summed(case) or _tests_dates(case)):
         yield case.doubt("empty", _NO_ROWS, _CURE)
     elif _is_zero(case) and (name := _summed_nothing(case)):
-        message = (
-            f"The total is 0 because {name} is missing in these rows, not because it was zero.",
-            f"总和为 0 是因为这些行缺少 {name}，而不是它的值为零。",
-        )
+        message = Message("check.sum_of_missing", name=name)
         yield case.doubt("empty", message)
 
 

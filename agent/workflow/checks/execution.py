@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from rapidfuzz import fuzz, process, utils
 from sqlglot import exp
 
+from agent.messages import Message, clipped
 from agent.types import Redactable
 from agent.workflow.checks import cures
-from agent.workflow.checks.case import Case
+from agent.workflow.checks.case import Case, listed
 from agent.workflow.explain.sql import Sql
 from agent.workflow.task import CurableFinding
-from agent.workflow.wording import clipped, listed
 from sandbox.contract import Failure
 
 _CAPS = {
@@ -37,7 +37,7 @@ def check(case: Case) -> Iterator[CurableFinding]:
     said = failure.message.partition("\n")[0] if queries else failure.message
     error = f"{failure.type}: {clipped(' '.join(said.split()), 200)}"
     if outcome != "error":
-        message = (f"The code was stopped. {failure.message}", f"代码被终止。{failure.message}")
+        message = Message("check.stopped", reason=failure.message)
         yield case.fault("execution", message, _CAPS.get(outcome, ""))
         return
 
@@ -60,13 +60,11 @@ def check(case: Case) -> Iterator[CurableFinding]:
     is_safe = not queries or queries[-1].text in case.program.strings
     private = f"{place} fails.\n{advice if is_safe else 'Write the query as one plain string.'}"
     cure = Redactable(text=f"{place} fails with {error}\n{advice}", private=private)
-    where = (f" at line {failure.line}", f"在第 {failure.line} 行") if line else ("", "")
-    message = (f"The code failed{where[0]}: {error}", f"代码{where[1]}出错：{error}")
+    message = (
+        Message("check.failed_at", line=number, error=error) if line else Message("check.failed", error=error)
+    )
     if failure.type == "KeyError":
-        message = (
-            f"{message[0]} (it looked for a name that was not there)",
-            f"{message[1]}（找不到这个名称）",
-        )
+        message = Message("check.unknown_name", failure=message)
     yield case.fault("execution", message, cure)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from agent.messages import Message
 from agent.workflow.checks.case import Case
 from agent.workflow.task import CurableFinding
 from sandbox.contract import Step
@@ -19,21 +20,15 @@ def check(case: Case) -> Iterator[CurableFinding]:
         is_self_join = step.rows_in == step.right_rows and sizes.count(step.rows_in) < 2
         if step.kind != "join" or step.how == "cross" or is_self_join:
             continue
-        keys = ", ".join(step.keys) or "its key"
+        keys = ", ".join(step.keys) or Message("check.its_key")
         lost, rows = _loss(step, sizes)
         if step.repeated_keys == "both":
-            message = (
-                f"The join on {keys} turned {step.rows_in:,} rows into {step.rows_out:,}: the key repeats "
-                "in both tables, so amounts may be counted more than once.",
-                f"按 {keys} 连接后，{step.rows_in:,} 行变成了 {step.rows_out:,} 行："
-                "两张表中该键都有重复，数值可能被重复计算。",
+            message = Message(
+                "check.join_multiplied", keys=keys, rows_in=step.rows_in, rows_out=step.rows_out
             )
             yield case.doubt("join", message, "Before joining, reduce one table to one row for each key.")
         elif lost and len(sizes) > 1:
-            message = (
-                f"The join on {keys} left out {lost:,} of {rows:,} rows with no match.",
-                f"按 {keys} 连接时，{rows:,} 行中有 {lost:,} 行没有匹配，未计入结果。",
-            )
+            message = Message("check.join_lost", keys=keys, lost=lost, rows=rows)
             yield case.doubt("join", message, _KEEP_ALL[step.query is not None])
 
 

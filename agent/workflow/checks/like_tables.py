@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from agent.messages import Message, clipped
 from agent.workflow.checks.case import Case
 from agent.workflow.task import CurableFinding
-from agent.workflow.wording import clipped
 
 
 def check(case: Case) -> Iterator[CurableFinding]:
@@ -18,10 +18,7 @@ def check(case: Case) -> Iterator[CurableFinding]:
         if any(map(case.was_said, _words(used[0]) - {word for name in others for word in _words(name)})):
             continue  # the user spelt out what sets it apart
         names = clipped(", ".join(others), 200)
-        message = (
-            f"Only {used[0]} was used. There are more rows with the same columns in {names}.",
-            f"只用了 {used[0]}。{names} 中还有列相同的数据。",
-        )
+        message = Message("check.like_tables", name=used[0], others=names)
         table = f'FROM "{whole.name}"' if case.program.queries else f"tables[{whole.name!r}]"
         yield case.doubt("like_tables", message, f"Use {table}, which holds the rows of all the like tables.")
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from agent.messages import Message, clipped
 from agent.workflow.checks.case import Case
 from agent.workflow.task import CurableFinding
-from agent.workflow.wording import clipped
 
 _IMAGES = (".png", ".jpg", ".jpeg", ".svg", ".pdf")
 
@@ -16,10 +16,7 @@ def check(case: Case) -> Iterator[CurableFinding]:
     ]
     if lost:
         names = clipped(", ".join(lost), 200)
-        message = (
-            f"The code wrote {names}, but files are not kept. Export the answer to get one.",
-            f"代码写入了 {names}，但文件不会保留。如需文件，请导出这个回答。",
-        )
+        message = Message("check.lost_file", names=names)
         yield case.doubt(
             "lost_file", message, "Set `result` to the table itself, in place of writing a file."
         )

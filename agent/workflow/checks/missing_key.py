@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from agent.messages import Message
 from agent.workflow.checks.case import Case
 from agent.workflow.task import CurableFinding
 
@@ -21,11 +22,8 @@ def _dropped(case: Case) -> Iterator[CurableFinding]:
             continue
         is_shown_whole = result.kind != "scalar" and (result.rows or len(case.cells)) == step.rows_out > 1
         if case.adds_up and (is_shown_whole or step.rows_lost > _MANY * step.rows_in):
-            keys = ", ".join(step.keys) or "key"
-            message = (
-                f"{step.rows_lost:,} of {step.rows_in:,} rows have no {keys}, and are in none of the groups.",
-                f"{step.rows_in:,} 行中有 {step.rows_lost:,} 行缺少 {keys}，没有计入任何分组。",
-            )
+            keys = ", ".join(step.keys) or Message("check.a_key")
+            message = Message("check.missing_key", lost=step.rows_lost, rows=step.rows_in, keys=keys)
             yield case.doubt("missing_key", message, "Group with dropna=False." if is_shown_whole else "")
             return
 
@@ -37,8 +35,5 @@ def _ranked_first(case: Case) -> Iterator[CurableFinding]:
             for key in query.keys(select):
                 use = query.column_of(key)
                 if use and any(row.get(key.alias or use.name, "") is None for row in rows):
-                    message = (
-                        f"The rows that have no {use.name} are ranked as if they were one group.",
-                        f"缺少 {use.name} 的行被当成一组参与了排名。",
-                    )
+                    message = Message("check.missing_key_ranked", name=use.name)
                     yield case.doubt("missing_key", message, f'Add WHERE "{use.name}" IS NOT NULL.')

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from agent.messages import Message, clipped
 from agent.types import Redactable
-from agent.workflow.checks.case import Case, folded
+from agent.workflow.checks.case import Case, folded, listed
 from agent.workflow.task import CurableFinding
-from agent.workflow.wording import clipped, listed
 
 
 def check(case: Case) -> Iterator[CurableFinding]:
@@ -19,10 +19,7 @@ def check(case: Case) -> Iterator[CurableFinding]:
         sought = {value for each in tests if each.column.name == name for value in each.values}
         found = {folded(value) for value in test.values if value in held}
         if missed := [clipped(each, 40) for each in held if each not in sought and folded(each) in found][:5]:
-            message = (
-                f"{name} also holds {listed(missed)}, which the code takes for another value.",
-                f"{name} 列中还有 {listed(missed)}，代码把它当成了别的值。",
-            )
+            message = Message("check.other_spelling", name=name, values=listed(missed))
             tidied = f'lower(trim("{name}"))' if test.in_sql else f"[{name!r}].str.strip().str.lower()"
             cure = f"Compare {tidied} with lower-case text."
             worded = Redactable(text=f"{name!r} also holds {listed(missed)}. {cure}", private=cure)

@@ -4,13 +4,12 @@ import ast
 import re
 from collections.abc import Iterator
 
+from agent.messages import Message
 from agent.tables.periods import MONTHS_IN, Period, Span
 from agent.workflow.checks.case import Case
 from agent.workflow.explain.syntax import called, period_of
 from agent.workflow.explain.terms import ColumnUse
 from agent.workflow.task import CurableFinding
-
-_UNITS = {"year": "年", "quarter": "季度", "month": "月"}
 
 
 def check(case: Case) -> Iterator[CurableFinding]:
@@ -22,13 +21,10 @@ def check(case: Case) -> Iterator[CurableFinding]:
         span = Span.of(case.homes(use.name)[0][1])
         if not (unit and span) or Period.around(span.first, unit) == Period.around(span.last, unit):
             continue
-        for edge, english, chinese in ((span.last, "ends", "结束"), (span.first, "begins", "开始")):
+        for edge, key in ((span.last, "check.ends_early"), (span.first, "check.begins_late")):
             period = Period.around(edge, unit)
             if not span.covers(period) and _is_involved(case, use.name, period):
-                message = (
-                    f"The data {english} on {edge}, so that {unit} is only partly covered and looks too low.",
-                    f"数据于 {edge} {chinese}，该{_UNITS[unit]}的数据不完整，数值会偏低。",
-                )
+                message = Message(key, day=str(edge), period=Message(f"date_part.{unit}"))
                 yield case.doubt("partial_period", message)
 
 

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from agent.messages import Message
 from agent.workflow.checks.case import Case
 from agent.workflow.explain.syntax import called, receiver
 from agent.workflow.task import CurableFinding
@@ -25,31 +26,19 @@ def check(case: Case) -> Iterator[CurableFinding]:
     program = case.program
     for warning in case.execution.warnings:
         if warning.type == "ChainedAssignmentError":
-            message = (
-                "The code changes a copy of a column, so the change is lost.",
-                "代码修改的是列的副本，修改没有生效。",
-            )
+            message = Message("check.changed_copy")
             yield case.fault("silent_pandas", message, _ASSIGN)
     for name in filter(None, map(_discarded, program.tree.body[:-1])):
-        message = (
-            f"The outcome of {name} is thrown away, so it has no effect.",
-            f"{name} 的结果没有保存，因此没有生效。",
-        )
+        message = Message("check.discarded", name=name)
         yield case.doubt("silent_pandas", message, f"Keep the outcome: df = df.{name}(...).")
     for node in program.nodes:
         if _tests_for_object(node):
-            message = (
-                "The code's test for text columns finds none in pandas 3.",
-                "代码判断文本列的方式在 pandas 3 中无效。",
-            )
+            message = Message("check.object_dtype")
             yield case.doubt(
                 "silent_pandas", message, "Test for text with pd.api.types.is_string_dtype(column)."
             )
         elif _takes_nanoseconds(case, node):
-            message = (
-                "The code takes dates for nanoseconds, so it is out by 1,000.",
-                "代码把日期当作纳秒，结果相差 1000 倍。",
-            )
+            message = Message("check.nanoseconds")
             yield case.doubt("silent_pandas", message, "Subtract two dates, and use .dt.total_seconds().")
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from agent.messages import Message
 from agent.types import Redactable
-from agent.workflow.checks.case import Case
+from agent.workflow.checks.case import Case, listed
 from agent.workflow.task import CurableFinding
-from agent.workflow.wording import listed
 
 _CURE = "Turn it into numbers before adding it up, or count its rows."
 
@@ -15,10 +15,7 @@ def check(case: Case) -> Iterator[CurableFinding]:
         is_alone = summed.total == 1
         if not is_alone and summed.name not in case.labels:
             continue  # a whole table was added up, and its text was not used
-        message = (
-            f"{summed.name or 'A column'} is text, so adding it up only strings the values together.",
-            f"{summed.name or '该列'} 是文本，求和只会把各个值拼接在一起。",
-        )
+        message = Message("check.text_sum", name=summed.name or Message("check.unnamed_column"))
         column = repr(summed.name) if summed.name in case.program.known else "That column"
         cure = _CURE if is_alone else "Add up only the columns that hold numbers."
         worded = Redactable(

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from agent.messages import Message
 from agent.workflow.checks.case import Case
 from agent.workflow.explain.syntax import Program, called
 from agent.workflow.task import CurableFinding
@@ -12,13 +13,10 @@ _CURE = "The data is already in `df`: compute the answer from it."
 
 def check(case: Case) -> Iterator[CurableFinding]:
     if not _reads_data(case.program):
-        message = (
-            "The code never reads the data, so its result is made up.",
-            "代码没有读取数据，结果不是从数据算出的。",
-        )
+        message = Message("check.data_unread")
         yield case.fault("typed_in", message, _CURE)
     elif name := _invented_column(case):
-        message = (f"The code makes up the values of {name}.", f"代码编造了 {name} 的取值。")
+        message = Message("check.invented_column", name=name)
         yield case.doubt("typed_in", message, _CURE)
 
 

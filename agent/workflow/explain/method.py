@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator
 
+from agent.messages import Language, clipped
 from agent.types import MethodLine
 from agent.workflow.explain.filters import condition_of, query_of
 from agent.workflow.explain.phrasing import STATISTICS, Line, Phrases
@@ -10,12 +11,16 @@ from agent.workflow.explain.sql_method import SqlMethod
 from agent.workflow.explain.syntax import Program, called, parse, period_of, receiver
 from agent.workflow.explain.terms import ColumnUse
 from agent.workflow.task import Attempt, Task
-from agent.workflow.wording import clipped, is_chinese
 from sandbox.contract import Execution, Step
 
 _MOST_LINES = 12
 _MOST_READING_CHARS = 280
-_PICKS = {"idxmax": "nlargest", "idxmin": "nsmallest", "nlargest": "nlargest", "nsmallest": "nsmallest"}
+_PICKS = {
+    "idxmax": "method.highest",
+    "idxmin": "method.lowest",
+    "nlargest": "method.highest",
+    "nsmallest": "method.lowest",
+}
 _SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "−", ast.Mult: "×", ast.Div: "÷"}
 _COMPARED: dict[type, str] = {
     ast.Gt: ">",
@@ -31,60 +36,59 @@ def describe(task: Task, attempt: Attempt) -> list[MethodLine]:
     if attempt.execution is None:
         return []
     try:
-        return _Account(task, attempt.code, attempt.execution).in_full()
+        return _Method(task, attempt.code, attempt.execution, task.language).in_full()
     except RecursionError:  # an expression too deeply nested to put in words
         return []
 
 
-def reading(task: Task, attempt: Attempt) -> str:
+def reading(task: Task, attempt: Attempt, language: Language) -> str:
     """One line without counts, by which two calculations can be told apart. Empty if nothing can be told."""
     try:
-        return _Account(task, attempt.code, attempt.execution or Execution(outcome="ok")).in_brief()
+        return _Method(task, attempt.code, attempt.execution or Execution(outcome="ok"), language).in_brief()
     except RecursionError:
         return ""
 
 
-class _Account:
-    def __init__(self, task: Task, code: str, execution: Execution) -> None:
+class _Method:
+    def __init__(self, task: Task, code: str, execution: Execution, language: Language) -> None:
         self.program = Program(code, task.dataset, execution.queries)
         self.execution, self._renamed = execution, task.stand_ins
         self.first_table = next(iter(task.dataset.tables), None)
-        self.phrases = Phrases(is_chinese(task.question), self.program.known)
+        self.phrases = Phrases(language, self.program.known)
         self._say, self._list = self.phrases.say, self.phrases.listed
 
     def in_full(self) -> list[MethodLine]:
         sources = [
-            self._say("table", name=self._renamed.get(table.name, table.name), rows=table.rows)
+            self._say("method.table", name=self._renamed.get(table.name, table.name), count=table.rows)
             for table in self.program.tables
         ]
         if self.program.columns:
-            sources.append(self._say("columns", names=self._list(self.program.columns)))
+            sources.append(self._say("method.columns", names=self._list(self.program.columns)))
         body = [MethodLine(text=line.text, step=line.step) for line in self._lines()]
         if len(body) > _MOST_LINES:
-            body[_MOST_LINES:] = [MethodLine(text=self._say("more", count=len(body) - _MOST_LINES))]
+            body[_MOST_LINES:] = [MethodLine(text=self._say("method.more", count=len(body) - _MOST_LINES))]
         return [MethodLine(text=text) for text in sources] + body
 
     def in_brief(self) -> str:
         briefs = (line.text if line.brief is None else line.brief for line in self._lines())
         told = list(dict.fromkeys(filter(None, briefs)))
         # "Took the total of x" adds nothing to "Tested whether the total of x > 5".
-        took = self._say("took", formula="")
+        took = self._say("method.took", formula="")
         parts = [
             p for p in told if not (p.startswith(took) and "".join(told).count(p.removeprefix(took)) > 1)
         ]
         untold = [name for name in self.program.columns if not any(name in part for part in parts)]
         untold += [table.name for table in self.program.tables if table is not self.first_table]
         if untold:
-            parts.append(self._say("using", names=self._list(untold)))
-        if self.phrases.chinese:
-            return clipped("；".join(parts), _MOST_READING_CHARS)
-        parts[1:] = [part[0].lower() + part[1:] for part in parts[1:]]
-        return clipped("; ".join(parts), _MOST_READING_CHARS)
+            parts.append(self._say("method.using", names=self._list(untold)))
+        if self.phrases.language not in (Language.ZH, Language.JA):  # their lines can begin with a name
+            parts[1:] = [part[0].lower() + part[1:] for part in parts[1:]]
+        return clipped(self._say("list.clauses", items=parts), _MOST_READING_CHARS)
 
     def _lines(self) -> list[Line]:
         steps = dict(enumerate(self.execution.steps))
         placed = [
-            (each.line, Line(self._say("unread", count=each.count, names=each.name)))
+            (each.line, Line(self._say("method.unread", count=each.count, names=each.name)))
             for each in self.execution.anomalies
             if each.kind == "conversion" and each.name in self.program.columns
         ]
@@ -131,14 +135,14 @@ class _Account:
         if condition := condition_of(self.program, node):
             return self.phrases.condition(condition)
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Invert | ast.Not):
-            return self._say("not", test=self._mask(node.operand))
+            return self._say("method.not", test=self._mask(node.operand))
         if isinstance(node, ast.BinOp | ast.BoolOp) and not isinstance(node.op, tuple(_SIGNS)):
             both = isinstance(node.op, ast.BitAnd | ast.And)
             sides = node.values if isinstance(node, ast.BoolOp) else [node.left, node.right]
             return self.phrases.joined([self._mask(side, nested=both) for side in sides], both, nested)
         if isinstance(node, ast.Compare) and len(node.ops) == 1 and type(node.ops[0]) in _COMPARED:
             is_size = called(self.program.resolve(node.left)) == "size"
-            subject = self._say("group_rows") if is_size else self._figure(node.left)
+            subject = self._say("method.group_rows") if is_size else self._figure(node.left)
             if subject and (limit := self._figure(node.comparators[0])):
                 return f"{subject} {_COMPARED[type(node.ops[0])]} {limit}"
         return self.phrases.other_test(self.program.columns_in(node))
@@ -149,7 +153,7 @@ class _Account:
         if isinstance(node, ast.Call) and called(node) == "len" and node.args:
             rows = self.program.resolve(node.args[0])
             if isinstance(rows, ast.Subscript) and self._is_mask(mask := self._mask_of(rows)):
-                return self._say("where", names=self._say("rows"), test=self._mask(mask))
+                return self._say("method.where", names=self._say("method.rows"), test=self._mask(mask))
         base = receiver(node) if called(node) in STATISTICS else None
         subject = self._formula(base) if base else ""
         return self.phrases.statistic(called(node), subject) if subject else self._formula(node)
@@ -162,7 +166,7 @@ class _Account:
                 base = receiver(base)
             base = base.value if isinstance(base, ast.Subscript) and self._is_mask(base.value) else base
             if called(call) in ("sum", "mean", "any", "all") and base and self._is_mask(base):
-                yield call.lineno, self._say("test", test=self._mask(base))
+                yield call.lineno, self._say("method.test", test=self._mask(base))
 
     def _is_mask(self, node: ast.expr) -> bool:
         node = self.program.resolve(node)
@@ -180,7 +184,7 @@ class _Account:
                 totals = [side for side in (node.left, node.right) if called(side) == "sum"]
                 names = [self._formula(base) for base in map(receiver, totals) if base]
                 if len(set(names) - {""}) == 2:
-                    yield node.lineno, self._say("ratio", top=names[0], bottom=names[1])
+                    yield node.lineno, self._say("method.ratio", top=names[0], bottom=names[1])
 
     def _groups_beyond(self, test: ast.expr) -> str:
         """`totals > 5`, where `totals` has a figure for each group."""
@@ -191,7 +195,7 @@ class _Account:
         limit = self._formula(test.comparators[0])
         if not limit or step not in ("size", "sum", "mean", "median", "max", "min", "count", "nunique"):
             return ""
-        return self._say("beyond", sign=_COMPARED[type(test.ops[0])], limit=limit)
+        return self._say("method.beyond", sign=_COMPARED[type(test.ops[0])], limit=limit)
 
     def _is_percentage_passing(self, call: ast.Call) -> bool:
         """`mask.mul(100).groupby(key).mean()`."""
@@ -220,14 +224,14 @@ class _Account:
         if isinstance(value, ast.Compare):
             sides = [value.left, *value.comparators]
             is_told = all(map(self._figure, sides)) or len(sides) > 2 or type(value.ops[0]) not in _COMPARED
-            left, right = (self._figure(side) or self._say("computed") for side in sides[:2])
+            left, right = (self._figure(side) or self._say("method.computed") for side in sides[:2])
             test = self._mask(value) if is_told else f"{left} {_COMPARED[type(value.ops[0])]} {right}"
-            yield last.end_lineno or 0, self._say("test", test=test)
+            yield last.end_lineno or 0, self._say("method.test", test=test)
         if not isinstance(value, ast.BinOp):
             return
         used = {node.id for node in ast.walk(value) if isinstance(node, ast.Name)}
         names = sorted(used & assigned.keys() - {"result"}, key=lambda name: assigned[name].lineno)
-        figures = {name: self._say("figure", number=number) for number, name in enumerate(names, 1)}
+        figures = {name: self._say("method.figure", number=number) for number, name in enumerate(names, 1)}
 
         def in_figures(node: ast.expr) -> str:
             if isinstance(node, ast.Name):
@@ -236,48 +240,52 @@ class _Account:
 
         if formula := in_figures(value):
             for number, name in enumerate(names, 1):
-                yield assigned[name].end_lineno or 0, self._say("named", number=number)
-            yield last.lineno, self._say("arithmetic", formula=formula[1:-1])
+                yield assigned[name].end_lineno or 0, self._say("method.named", number=number)
+            yield last.lineno, self._say("method.arithmetic", formula=formula[1:-1])
 
     def _calculation(self, call: ast.Call) -> str:
         name, base = called(call), receiver(call)
         if base is None:
-            return self._say("len") if name == "len" else ""
+            return self._say("method.len") if name == "len" else ""
         if getattr(base, "id", "") in ("np", "statistics") and call.args:
             base = call.args[0]
         subject = self._formula(base)
         if name in _PICKS:
             count = self.program.literal(call.args[0]) if call.args else 1 if name.startswith("idx") else 5
             by = subject or (self.program.literal(call.args[1]) if len(call.args) > 1 else "")
-            return self.phrases.pick(_PICKS[name], count, by) if count else ""
+            return self.phrases.ordered(_PICKS[name], by, count=count) if count else ""
         if name == "sort_values":
             options = dict(zip(("by",), call.args, strict=False)) | {
                 k.arg or "": k.value for k in call.keywords
             }
             keys = self.program.literals(options["by"]) if "by" in options else None
             by, rising = keys[0] if keys else subject, options.get("ascending", ast.Constant(True))
-            order = "ascending" if (self.program.literals(rising) or [True])[0] else "descending"
-            return self._say(order, names=self._say("by", names=by) if by else "")
+            is_rising = (self.program.literals(rising) or [True])[0]
+            return self.phrases.ordered("method.ascending" if is_rising else "method.descending", by)
         if name == "head":
             count = self.program.literal(call.args[0]) if call.args else 5
-            return self._say("first", count=count) if count else ""
+            return self._say("method.first", count=count) if count else ""
         if name == "unique" and subject:
-            return self._say("distinct", names=subject)
+            return self._say("method.distinct", names=subject)
         if name == "sum" and (counted := self._groups_beyond(base)):
             return counted
         if self._is_percentage_passing(call):
-            return self._say("passing")
+            return self._say("method.passing")
         if name in STATISTICS and not self._is_mask(base):
             if subject:
-                return self._say("took", formula=self.phrases.statistic(name, subject))
-            statistic = STATISTICS[name][self.phrases.chinese]
-            return self._say("of_those", statistic=statistic) if called(base) in (*STATISTICS, "size") else ""
+                return self._say("method.took", formula=self.phrases.statistic(name, subject))
+            statistic = self._say(f"statistic.{name}")
+            return (
+                self._say("method.of_those", statistic=statistic)
+                if called(base) in (*STATISTICS, "size")
+                else ""
+            )
         if name == "corr" and subject and call.args:
             names = self._list([subject, self._formula(call.args[0])])
-            return self._say("took", formula=self._say("correlation", names=names))
+            return self._say("method.took", formula=self._say("method.correlation", names=names))
         if name == "value_counts" and subject:
-            return self._say(name, names=subject)
-        return self._say("size") if name == "size" else ""
+            return self._say("method.value_counts", names=subject)
+        return self._say("method.size") if name == "size" else ""
 
     def _formula(self, node: ast.expr) -> str:
         """A column, or arithmetic on columns; empty for anything else."""
@@ -297,7 +305,7 @@ class _Account:
                 span = self.program.resolve(span)
                 if isinstance(span, ast.BinOp) and isinstance(span.op, ast.Sub):
                     start, end = self._formula(span.right), self._formula(span.left)
-                    return self._say("days", start=start, end=end) if start and end else ""
+                    return self._say("method.days", start=start, end=end) if start and end else ""
         return _arithmetic(node, self._formula)
 
 

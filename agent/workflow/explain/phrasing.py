@@ -1,60 +1,40 @@
-"""Steps, conditions and statistics in plain words, English or Chinese."""
+"""Steps, conditions and statistics in plain words."""
 
 from dataclasses import dataclass, replace
 
+from agent.messages import Language, catalog, clipped
 from agent.tables.types import Column
-from agent.workflow.explain.method_words import WORDS
 from agent.workflow.explain.terms import ColumnUse, Condition, Operator, Value
-from agent.workflow.wording import clipped
 from sandbox.contract import Step
 
 SIGNS: dict[Operator, str] = {">": ">", ">=": "≥", "<": "<", "<=": "≤", "==": "=", "!=": "≠"}
-STATISTICS = {
-    "sum": ("total", "总和"),
-    "mean": ("average", "平均值"),
-    "median": ("median", "中位数"),
-    "max": ("highest value", "最大值"),
-    "min": ("lowest value", "最小值"),
-    "std": ("standard deviation", "标准差"),
-    "var": ("variance", "方差"),
-    "skew": ("skewness", "偏度"),
-    "kurt": ("kurtosis", "峰度"),
-    "mode": ("commonest value", "众数"),
-    "quantile": ("percentile", "分位数"),
-    "nunique": ("number of different values", "不同值的个数"),
-    "count": ("number of values", "个数"),
-    "diff": ("change from one to the next", "逐期变化"),
-    "cumsum": ("running total", "累计值"),
-    "pct_change": ("relative change from one to the next", "环比变化"),
+STATISTICS = tuple(catalog(Language.EN)["statistic"])  # the pandas methods that can be put in words
+_CONDITIONS: dict[Operator, str] = {
+    "==": "condition.is",
+    "!=": "condition.is_not",
+    ">": "condition.above",
+    ">=": "condition.at_least",
+    "<": "condition.below",
+    "<=": "condition.at_most",
+    "between": "condition.between",
+    "contains": "condition.contains",
+    "startswith": "condition.starts_with",
+    "endswith": "condition.ends_with",
+    "missing": "condition.missing",
+    "present": "condition.present",
 }
-_PARTS = {
-    "year": "年份",
-    "quarter": "季度",
-    "month": "月份",
-    "week": "周",
-    "date": "日期",
-    "weekday": "星期",
-    "hour": "小时",
+_DATE_CONDITIONS: dict[Operator, str] = {
+    ">": "condition.after",
+    ">=": "condition.on_or_after",
+    "<": "condition.before",
+    "<=": "condition.on_or_before",
 }
-_OPERATORS = {
-    "==": ("is {}", "为 {}"),
-    "!=": ("is not {}", "不是 {}"),
-    ">": ("is above {}", "大于 {}"),
-    ">=": ("is at least {}", "不小于 {}"),
-    "<": ("is below {}", "小于 {}"),
-    "<=": ("is at most {}", "不大于 {}"),
-    "between": ("is from {}", "在 {} 之间"),
-    "contains": ("contains {}", "包含 {}"),
-    "startswith": ("starts with {}", "以 {} 开头"),
-    "endswith": ("ends with {}", "以 {} 结尾"),
-    "missing": ("is missing", "缺失"),
-    "present": ("is not missing", "不缺失"),
-}
-_DATE_OPERATORS = {
-    ">": ("is after {}", "晚于 {}"),
-    ">=": ("is on or after {}", "不早于 {}"),
-    "<": ("is before {}", "早于 {}"),
-    "<=": ("is on or before {}", "不晚于 {}"),
+_STEPS = {  # with their counts, and without
+    "filter": ("method.filter", "method.filter_brief"),
+    "dropna": ("method.dropna", "method.dropna_brief"),
+    "drop_duplicates": ("method.drop_duplicates", "method.drop_duplicates_brief"),
+    "join": ("method.join", "method.join_brief"),
+    "group": ("method.group", "method.group_brief"),
 }
 _OPPOSITES: dict[Operator, Operator] = {"==": "!=", "!=": "==", "missing": "present", "present": "missing"}
 
@@ -68,14 +48,14 @@ class Line:
 
 @dataclass(frozen=True)
 class Phrases:
-    chinese: bool
+    language: Language
     columns: dict[str, Column]
 
     def say(self, key: str, **values: object) -> str:
-        return WORDS[key][self.chinese].format(**values)
+        return self.language.say(key, **values)
 
     def listed(self, names: list[str]) -> str:
-        return clipped(("、" if self.chinese else ", ").join(names), 300)
+        return clipped(self.say("list.plain", items=names), 300)
 
     def value(self, value: Value) -> str:
         return f"'{value}'" if isinstance(value, str) else str(value)
@@ -84,54 +64,50 @@ class Phrases:
         name = clipped(use.name, 80)
         if use.part in ("", "date"):
             return name
-        return f"{name} 的{_PARTS[use.part]}" if self.chinese else f"the {use.part} of {name}"
+        return self.say("method.date_part", part=self.say(f"date_part.{use.part}"), name=name)
 
     def statistic(self, name: str, subject: str) -> str:
-        return self.say("statistic", statistic=STATISTICS[name][self.chinese], names=subject)
+        return self.say("method.statistic", statistic=self.say(f"statistic.{name}"), names=subject)
 
-    def pick(self, end: str, count: object, by: object) -> str:
-        return self.say(end, count=count, names=self.say("by", names=by) if by else "").replace(
-            "the 1 ", "the "
-        )
+    def ordered(self, key: str, by: object, **values: object) -> str:
+        """A ranking or a sorting, with what it goes by if that is known."""
+        return self.say(key, by=self.say("method.by", names=by) if by else "", **values)
 
     def joined(self, tests: list[str], both: bool, nested: bool) -> str:
-        text = self.say("and" if both else "or").join(tests)
+        text = self.say("method.and" if both else "method.or").join(tests)
         return f"({text})" if nested and not both else text
 
     def other_test(self, names: list[str]) -> str:
-        return self.say("other_test", names=self.listed(names)) if names else self.say("any_test")
+        return (
+            self.say("method.other_test", names=self.listed(names)) if names else self.say("method.any_test")
+        )
 
     def condition(self, condition: Condition, negated: bool = False) -> str:
         if negated and condition.operator in _OPPOSITES:
             return self.condition(replace(condition, operator=_OPPOSITES[condition.operator]))
         is_date = self.columns[condition.column.name].type in ("date", "datetime")
         is_period = is_date and all(isinstance(value, str) for value in condition.values)
-        wordings = _OPERATORS | _DATE_OPERATORS if is_period else _OPERATORS
-        test = wordings[condition.operator][self.chinese].format(self._operand(condition))
-        text = f"{self.column(condition.column)} {test}"
-        return self.say("not", test=text) if negated else text
+        key = (_CONDITIONS | _DATE_CONDITIONS if is_period else _CONDITIONS)[condition.operator]
+        text = self.say(key, name=self.column(condition.column), value=self._operand(condition))
+        return self.say("method.not", test=text) if negated else text
 
     def step(self, index: int, step: Step, subject: str = "") -> Line:
         """`subject` is a filter's test, or keys in better words than the step's own."""
-        names = subject or self.listed(step.keys) or self.say("keys")
-        facts = {
-            "into": step.rows_in,
-            "out": step.rows_out,
-            "lost": step.rows_lost,
-            "names": names,
-            "test": names,
-        }
-        text = self.say(step.kind, **facts)
+        names = subject or self.listed(step.keys) or self.say("method.keys")
+        facts = {"rows_in": step.rows_in, "rows_out": step.rows_out, "names": names, "test": names}
+        text, brief = (self.say(key, **facts) for key in _STEPS[step.kind])
         if step.kind == "group" and step.rows_out:
-            text += self.say("groups", plural="s" * (step.rows_out > 1), **facts)
+            text += self.say("method.groups", count=step.rows_out)
         if step.kind in ("group", "join") and step.rows_lost:
-            text += self.say(f"{step.kind}_lost", **facts)
-        return Line(text, self.say(f"{step.kind}_brief", **facts), None if step.kind == "group" else index)
+            text += self.say(
+                "method.group_lost" if step.kind == "group" else "method.join_lost", lost=step.rows_lost
+            )
+        return Line(text, brief, None if step.kind == "group" else index)
 
     def _operand(self, condition: Condition) -> str:
         if condition.statistic:
-            return self.say("its", statistic=STATISTICS[condition.statistic][self.chinese])
+            return self.say("method.its", statistic=self.say(f"statistic.{condition.statistic}"))
         if not condition.values:
-            return condition.other or self.say("computed")
-        joint = self.say("to" if condition.operator == "between" else "or")
+            return condition.other or self.say("method.computed")
+        joint = self.say("method.to" if condition.operator == "between" else "method.or")
         return clipped(joint.join(map(self.value, condition.values)), 200)

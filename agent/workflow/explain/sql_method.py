@@ -29,7 +29,7 @@ class SqlMethod:
             for select in self._query.selects
             for line in self._select(select)
         ]
-        return lines or [Line(self._say("sql"), brief="")]
+        return lines or [Line(self._say("method.sql"), brief="")]
 
     def _select(self, select: exp.Select) -> Iterator[Line]:
         for join in select.args.get("joins") or []:
@@ -37,22 +37,24 @@ class SqlMethod:
             if measured := self._take_step("join", join.this):
                 yield self._phrases.step(*measured)
             elif keys := join.args.get("using") or (on and list(on.find_all(exp.Column))[:1]):
-                yield Line(self._say("join_brief", names=self._phrases.listed([key.name for key in keys])))
+                yield Line(
+                    self._say("method.join_brief", names=self._phrases.listed([key.name for key in keys]))
+                )
         if where := select.args.get("where"):
             test, measured = self._test(where.this), self._take_step("filter", where)
             yield (
                 self._phrases.step(*measured, test)
                 if measured
-                else Line(self._say("filter_brief", test=test))
+                else Line(self._say("method.filter_brief", test=test))
             )
         if keys := self._query.keys(select):
-            yield Line(self._say("group_brief", names=self._names(keys)))
+            yield Line(self._say("method.group_brief", names=self._names(keys)))
         yield from map(Line, filter(None, map(self._calculation, select.expressions)))
         if select.args.get("distinct"):
-            yield Line(self._say("distinct", names=self._names(select.expressions)))
-        for clause, wording in (("having", "having"), ("qualify", "filter_brief")):
+            yield Line(self._say("method.distinct", names=self._names(select.expressions)))
+        for clause, key in (("having", "method.having"), ("qualify", "method.filter_brief")):
             if kept := select.args.get(clause):
-                yield Line(self._say(wording, test=self._test(kept.this)))
+                yield Line(self._say(key, test=self._test(kept.this)))
         if ranking := self._ranking(select):
             yield Line(ranking)
 
@@ -70,24 +72,28 @@ class SqlMethod:
         if isinstance(node, exp.Column | exp.Star | exp.Subquery) or literal(node) is not None:
             return ""
         if isinstance(node, exp.Predicate | exp.Connector | exp.Not):
-            return self._say("test", test=self._test(node))
+            return self._say("method.test", test=self._test(node))
         if isinstance(node, exp.Count) and isinstance(node.this, exp.Star):
-            return self._say("len")
+            return self._say("method.len")
         if self._query.column_of(node):
             return ""
-        return self._say("arithmetic" if type(node) in _ARITHMETIC else "took", formula=self._value(node))
+        return self._say(
+            "method.arithmetic" if type(node) in _ARITHMETIC else "method.took", formula=self._value(node)
+        )
 
     def _ranking(self, select: exp.Select) -> str:
         order, limit, offset = (select.args.get(clause) for clause in ("order", "limit", "offset"))
         count = literal(limit.expression) if limit and limit.expression else None
         if not (limit and count) or limit.args.get("limit_options"):  # such as a percentage
             return ""
-        text = self._say("first", count=count)
+        text = self._say("method.first", count=count)
         if order:
             first = order.expressions[0]
             by = self._value(self._query.item(select, first))
-            text = self._phrases.pick("nlargest" if first.args.get("desc") else "nsmallest", count, by)
-        return text + (self._say("skipped", count=self._value(offset.expression)) if offset else "")
+            text = self._phrases.ordered(
+                "method.highest" if first.args.get("desc") else "method.lowest", by, count=count
+            )
+        return text + (self._say("method.skipped", count=self._value(offset.expression)) if offset else "")
 
     def _names(self, nodes: list[Node]) -> str:
         return self._phrases.listed([self._value(node) for node in nodes])
@@ -104,12 +110,12 @@ class SqlMethod:
             is_not_like = isinstance(inner, exp.Like | exp.ILike) and bool(inner.args.get("negate"))
             return self._phrases.condition(condition, negated != is_not_like)
         if negated:
-            return self._say("not", test=self._test(inner))
+            return self._say("method.not", test=self._test(inner))
         if type(node) in COMPARISONS:
             sign = SIGNS[COMPARISONS[type(node)]]
             return f"{self._value(node.this)} {sign} {self._value(node.expression)}"
         if isinstance(node, exp.Exists):
-            return self._say("exists")
+            return self._say("method.exists")
         return self._phrases.other_test(self._columns(node))
 
     def _value(self, node: Node, nested: bool = False) -> str:
@@ -125,37 +131,48 @@ class SqlMethod:
             return f"({text})" if nested else text
         if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Select) and node.this.expressions:
             text, where = self._value(node.this.expressions[0], nested), node.this.args.get("where")
-            return self._say("where", names=text, test=self._test(where.this)) if where else text
+            return self._say("method.where", names=text, test=self._test(where.this)) if where else text
         if isinstance(node, exp.Abs):
             return f"|{self._value(node.this)}|"
         if isinstance(node, exp.Filter):
-            return self._say("where", names=self._value(node.this), test=self._test(node.expression.this))
+            return self._say(
+                "method.where", names=self._value(node.this), test=self._test(node.expression.this)
+            )
         if isinstance(node, exp.Case) and len(node.args["ifs"]) == 1 and not node.this:
             [branch] = node.args["ifs"]
-            return self._say("where", names=self._value(branch.args["true"]), test=self._test(branch.this))
+            return self._say(
+                "method.where", names=self._value(branch.args["true"]), test=self._test(branch.this)
+            )
         if isinstance(node, exp.Predicate | exp.Connector):
             return f"({self._test(node)})"
         if isinstance(node, exp.Column):
             return node.name
         names = self._columns(node)
-        other = self._say("from", names=self._phrases.listed(names)) if names else self._say("computed")
+        other = (
+            self._say("method.from", names=self._phrases.listed(names))
+            if names
+            else self._say("method.computed")
+        )
         return self._aggregate(node.this if isinstance(node, exp.Window) else node) or own_name or other
 
     def _aggregate(self, node: Node) -> str:
         name = function_name(node)
         argument = next(iter(node.expressions), None) if isinstance(node, exp.Anonymous) else node.this
         if name == "count" and (argument is None or isinstance(argument, exp.Star)):
-            return self._say("rows")
+            return self._say("method.rows")
         if name == "count_if":
-            return self._say("where", names=self._say("rows"), test=self._test(node.this))
+            return self._say("method.where", names=self._say("method.rows"), test=self._test(node.this))
         if name == "sum" and isinstance(argument, exp.Case) and (test := _counted(argument)):
-            return self._say("where", names=self._say("rows"), test=self._test(test))
+            return self._say("method.where", names=self._say("method.rows"), test=self._test(test))
         if isinstance(node, exp.PercentileCont | exp.PercentileDisc) and node.expression:
-            return self._say("quantile", names=self._value(node.this), fraction=self._value(node.expression))
+            return self._say(
+                "method.quantile", names=self._value(node.this), fraction=self._value(node.expression)
+            )
         if name == "corr":
-            return self._say("correlation", names=self._names([node.this, node.expression]))
+            return self._say("method.correlation", names=self._names([node.this, node.expression]))
         if name in ("arg_max", "arg_min"):
-            return self._say(name, names=self._value(node.this), by=self._value(node.expression))
+            key = "method.arg_max" if name == "arg_max" else "method.arg_min"
+            return self._say(key, names=self._value(node.this), by=self._value(node.expression))
         if name not in _STATISTICS or not isinstance(argument, exp.Expr):
             return ""
         if isinstance(argument, exp.Distinct):

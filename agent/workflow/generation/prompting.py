@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from agent.messages import Message, clipped
 from agent.models.types import ContextOverflow, Reply
 from agent.report.figures import untraced
 from agent.types import Privacy, Redactable
@@ -13,7 +14,6 @@ from agent.workflow.grounding.cards import Cards
 from agent.workflow.grounding.examples import worked_examples
 from agent.workflow.grounding.matches import value_facts
 from agent.workflow.task import Attempt, CurableFinding, Means, Task, Turn
-from agent.workflow.wording import clipped
 
 _END_OF_CODE = "\n```\n"  # a small model would go on to explain it
 
@@ -43,7 +43,7 @@ class _Earlier:
 
 
 def next_reply(context: Context, task: Task, code_request: CodeRequest) -> tuple[ParsedReply | Attempt, int]:
-    """Code comes as a attempt, and so does a refused reply. Also says how many earlier turns were sent."""
+    """Code comes as an attempt, and so does a refused reply. Also says how many earlier turns were sent."""
     profile = context.gateway.model.profile
     cards = Cards(task, profile.card_tokens, terse=profile.small)
     try:
@@ -128,7 +128,7 @@ def _objections(attempts: Sequence[Attempt], small: bool) -> list[Redactable]:
             Redactable.public("The objection:"),
         ]
         for finding in attempt.findings:
-            text = " ".join(dict.fromkeys([finding.message, finding.cure.text]))
+            text = " ".join(dict.fromkeys([str(finding.message), finding.cure.text]))
             told.append(Redactable(text=text, private=_cure(attempt, finding).private))
     if attempts and attempts[-1].usable:
         told.append(Redactable.public("If the objection does not hold, send the same code again."))
@@ -145,26 +145,26 @@ def _cure(attempt: Attempt, finding: CurableFinding) -> Redactable:
 def _judge(
     parsed: ParsedReply, cut_off: bool, cards: Cards, code_request: CodeRequest, privacy: Privacy
 ) -> ParsedReply | Attempt:
-    def refused(check: str, message: str, cure: str, code: str = "") -> Attempt:
+    def refused(check: str, message: Message, cure: str, code: str = "") -> Attempt:
         finding = CurableFinding(check=check, severity="fault", message=message, cure=Redactable.public(cure))
         return Attempt(code=code, findings=[finding], blind=privacy == "strict")
 
     if cut_off and not parsed.closed:
         code = parsed.text if parsed.kind == "code" else ""
-        return refused("cut_off", "The model's reply was cut off.", "Keep the code short.", code)
+        return refused("cut_off", Message("reply.cut_off"), "Keep the code short.", code)
     if not parsed.text:
-        return refused("no_code", "The model's reply was empty.", "Reply with one code block.")
+        return refused("no_code", Message("reply.empty"), "Reply with one code block.")
     if parsed.kind == "code":
         if any(
             attempt.execution and same_code(attempt.code, parsed.text) for attempt in code_request.attempts
         ):
-            message = "The model wrote the same code again, so it was not run."
+            message = Message("reply.repeated")
             return refused("repeated", message, "Work in small steps, one to a line.", parsed.text)
         return Attempt(code=parsed.text, blind=privacy == "strict")
     if (parsed.kind == "look" and not code_request.looks_left) or (
         parsed.kind == "ask" and not code_request.may_ask
     ):
-        message = "The model wanted to find out more before it answered, and could not."
+        message = Message("reply.wanted_more")
         return refused("no_code", message, "Answer now, and state what you assume.")
     if parsed.kind == "words" and code_request.words_answer:
         task = cards.task
@@ -175,13 +175,13 @@ def _judge(
             *map(Redactable.public, task.definitions),
         ]
         if figures := untraced(parsed.text, [part.render(privacy) for part in known]):
-            message = f"The model gave figures that it had not computed: {clipped(', '.join(figures), 100)}."
+            message = Message("reply.not_computed", figures=clipped(", ".join(figures), 100))
             return refused("no_code", message, "Compute any figure with code.")
     return parsed
 
 
 def no_code(words: str) -> Attempt:
-    message = f"The model wrote no code. It said: {clipped(' '.join(words.split()), 300)}"
+    message = Message("reply.no_code", words=clipped(" ".join(words.split()), 300))
     cure = Redactable.public("Reply with one code block.")
     return Attempt(
         code="", findings=[CurableFinding(check="no_code", severity="fault", message=message, cure=cure)]

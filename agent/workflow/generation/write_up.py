@@ -6,11 +6,11 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from agent.messages import Language
 from agent.models.types import ModelError
 from agent.report.compose import assemble
 from agent.report.excerpt import LONG, SHORT, excerpt
 from agent.report.figures import FigureCheck, SentenceCheck, take_workings
-from agent.report.language import recognise
 from agent.report.sentences import Sentences
 from agent.report.text import plain, sanitize
 from agent.types import Privacy, Redactable
@@ -47,6 +47,7 @@ def write_prose(
     gateway: Gateway,
     *,
     question: str,
+    language_code: str,
     result: Result,
     assumptions: list[str],
     notes: list[str],
@@ -68,7 +69,7 @@ def write_prose(
             "notes": [_from_data(line) for line in briefing],
             "previous": _from_data(plain(previous or "")),
             "comment": Redactable.public(comment or ""),
-            "language": _language_request(question) if small and not comment else None,
+            "language": _language_request(language_code) if small and not comment else None,
         }
         check = FigureCheck(seen, [question, *assumptions, *notes], code)
         sources = "".join([seen.text, question, *assumptions, *notes])
@@ -80,7 +81,7 @@ def write_prose(
             return prose
     if previous:
         raise NotRevised("The model gave no other wording of this result.")
-    prose = assemble(question, result.value, result.truncated, result.rows)
+    prose = assemble(Language.of(language_code), result.value, result.truncated, result.rows)
     on_sentence(prose)
     return prose
 
@@ -98,12 +99,13 @@ def _within(lines: list[str], room: int) -> list[str]:
     return kept
 
 
-def _language_request(question: str) -> Redactable | None:
+def _language_request(code: str) -> Redactable | None:
     """A small model follows the English examples unless it is asked in the language itself."""
-    language = recognise(question)
-    if language and language.code == "en":
+    if code == Language.EN:
         return None
-    return Redactable.public(language.request if language else "Write in the language of the question.")
+    if code in list(Language):
+        return Redactable.public(Language(code).say("prompt.language"))
+    return Redactable.public("Write in the language of the question.")
 
 
 @dataclass(frozen=True)

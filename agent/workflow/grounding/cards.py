@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from agent.messages import clipped
 from agent.tables.periods import MONTHS_IN, Span
-from agent.tables.types import Column, Table
+from agent.tables.types import Column, Dataset, Table
 from agent.types import Privacy
 from agent.workflow.grounding.matches import ColumnName, concerned_columns
 from agent.workflow.grounding.survey import survey
 from agent.workflow.task import Task, require_known_names
-from agent.workflow.wording import clipped, frame_name, too_large
 
 _TYPES = {"integer": "int", "number": "float", "date": "datetime", "boolean": "bool"}
 _LONGEST_NAME = 200
@@ -67,7 +67,7 @@ class Cards:
 
     @cached_property
     def _large(self) -> set[str]:
-        return too_large(self.task)
+        return self.task.too_large()
 
     def _choose(self, privacy: Privacy) -> Shown:
         """The columns that the question's words match, then join keys, then the rest of their tables."""
@@ -128,7 +128,7 @@ class Cards:
             return f"Table {quote(table.name)}: {size}. It is too large for pandas: use SQL."
         if len(dataset.tables) == 1:
             return f"Table df: {size}"
-        return f"Table {quote(table.name)}, in pandas {frame_name(dataset, table.name)}: {size}"
+        return f"Table {quote(table.name)}, in pandas {_frame_name(dataset, table.name)}: {size}"
 
 
 def quote(name: str) -> str:
@@ -197,3 +197,8 @@ def _notes(table: Table, columns: Sequence[Column], detail: _Detail, privacy: Pr
     needed = sum(note.for_model for note in notes)
     texts = (" ".join(note.render(privacy).split()) for note in notes[: max(detail.notes, needed)])
     return [f"Note: {clipped(text, 400)}" for text in texts if text]
+
+
+def _frame_name(dataset: Dataset, table: str) -> str:
+    """How code refers to a table."""
+    return "df" if table == dataset.tables[0].name else f"tables[{table!r}]"

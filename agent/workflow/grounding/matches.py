@@ -8,12 +8,12 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz, process
 
+from agent.messages import clipped
 from agent.tables.query import distinct_values
 from agent.tables.types import Table
 from agent.types import Privacy, Redactable
 from agent.workflow.grounding.survey import survey
 from agent.workflow.task import Task
-from agent.workflow.wording import clipped
 
 ColumnName = tuple[str, str]  # of the table, and of the column
 

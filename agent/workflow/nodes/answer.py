@@ -3,6 +3,7 @@
 from langgraph.types import interrupt
 
 from agent.errors import Cancelled
+from agent.messages import Language
 from agent.models.types import ModelError
 from agent.report.compose import assemble
 from agent.report.text import sanitize
@@ -10,7 +11,7 @@ from agent.types import Event, Pending, Redactable
 from agent.workflow import other_readings
 from agent.workflow.attempts import check_attempt, only_warn, run_attempt
 from agent.workflow.context import Context
-from agent.workflow.gateway import BudgetSpent
+from agent.workflow.gateway import BudgetSpent, why_stopped
 from agent.workflow.generation.prompting import CodeRequest, next_reply, no_code, small_request
 from agent.workflow.generation.replies import stated_assumptions
 from agent.workflow.generation.write_up import NotRevised, write_prose
@@ -19,8 +20,7 @@ from agent.workflow.nodes import cross_check
 from agent.workflow.nodes.look_and_ask import may_ask, may_look
 from agent.workflow.state import Decision, State, Verdict
 from agent.workflow.task import Attempt, CurableFinding
-from agent.workflow.verdict import reach_verdict
-from agent.workflow.wording import too_large
+from agent.workflow.verdict import assumptions, reach_verdict
 from sandbox.contract import SandboxError
 
 
@@ -41,7 +41,7 @@ def generate(state: State, context: Context) -> None:
     except ModelError as error:
         if not isinstance(error, BudgetSpent) and state.best("first") is None:
             raise
-        state.stopped = str(error)
+        state.stopped = why_stopped(error)
         return
     if first:
         state.user_code, state.followed = False, followed
@@ -63,7 +63,7 @@ def _first_request(state: State, context: Context) -> CodeRequest:
     if profile.small:
         # A small model seldom mends its own pandas, and often gets the same thing right in SQL.
         failed = any(attempt.code and not attempt.usable for attempt in attempts)
-        return small_request(attempts, "SQL" if failed or too_large(context.asked) else "pandas")
+        return small_request(attempts, "SQL" if failed or context.asked.too_large() else "pandas")
     allowed = profile.looks * (2 if state.options.effort == "thorough" else 1)
     return CodeRequest(
         attempts,
@@ -112,7 +112,7 @@ def validate(state: State, context: Context) -> None:
             CurableFinding(check="reading", severity="fault", message=lost, cure=Redactable.public(""))
             for lost in other_readings.losses(context.asked, attempt)
         ]
-    context.emit(Event(kind="attempt", data=attempt.summary().model_dump()))
+    context.emit(Event(kind="attempt", data=attempt.summary(context.asked.language).model_dump()))
     state.attempts[-1] = attempt
     if state.edited and not attempt.usable:  # it goes back to its author, not to the model
         state.attempts.append(Attempt(code=attempt.code))
@@ -129,14 +129,14 @@ def settle(state: State, context: Context) -> None:
         context.emit(Event(kind="sentence", text=state.prose))
     if state.chosen is not None and (attempt := state.attempts[state.chosen]).ambiguities is None:
         attempt.ambiguities = other_readings.ambiguities(context, attempt)
-    state.verdict = reach_verdict(state, context)
+    state.verdict = reach_verdict(state, context.task(state))
 
 
 def report(state: State, context: Context) -> None:
     assert state.chosen is not None
-    attempt, question = state.attempts[state.chosen], context.asked.question
+    attempt, task = state.attempts[state.chosen], context.task(state)
     result, comment, state.comment, state.unrevised = attempt.result, state.comment, "", ""
-    plain = assemble(question, result.value, result.truncated, result.rows) if result else ""
+    plain = assemble(task.language, result.value, result.truncated, result.rows) if result else ""
     if result is None or not state.options.uses_model:
         context.emit(Event(kind="sentence", text=plain))
         state.prose = plain
@@ -150,11 +150,12 @@ def report(state: State, context: Context) -> None:
     try:
         state.prose = write_prose(
             context.gateway,
-            question=" ".join([question, *state.guidance]),
+            question=" ".join([task.question, *task.guidance]),
+            language_code=task.language_code,
             result=result,
             code=attempt.code,
-            assumptions=state.verdict.assumptions,
-            notes=context.asked.dataset_notes(),
+            assumptions=assumptions(state, task, Language.EN),
+            notes=list(map(str, task.dataset_notes())),
             on_sentence=show,
             previous=state.prose if comment else None,
             comment=comment or None,

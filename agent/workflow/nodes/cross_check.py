@@ -2,6 +2,7 @@
 
 import re
 
+from agent.messages import Message, clipped
 from agent.tables.query import distinct_values
 from agent.types import Redactable
 from agent.workflow.attempts import whole_result
@@ -13,9 +14,8 @@ from agent.workflow.generation.replies import means_of, same_code
 from agent.workflow.generation.write_up import ResultPart
 from agent.workflow.state import Comparison, State
 from agent.workflow.task import Attempt, Means
-from agent.workflow.wording import clipped, too_large
 
-STOPPED = "It was stopped."
+STOPPED = Message("failure.stopped")
 _ATTEMPTS = {"second": 2, "third": 1}
 _COLUMNS_SEARCHED = 60
 _READING = re.compile(r"^\W*([12])\W*[:：.][\s*]*(.+)$", re.MULTILINE)
@@ -86,7 +86,7 @@ def code_request(state: State, context: Context) -> CodeRequest:
         assert second is not None
         return CodeRequest(instructions=_both(state.attempts[first], state.attempts[second]))
     attempt = state.attempts[first]
-    means: Means = "SQL" if too_large(context.asked) or means_of(attempt.code) == "pandas" else "pandas"
+    means: Means = "SQL" if context.asked.too_large() or means_of(attempt.code) == "pandas" else "pandas"
     form = _form(attempt, context)
     if state.small_model:
         several = attempt.result is not None and attempt.result.kind == "dict" and state.user_code
@@ -137,7 +137,7 @@ def _both(*attempts: Attempt) -> list[Part]:
 def _agree(state: State, context: Context, shown: int, check: int) -> bool:
     """By the same means, the same result proves little, unless the table leaves no other."""
     one, other = state.attempts[shown], state.attempts[check]
-    is_apart = means_of(one.code) != means_of(other.code) or too_large(context.asked)
+    is_apart = means_of(one.code) != means_of(other.code) or context.asked.too_large()
     return bool(is_apart) and not same_code(one.code, other.code) and _confirms(one, other, context)
 
 

@@ -2,13 +2,13 @@
 
 from langgraph.types import interrupt
 
+from agent.messages import clipped
 from agent.types import Event, Pending, Redactable
 from agent.workflow.attempts import run_attempt
 from agent.workflow.context import Context
 from agent.workflow.generation.write_up import ResultPart
 from agent.workflow.state import State
 from agent.workflow.task import Attempt
-from agent.workflow.wording import clipped
 
 MAX_QUESTIONS_BACK = 2
 _LONGEST_OUTPUT = 3000
@@ -32,7 +32,7 @@ def look(state: State, context: Context) -> None:
     shown = [clipped(attempt.execution.stdout.strip(), _LONGEST_OUTPUT)] if attempt.execution else []
     if attempt.result and attempt.result.source != "printed":
         shown.append(ResultPart(attempt.result).render("default"))
-    shown.append(clipped(attempt.summary().error or "", 500))
+    shown.append(clipped(attempt.error or "", 500))
     output = "\n".join(filter(None, shown)) or "nothing"
     state.looks.append(
         Redactable(text=f"A look at the data with\n```python\n{code}\n```\ngave: {output}", private="")

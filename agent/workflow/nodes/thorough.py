@@ -6,11 +6,12 @@ from typing import TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
+from agent.messages import Message, Text
 from agent.models.types import ModelError
 from agent.types import Event, Redactable
 from agent.workflow.attempts import check_attempt, run_attempt
 from agent.workflow.context import Context
-from agent.workflow.gateway import BudgetSpent, Gateway, Parts
+from agent.workflow.gateway import BudgetSpent, Gateway, Parts, why_stopped
 from agent.workflow.generation.prompting import CodeRequest, code_of, next_reply, no_code, settled
 from agent.workflow.generation.write_up import ResultPart
 from agent.workflow.grounding.cards import Cards
@@ -129,11 +130,11 @@ def part(state: State, context: Context) -> None:
     assert state.plan is not None
     (question,) = state.plan.parts
     if not state.as_written(question).render(context.gateway.privacy):
-        state.parts = {question: PartAnswer(problem="It was planned before privacy became strict.")}
+        state.parts = {question: PartAnswer(problem=Message("failure.planned_before_strict"))}
         return
     task = context.task(state).model_copy(update={"question": question})
     attempts: list[Attempt] = []
-    problem = ""
+    problem: Text = ""
     try:
         while len(attempts) < state.options.max_attempts and not settled(attempts):
             parsed, _ = next_reply(context, task, CodeRequest(attempts))
@@ -141,9 +142,11 @@ def part(state: State, context: Context) -> None:
             if not attempt.findings:
                 attempt = check_attempt(task, run_attempt(context, attempt))
             attempts.append(attempt)
-            context.emit(Event(kind="attempt", text=question, data=attempt.summary().model_dump()))
+            context.emit(
+                Event(kind="attempt", text=question, data=attempt.summary(task.language).model_dump())
+            )
     except ModelError as error:
-        problem = str(error)
+        problem = why_stopped(error)
     if best := next((attempt for attempt in reversed(attempts) if attempt.usable), None):
         answer = PartAnswer(code=sets_result(best.code), doubts=[each.message for each in best.findings])
     else:
@@ -161,8 +164,8 @@ def merge(state: State, context: Context) -> None:
         return
     for question, found in parts.items():
         if not found.code:
-            state.warnings.append(f"This part has no answer: {question} {found.problem}")
-        state.warnings += [f"{question} {doubt}" for doubt in found.doubts]
+            state.warnings.append(Message("failure.part", question=question, reason=found.problem))
+        state.warnings += [Message("list.sentences", items=[question, doubt]) for doubt in found.doubts]
     attempt = Attempt(code=merge_scripts(scripts), blind=state.options.privacy == "strict")
     context.emit(Event(kind="code", text=attempt.code))
     state.attempts.append(attempt)
@@ -183,8 +186,9 @@ def critique(state: State, context: Context) -> None:
     context.emit(Event(kind="progress", text=told))
     state.rejected = review is not None and review.grade < PASSING_GRADE
     if review and state.rejected:
-        advice = state.as_written(review.feedback or "The result does not answer the question.")
-        message = f"The reviewing model graded this {review.grade} of 5: {advice.text}"
+        feedback = review.feedback or Message("check.off_the_question")
+        advice = state.as_written(str(feedback))
+        message = Message("check.low_grade", grade=review.grade, feedback=feedback)
         attempt.findings.append(
             CurableFinding(check="reviewer", severity="doubt", message=message, cure=advice)
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from agent.errors import InputError
+from agent.messages import Message, Text
 from agent.tables.options import split
 from agent.tables.types import Dataset, ReadOptions, Source, Table
 from agent.workflow.task import Ambiguity
@@ -13,15 +14,17 @@ from agent.workspace.types import Conversation
 Stored = dict[str, Any]
 
 
-def describe_files(sources: list[Stored]) -> dict[str, str]:
+def describe_files(sources: list[Stored]) -> dict[str, Text]:
     """For each stored source, by its name: which version of it this is, and what the user said of it."""
-    described = {}
+    described: dict[str, Text] = {}
     for source in sources:
         name, path = source["name"], Path(source["path"])
-        version = "read in place" if path.is_absolute() else f"version {path.name[:8]}"
+        version = (
+            Message("data.in_place") if path.is_absolute() else Message("data.version", version=path.name[:8])
+        )
         given = split(ReadOptions.model_validate(source["options"]))[0].model_dump(exclude_defaults=True)
         said = [f"{key.replace('_', ' ')} {value!r}" for key, value in given.items()]
-        described[name] = ", ".join([name, version, *said])
+        described[name] = Message("list.plain", items=[name, version, *said])
     return described
 
 

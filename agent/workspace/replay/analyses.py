@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from agent.errors import AbacistError, InputError, NotFoundError
+from agent.messages import Message
 from agent.store.documents import DocumentStore
 from agent.store.run_record import RunRequest, Selection
 from agent.tables.types import ReadOptions
@@ -17,7 +18,7 @@ from agent.workspace.data.conversations import Conversations
 from agent.workspace.data.databases import Databases
 from agent.workspace.inputs import check_text
 from agent.workspace.replay.matching import TableShape, fit_tables, kept_options, pair_tables
-from agent.workspace.runs.actions import DISPUTED, is_disputed, running_once
+from agent.workspace.runs.actions import running_once
 from agent.workspace.runs.starting import RunStarter
 from agent.workspace.runs.viewing import RunReader
 from agent.workspace.types import Conversation, File, SavedAnalysis, Upload
@@ -90,14 +91,10 @@ class Analyses:
         fit = fit_tables(analysis.tables, conversation.dataset, analysis.code)
         if analysis.tables[0].name not in (table.name for table in fit.dataset.tables):
             self._conversations.delete(conversation.id)
-            raise InputError(" ".join(["These files do not fit the analysis.", *fit.changes]))
+            raise InputError(" ".join(["These files do not fit the analysis.", *map(str, fit.changes)]))
         warnings = fit.doubts
         if dates := fixed_dates(analysis.code):
-            warnings.append(
-                f"The code holds fixed dates ({', '.join(dates)}), which do not move with the data."
-            )
-        if analysis.disputed:
-            warnings.append(DISPUTED)
+            warnings.append(Message("replay.fixed_dates", dates=", ".join(dates)))
         nothing = Redactable.public("")
         task = Task(
             question=analysis.question,
@@ -109,7 +106,7 @@ class Analyses:
         privacy = self._starter.privacy
         options = Options(checks=analysis.checks, uses_model=False, privacy=privacy, unattended=True)
         told = {"guidance": analysis.guidance, "warnings": warnings, "changes": fit.changes}
-        state = running_once(analysis.code, options, **told)
+        state = running_once(analysis.code, options, was_disputed=analysis.disputed, **told)
         request = RunRequest(kind="replay", task=task, state=state)
         try:
             return self._starter.start(conversation.id, request, fit.changes)
@@ -166,7 +163,7 @@ class Analyses:
             guidance=run.guidance,
             definitions=run.task.definitions,
             checks=run.options.checks,
-            disputed=is_disputed(run),
+            disputed=run.disputed,
             selections=run.selections,
             opened_from=self._conversations.opened_from(run.conversation),
         )

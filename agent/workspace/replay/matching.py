@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from agent.messages import Message
 from agent.tables.types import ColumnType, Dataset, ReadOptions, Table
 
 _SAME_KIND = {"integer": "number", "datetime": "date"}
@@ -39,8 +40,8 @@ class TableShape(BaseModel):
 @dataclass(frozen=True)
 class Fit:
     dataset: Dataset  # under the old names, in the old order
-    changes: list[str]
-    doubts: list[str]  # the changes that can touch the result
+    changes: list[Message]
+    doubts: list[Message]  # the changes that can touch the result
     stand_ins: dict[str, str]  # each new table's own name, by the old one
 
 
@@ -99,7 +100,7 @@ def _agreed(opinions: list[dict[str, Any]]) -> dict[str, Any]:
 
 def fit_tables(old: list[TableShape], dataset: Dataset, code: str) -> Fit:
     paired = pair_tables(old, dataset.tables)
-    told: list[tuple[str, bool]] = []
+    told: list[tuple[Message, bool]] = []
     for place, was in enumerate(old):
         used = _mentions(code, was.name) or (place == 0 and _mentions(code, "df")) or len(old) == 1
         if was.name in paired:
@@ -107,32 +108,34 @@ def fit_tables(old: list[TableShape], dataset: Dataset, code: str) -> Fit:
                 (line, used and matters) for line, matters in _column_changes(was, paired[was.name], code)
             ]
         else:
-            told.append((f"No new table stands for {was.name!r}.", used))
+            told.append((Message("replay.table_missing", table=was.name), used))
     tables = [table.model_copy(update={"name": name}) for name, table in paired.items()]
     stacked = {name for table in paired.values() for name in table.stacked_from}
     for extra in (table for table in dataset.tables if not any(table is kept for kept in paired.values())):
         if not extra.stacked_from and extra.name not in stacked:
-            told.append((f"The table {extra.name!r} is new, and the analysis does not use it.", True))
+            told.append((Message("replay.table_new", table=extra.name), True))
     changes, doubts = [line for line, _ in told], [line for line, matters in told if matters]
     return Fit(Dataset(tables=tables), changes, doubts, {was: now.name for was, now in paired.items()})
 
 
-def _column_changes(was: TableShape, now: Table, code: str) -> list[tuple[str, bool]]:
+def _column_changes(was: TableShape, now: Table, code: str) -> list[tuple[Message, bool]]:
     columns = {column.name: column for column in now.columns}
     changes = []
     for name, old_type in was.columns.items():
-        column = columns.get(name)
+        column, place = columns.get(name), {"name": name, "table": was.name}
         if column is None:
-            change = "is missing"
+            change = Message("replay.column_missing", **place)
         elif _SAME_KIND.get(column.type, column.type) != _SAME_KIND.get(old_type, old_type):
-            change = f"was {old_type} and is now {column.type}"
+            old, new = (Message(f"column_type.{each}") for each in (old_type, column.type))
+            change = Message("replay.type_changed", **place, old=old, new=new)
         elif column.unit != was.units[name]:
-            change = f"had the unit {was.units[name] or 'none'} and now has {column.unit or 'none'}"
+            units = [unit or Message("replay.no_unit") for unit in (was.units[name], column.unit)]
+            change = Message("replay.unit_changed", **place, old=units[0], new=units[1])
         else:
             continue
-        changes.append((f"Column {name!r} of {was.name} {change}.", _mentions(code, name)))
+        changes.append((change, _mentions(code, name)))
     added = [name for name in columns if name not in was.columns]
-    return changes + [(f"Column {name!r} of {was.name} is new.", False) for name in added]
+    return changes + [(Message("replay.column_new", name=name, table=was.name), False) for name in added]
 
 
 def _mentions(code: str, name: str) -> bool:

@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import Any
 
 from agent.errors import BusyError, InputError
+from agent.messages import Language
 from agent.store.run_record import MAX_REVISIONS, Command, RunRecord, RunRequest
 from agent.tables.options import settled
 from agent.types import Effort, Redactable
@@ -20,17 +21,12 @@ from agent.workspace.runs.viewing import RunReader
 from agent.workspace.types import BranchPoint
 
 HISTORY_TURNS = 4
-DISPUTED = "When this was first asked, a second calculation gave another result."
 
 
 def running_once(code: str, options: Options, **more: Any) -> State:
     """The state that runs the user's code once, as it is."""
     once = options.model_copy(update={"effort": "quick", "max_attempts": 1, "review": False})
     return State(options=once, attempts=[Attempt(code=code)], user_code=True, **more)
-
-
-def is_disputed(run: RunRecord) -> bool:
-    return run.disputed or DISPUTED in run.state.warnings
 
 
 def _attended(options: Options) -> Options:
@@ -80,7 +76,7 @@ class Runs(RunReader):
 
     def execute(self, conversation_id: str, code: str) -> str:
         conversation = self._conversations.get(conversation_id)
-        task = Task(question="Run a script", dataset=conversation.dataset)
+        task = Task(question="Run a script", dataset=conversation.dataset, language_code=Language.EN)
         state = running_once(check_code(code), Options(checks=False, uses_model=False))
         request = RunRequest(kind="exec", task=task, state=state)
         return self._starter.start(conversation_id, request)
@@ -118,13 +114,16 @@ class Runs(RunReader):
         shapes = [TableShape.of(table) for table in run.task.dataset.tables]
         fit = fit_tables(shapes, self._conversations.get(run.conversation).dataset, run.answer.code)
         if shapes[0].name not in fit.stand_ins:
-            raise InputError(" ".join(["The data no longer fits this answer. Ask it anew.", *fit.changes]))
+            raise InputError(
+                " ".join(["The data no longer fits this answer. Ask it anew.", *map(str, fit.changes)])
+            )
         task = run.task.model_copy(update={"dataset": fit.dataset, "stand_ins": fit.stand_ins})
         state = running_once(
             run.answer.code,
             _attended(run.options),
             guidance=run.guidance,
-            warnings=[*fit.doubts, *[DISPUTED] * is_disputed(run)],
+            warnings=fit.doubts,
+            was_disputed=run.disputed,
             changes=fit.changes,
             outdated=run.state.outdated,
         )
@@ -193,7 +192,7 @@ class Runs(RunReader):
 
     def _rerun(self, run: RunRecord, code: str) -> str:
         # A replay's doubts are about its data, which an edit does not change.
-        kept = run.state.model_dump(include={"warnings", "changes"})
+        kept = run.state.model_dump(include={"warnings", "changes", "was_disputed"})
         state = running_once(code, _attended(run.options), guidance=run.guidance, **kept)
         if not same_code(code, run.answer.code):
             state.outdated = stated_assumptions(run.answer.code)
@@ -239,7 +238,7 @@ def _turn(run: RunRecord) -> Turn:
     blind = run.options.privacy == "strict" and run.kind == "ask"
     if run.result:
         part = ResultPart(run.result.model_copy(update={"value": answer.result}))
-        doubts = [f"Doubt: {doubt}" for doubt in answer.doubts]
+        doubts = [f"Doubt: {doubt}" for doubt in run.english_doubts or answer.doubts]
         shown = Redactable(text="\n".join([part.render("default"), *doubts]), private=part.render("strict"))
     elif answer.code:
         shown = Redactable.public("a chart")

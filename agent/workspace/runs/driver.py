@@ -110,7 +110,9 @@ class Driver:
             for state in states:
                 self._record(state)
         snapshot = services.graph.get_state(config)
-        self._outcome = outcome_of(State.model_validate(snapshot.values), self._outcome)
+        self._outcome = outcome_of(
+            State.model_validate(snapshot.values), self._outcome, self._run.task.language
+        )
         self._outcome.checkpoint = snapshot.config["configurable"]["checkpoint_id"]
         if snapshot.interrupts:
             self._outcome.answer.pending = Pending(**snapshot.interrupts[0].value)
@@ -134,7 +136,7 @@ class Driver:
 
     def _record(self, channels: Any) -> None:
         before, was_checking = self._outcome.answer, self._outcome.checking
-        self._outcome = outcome_of(State.model_validate(channels), self._outcome)
+        self._outcome = outcome_of(State.model_validate(channels), self._outcome, self._run.task.language)
         answer = self._outcome.answer
         if answer.code and answer.code != before.code:
             self._write(Event(kind="result"), is_changed=True)

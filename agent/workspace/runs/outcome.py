@@ -1,5 +1,6 @@
 """Turns the graph's state into what is stored and shown."""
 
+from agent.messages import Language
 from agent.report.compose import compose
 from agent.report.text import escape
 from agent.store.run_record import RunOutcome
@@ -8,25 +9,28 @@ from agent.workflow.nodes.cross_check import is_due
 from agent.workflow.state import State
 
 
-def outcome_of(state: State, before: RunOutcome) -> RunOutcome:
+def outcome_of(state: State, before: RunOutcome, language: Language) -> RunOutcome:
     answer = Answer(
         **before.answer.model_dump(include={"id", "conversation", "question", "notes"}),
-        **state.verdict.model_dump(),
+        **state.verdict.model_dump(exclude={"english_doubts"}),
         status="running",
-        attempts=[attempt.summary() for attempt in state.attempts_of("first")],
+        attempts=[attempt.summary(language) for attempt in state.attempts_of("first")],
     )
     outcome = RunOutcome(
         answer=answer,
         prose=state.prose or "",
+        english_doubts=state.verdict.english_doubts,
         guidance=state.guidance,
         revisions=state.revisions,
         unrevised=state.unrevised,
         turned_down=state.turned_down,
-        check_attempts=[attempt.summary() for attempt in state.attempts if attempt.calculation != "first"],
+        check_attempts=[
+            attempt.summary(language) for attempt in state.attempts if attempt.calculation != "first"
+        ],
         checking=state.checking or is_due(state),
         picked=bool(state.comparison and state.comparison.picked and not state.ambiguity),
         ambiguity=state.ambiguity,
-        disputed=bool(state.comparison and state.comparison.rivals and not state.comparison.picked),
+        disputed=state.disputed or state.was_disputed,
         versions=before.versions,
     )
     if state.chosen is not None:
@@ -39,7 +43,7 @@ def outcome_of(state: State, before: RunOutcome) -> RunOutcome:
         answer.report = state.prose
     elif state.prose is not None:
         told = {"doubts": answer.doubts, "assumptions": answer.assumptions, "notes": answer.notes}
-        answer.report = compose(answer.question, outcome.prose, **told)
+        answer.report = compose(language, outcome.prose, **told)
     elif answer.error and state.options.report:
         answer.report = "\n\n".join(map(escape, answer.error.splitlines()))
     return outcome

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from agent.messages import Text
 from agent.models.types import ChatModel
 from agent.settings import Settings
 from agent.store.disk import DiskFullError, naming_full_disk
@@ -33,12 +34,12 @@ class RunStarter:
         chosen = DocumentStore(self.services.engine, self.owner, "preferences").all().get("app", {})
         return "strict" if chosen.get("strict") else self.settings.privacy
 
-    def start(self, conversation_id: str, request: RunRequest, notes: Sequence[str] = ()) -> str:
+    def start(self, conversation_id: str, request: RunRequest, notes: Sequence[Text] = ()) -> str:
         at_once = self._admit()
         services, task, run_id = self.services, request.task, secrets.token_hex(6)
         task.memory_mb = services.settings.memory_mb
         answer = Answer(id=run_id, conversation=conversation_id, question=task.question, status="running")
-        answer.notes = [*task.dataset_notes(), *notes]
+        answer.notes = [task.language.word(note) for note in (*task.dataset_notes(), *notes)]
         conversation = services.conversations.get(self.owner, conversation_id)
         if request.kind not in ("edit", "branch"):  # those keep the data of the run that they come from
             task.files = describe_files(conversation.sources)

@@ -115,6 +115,7 @@ class RunReader:
             prose=run.prose,
             table=folder / run.parquet if run.parquet else None,
             tables={table.name: table.path for table in run.task.dataset.tables},
+            language=run.task.language,
         )
 
     def _stored(self, run_id: str) -> RunRecord:
