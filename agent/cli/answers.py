@@ -41,7 +41,6 @@ class AnswerPrinter:
         self._doubts: list[str] = []
 
     def print_result(self, run: "RunRecord") -> None:
-        from agent.report.language import language_of
         from agent.report.results import sections
 
         answer = run.answer
@@ -57,7 +56,7 @@ class AnswerPrinter:
             if answer.truncated and not (len(parts) == 1 and parts[0].is_table):
                 out(f"This is only the start. For all of it: abacist export {answer.id} result.csv", DIM)
         new = [doubt for doubt in answer.doubts if doubt not in self._doubts]
-        print_list(f"! {language_of(answer.question).doubts}", new, YELLOW)
+        print_list(f"! {run.task.language.say('heading.doubts')}", new, YELLOW)
         self._doubts += new
 
     def print_prose(self, markdown: str) -> None:
@@ -73,9 +72,7 @@ class AnswerPrinter:
         self.prose = words
 
     def print_rest(self, run: "RunRecord") -> None:
-        from agent.report.language import language_of
-
-        answer, language = run.answer, language_of(run.answer.question)
+        answer, language = run.answer, run.task.language
         if run.checking and answer.pending:
             self.print_result(run)
             print_block("This cross-check waits for your review", answer.pending.text)
@@ -88,11 +85,11 @@ class AnswerPrinter:
             if self.prose:
                 out()
             self.print_result(run)
-            print_list(language.chart, answer.charts)
-            print_list(language.assumptions, answer.assumptions)
-            print_list(language.method, (line.text for line in answer.method), repeats=True)
+            print_list(language.say("heading.chart"), answer.charts)
+            print_list(language.say("heading.assumptions"), answer.assumptions)
+            print_list(language.say("heading.method"), (line.text for line in answer.method), repeats=True)
             if run.kind != "exec":
-                print_block(language.code_heading, answer.code)
+                print_block(language.say("heading.code"), answer.code)
         elif answer.pending and answer.pending.kind == "review":
             print_attempts(answer)
             print_block("This code waits for your review", answer.pending.text)
@@ -103,7 +100,7 @@ class AnswerPrinter:
             out()
             return
         if run.settled or not run.resumable:
-            print_list(language.notes, answer.notes)
+            print_list(language.say("heading.notes"), answer.notes)
 
 
 def print_ending(run: "RunRecord") -> None:
@@ -146,18 +143,17 @@ def print_attempts(answer: Answer) -> None:
 
 
 def _print_section(part: "Section", run: "RunRecord", *, alone: bool) -> None:
-    from agent.report.language import language_of
     from agent.report.results import format_value
 
-    comma = language_of(run.answer.question).decimal_comma
+    language = run.task.language
     if not part.is_table:
-        value = format_value(part.value, part.title, decimal_comma=comma)
+        value = format_value(part.value, part.title, language=language)
         out(f"{part.title}: {value}" if part.title else value, BOLD)
         return
     if part.title:
         out(part.title, BOLD)
     numeric = [place for place in range(len(part.columns)) if part.is_numeric(place)]
-    shown = part.formatted(decimal_comma=comma)[:SHOWN_ROWS]
+    shown = part.formatted(language)[:SHOWN_ROWS]
     print_table(part.columns, shown, numeric)
     total = max(len(part.rows), (run.result_rows or 0) if alone and run.answer.truncated else 0)
     if total > len(shown):
