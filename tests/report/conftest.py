@@ -2,6 +2,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from agent.messages import Language
 from agent.report.export import export
 from agent.types import Answer
 
@@ -20,11 +21,13 @@ def parquet(tmp_path):
 def exported(tmp_path):
     """Exports an answer into a folder of its own, and gives the file."""
 
-    def write(suffix, *, prose="", table=None, tables=None, **fields):
+    def write(suffix, *, prose="", table=None, tables=None, language=Language.EN, **fields):
         basics = {"id": "r1", "conversation": "c1", "question": "What sold?", "status": "answered"}
         out = tmp_path / "out" / f"my report{suffix}"
         out.parent.mkdir(exist_ok=True)
-        export(Answer(**basics | fields), out, prose=prose, table=table, tables=tables or {})
+        export(
+            Answer(**basics | fields), out, prose=prose, table=table, tables=tables or {}, language=language
+        )
         return out
 
     return write

@@ -1,7 +1,7 @@
 import pytest
 
+from agent.messages import Language
 from agent.report.compose import assemble, compose
-from agent.report.language import language_of
 from agent.report.results import format_value, sections
 
 SALES = [{"city": f"c{n}", "sales": amount} for n, amount in enumerate([5, 9000, 1, 7, 7, 7, 1, 8])]
@@ -48,50 +48,31 @@ def test_a_nested_result_is_split_into_scalars_and_tables():
 
 
 @pytest.mark.parametrize(
-    ("question", "result", "lead"),
+    ("language", "result", "lead"),
     [
-        ("What is the total?", 1234.5, "The answer is **1,234.50**."),
-        ("What is the total?", [{"sum(revenue)": 1234.5}], "The answer is **1,234.50**."),
-        ("Which order is the largest?", [{"order_id": 100234}], "The answer is **100234**."),
-        ("总销售额是多少？", 1234.5, "答案是 **1,234.50**。"),
-        ("Wie hoch ist der Umsatz?", 1234.5, "Die Antwort lautet **1.234,50**."),
-        ("Who?", ["$Bo$"], r"The answer is **\$Bo\$**."),
-        ("Who?", [], "The result is empty."),
-        ("Total?", [{"total": None}], "The result is empty."),
-        ("Print it", "a\n# b", "- a\n- \\# b"),
-        ("Stats?", {"mean_age": 41.25, "n": 1200}, "The result is shown below."),
-        ("Best?", [{"city": "Oslo", "sales": 5}], "The result is shown below."),
-        ("Sales by city?", SALES, "The result has 8 rows."),
+        ("en", 1234.5, "The answer is **1,234.50**."),
+        ("en", [{"sum(revenue)": 1234.5}], "The answer is **1,234.50**."),
+        ("en", [{"order_id": 100234}], "The answer is **100234**."),
+        ("zh", 1234.5, "答案是 **1,234.50**。"),
+        ("de", 1234.5, "Die Antwort lautet **1.234,50**."),
+        ("en", ["$Bo$"], r"The answer is **\$Bo\$**."),
+        ("en", [], "The result is empty."),
+        ("en", [{"total": None}], "The result is empty."),
+        ("en", "a\n# b", "- a\n- \\# b"),
+        ("en", {"mean_age": 41.25, "n": 1200}, "The result is shown below."),
+        ("en", [{"city": "Oslo", "sales": 5}], "The result is shown below."),
+        ("en", SALES, "The result has 8 rows."),
     ],
 )
-def test_a_lone_value_is_stated_and_a_table_gets_one_line(question, result, lead):
-    assert assemble(question, result, False, None) == lead
+def test_a_lone_value_is_stated_and_a_table_gets_one_line(language, result, lead):
+    assert assemble(Language(language), result, False, None) == lead
 
 
 def test_the_first_rows_of_a_longer_result_are_not_counted_as_all():
-    assert assemble("Sales by city?", SALES, True, 5000) == "The result has 5,000 rows."
-    assert assemble("Sales by city?", SALES, True, None) == "The result is shown below."
+    assert assemble(Language.EN, SALES, True, 5000) == "The result has 5,000 rows."
+    assert assemble(Language.EN, SALES, True, None) == "The result is shown below."
 
 
 def test_doubts_follow_the_prose_and_every_input_is_escaped():
-    report = compose("哪个？", "**A**。", doubts=["<b>"], assumptions=[], notes=["# $5", "# $5"])
+    report = compose(Language.ZH, "**A**。", doubts=["<b>"], assumptions=[], notes=["# $5", "# $5"])
     assert report == "**A**。\n\n> **⚠ 使用前请核实**\n>\n> - &lt;b>\n\n### 文件读取方式\n\n- \\# \\$5"
-
-
-@pytest.mark.parametrize(
-    ("question", "code"),
-    [
-        ("What is the total 销售额 by 城市?", "en"),
-        ("total 销售额", "en"),
-        ("unit_price 的平均值", "zh"),
-        ("Espresso Beans 的销量", "zh"),
-        ("売上の合計は？", "ja"),
-        ("¿Cuál es el total de ventas?", "es"),
-        ("Quel est le total des ventes ?", "fr"),
-        ("Qual é o total de vendas?", "pt"),
-        ("revenue Los Angeles", "en"),
-        ("Какова выручка?", "en"),
-    ],
-)
-def test_the_language_is_that_of_the_question_not_of_its_column_names(question, code):
-    assert language_of(question).code == code

@@ -10,6 +10,7 @@ import pytest
 from nbclient import NotebookClient
 
 from agent.errors import InputError
+from agent.messages import Language
 from agent.report.export import export, notebook
 from agent.report.text import plain
 from agent.types import Answer
@@ -60,7 +61,7 @@ def test_the_page_is_one_file_that_refers_to_nothing_outside(exported, chart):
 
 def test_a_long_table_says_what_is_left_out_in_the_language_of_the_question(exported, parquet):
     table = parquet({"n": range(1500)})
-    page = Page(exported(".html", question="列出订单", result=[{"n": 0}], truncated=True, table=table))
+    page = Page(exported(".html", language=Language.ZH, result=[{"n": 0}], truncated=True, table=table))
     assert "共 1,500 行，仅显示前 1,000 行。" in page.text
 
 

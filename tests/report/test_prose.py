@@ -38,11 +38,14 @@ def frame(value, **fields):
     return Result(source="variable", kind="frame", value=value, **fields)
 
 
-def write(model, value=TOP, question="What are the top products?", privacy="default", **more):
+def write(
+    model, value=TOP, question="What are the top products?", language_code="en", privacy="default", **more
+):
     pieces = []
     prose = write_prose(
         Gateway(model, privacy),
         question=question,
+        language_code=language_code,
         result=frame(value),
         assumptions=["Refunds are left out."],
         notes=[],
@@ -141,8 +144,17 @@ def test_a_table_of_one_cell_is_sent_as_a_value():
 
 def test_a_small_model_is_asked_in_the_language_of_the_question():
     model = Writer("Widget最高。收入为1,234.50。")
-    assert write(model, question="哪个产品收入最高？") == ["Widget最高。", "收入为1,234.50。"]
+    assert write(model, question="哪个产品收入最高？", language_code="zh") == [
+        "Widget最高。",
+        "收入为1,234.50。",
+    ]
     assert model.prompts[0].endswith("请用中文回答。")
+
+
+def test_a_language_without_a_catalog_is_asked_for_in_english():
+    model = Writer("Widget: 1,234.50.")
+    write(model, question="Qual è il prodotto migliore?", language_code="it")
+    assert model.prompts[0].endswith("Write in the language of the question.")
 
 
 def test_an_abbreviation_ends_no_sentence():

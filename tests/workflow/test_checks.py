@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from agent.messages import Language
 from agent.workflow.explain.fixed_dates import fixed_dates
 
 
@@ -121,7 +122,7 @@ def test_a_right_answer_draws_no_finding(findings, code):
 def test_the_user_is_told_of_a_value_that_is_not_there(findings):
     [doubt] = findings("result = df[df.harbour == 'Atlantis'].revenue.mean()")
     assert doubt.severity == "doubt"
-    assert doubt.message == "The code looks for 'Atlantis' in harbour, which holds no such value."
+    assert str(doubt.message) == "The code looks for 'Atlantis' in harbour, which holds no such value."
 
 
 def test_an_absent_value_among_others_counts_if_the_user_typed_it(findings):
@@ -161,8 +162,9 @@ def test_a_strict_cure_holds_no_value_from_the_data(findings, code):
     assert not any("Reedham" in cure.private for cure in cures)
 
 
-def test_findings_speak_the_questions_language(findings):
-    assert findings("result = 5", "总收入是多少？")[0].message == "代码没有读取数据，结果不是从数据算出的。"
+def test_a_finding_can_be_worded_in_any_language(findings):
+    [fault] = findings("result = 5")
+    assert Language.ZH.word(fault.message) == "代码没有读取数据，结果不是从数据算出的。"
 
 
 @pytest.mark.parametrize(
@@ -175,7 +177,7 @@ def test_findings_speak_the_questions_language(findings):
     ],
 )
 def test_odd_code_is_checked_without_error(findings, code):
-    assert all(finding.message for finding in findings(code))
+    assert all(str(finding.message) for finding in findings(code))
 
 
 def test_fixed_dates_are_told_from_other_numbers():
@@ -192,4 +194,4 @@ def test_fixed_dates_are_told_from_other_numbers():
 def test_a_total_of_nothing_but_missing_values_is_not_passed_off_as_zero(read, findings):
     dataset = read(visits=pd.DataFrame({"site": ["Mill", "Quay", "Quay"], "visits": [None, 4, 7]}))
     [doubt] = findings("result = df[df['site'] == 'Mill']['visits'].sum()", dataset=dataset)
-    assert "visits is missing in these rows" in doubt.message
+    assert "visits is missing in these rows" in str(doubt.message)

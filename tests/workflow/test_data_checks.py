@@ -64,7 +64,7 @@ def test_dates_may_be_read_in_several_goes(findings, read):
         for each in ("on %Y-%m-%d", "at %d.%m.%y")
     )
     [doubt] = findings(f"result = {first}.max()", dataset=dataset)
-    assert doubt.message.startswith("3 of 6 values of seen")
+    assert str(doubt.message).startswith("3 of 6 values of seen")
     assert findings(f"result = {first}.fillna({second}).max()", dataset=dataset) == []
 
 
@@ -97,7 +97,7 @@ def test_text_that_is_added_up(findings, leads, expression, severity):
 
 def test_a_filter_that_misses_another_spelling(findings, leads):
     [doubt] = findings("result = sql(\"select sum(calls) from df where stage = 'Won'\")", dataset=leads)
-    assert doubt.message.startswith("stage also holds 'won'")
+    assert str(doubt.message).startswith("stage also holds 'won'")
     assert "won" not in doubt.cure.private
     assert findings("result = df[df.stage.isin(['Won', 'won'])].calls.sum()", dataset=leads) == []
     assert findings("result = df[df.stage.str.lower() == 'won'].calls.sum()", dataset=leads) == []
@@ -106,7 +106,7 @@ def test_a_filter_that_misses_another_spelling(findings, leads):
 @pytest.mark.parametrize("code", ["result = df.amount.sum()", "result = sql('select sum(amount) from df')"])
 def test_one_of_two_like_tables_is_doubted_unless_the_user_names_it(findings, months, code):
     [doubt] = findings(code, "Total amount?", months)
-    assert doubt.message == "Only jan was used. There are more rows with the same columns in feb."
+    assert str(doubt.message) == "Only jan was used. There are more rows with the same columns in feb."
     assert "all_rows" in doubt.cure.private
     assert findings(code, "Total amount in January?", months) == []
 
@@ -148,7 +148,7 @@ def test_large_products_that_fit_draw_no_finding(findings, large):
 def test_a_fit_that_lost_a_predictor_to_their_scales(findings, large):
     fit = "from sklearn.linear_model import LinearRegression\nX = df[['assets', 'staff']]\n"
     [doubt] = findings(fit + "result = LinearRegression().fit(X, df.cost).coef_", dataset=large)
-    assert doubt.message.startswith("The fit ignored 1 of its 2 predictors")
+    assert str(doubt.message).startswith("The fit ignored 1 of its 2 predictors")
     assert findings(fit + "result = LinearRegression().fit(X / X.std(), df.cost).coef_", dataset=large) == []
 
 
