@@ -22,7 +22,10 @@ def download(request: Request) -> Response:
     try:
         workspace = workspace_of(request.cookies)
         stem = (
-            "-".join(re.findall(r"\w+", workspace.runs.get(run_id).answer.question.lower()))[:60] or "answer"
+            "-".join(
+                re.findall(r"\w+", workspace.runs.get(run_id, doubt_old_data=False).answer.question.lower())
+            )[:60]
+            or "answer"
         )
         file = workspace.download(run_id, Path(folder, f"{stem}.{request.path_params['format']}"))
     except Exception as error:

@@ -31,10 +31,10 @@ def run_attempt(context: Context, attempt: Attempt) -> Attempt:
     return attempt.model_copy(update=ran)
 
 
-def check_attempt(task: Task, attempt: Attempt) -> Attempt:
+def check_attempt(task: Task, attempt: Attempt, *, every_check: bool = True) -> Attempt:
     if attempt.execution is None:
         return attempt
-    return attempt.model_copy(update={"findings": validate(task, attempt)})
+    return attempt.model_copy(update={"findings": validate(task, attempt, every_check=every_check)})
 
 
 def only_warn(attempt: Attempt) -> Attempt:

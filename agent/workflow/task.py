@@ -105,6 +105,7 @@ class Attempt(BaseModel):
     findings: list[CurableFinding] = []
     images: list[str] = []  # files, relative to the run's folder
     parquet: str | None = None
+    losses: list[Message] | None = None  # of the reader, that touch it; None until they are known
     ambiguities: list[Ambiguity] | None = None  # None until it has been run under the other readings
 
     @property

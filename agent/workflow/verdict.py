@@ -8,7 +8,6 @@ from agent.messages import Language, Message, Text, clipped
 from agent.types import Alternative, MethodLine
 from agent.workflow.explain.method import describe, reading
 from agent.workflow.generation.replies import stated_assumptions
-from agent.workflow.other_readings import losses
 from agent.workflow.state import State, Verdict
 from agent.workflow.task import Ambiguity, Attempt, Task
 
@@ -62,7 +61,7 @@ def _doubts(state: State, task: Task, language: Language) -> list[str]:
         *state.warnings,
         *[Message("verdict.disputed")] * state.was_disputed,
         *(finding.message for finding in attempt.findings),
-        *losses(task, attempt),
+        *(attempt.losses or []),
         *(_ambiguity_doubt(attempt, ambiguity, language) for ambiguity in attempt.ambiguities or []),
     ]
     if state.disputed:

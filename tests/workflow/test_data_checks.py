@@ -106,9 +106,37 @@ def test_a_filter_that_misses_another_spelling(findings, leads):
 @pytest.mark.parametrize("code", ["result = df.amount.sum()", "result = sql('select sum(amount) from df')"])
 def test_one_of_two_like_tables_is_doubted_unless_the_user_names_it(findings, months, code):
     [doubt] = findings(code, "Total amount?", months)
-    assert str(doubt.message) == "Only jan was used. There are more rows with the same columns in feb."
+    assert str(doubt.message) == "The code used only jan. There are more rows with the same columns in feb."
     assert "all_rows" in doubt.cure.private
     assert findings(code, "Total amount in January?", months) == []
+    assert [each.check for each in findings(code, "Total for January and February?", months)] == [
+        "like_tables"
+    ]
+
+
+def test_a_like_table_with_one_more_column_is_not_left_out_unsaid(findings, read):
+    first = pd.DataFrame({"item": ["a", "b"], "amount": [10, 20]})
+    quarter = read(apr=first, may=first + first, jun=first.assign(note="late"))
+    [doubt] = findings("result = df.amount.sum() + tables['may'].amount.sum()", "Total?", quarter)
+    assert (
+        str(doubt.message) == "The code used only apr, may. There are more rows with the same columns in jun."
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "is_doubted"),
+    [
+        ("result = v.isna().sum()", False),
+        ("result = df[v.isna()].deal_size", False),
+        ("print(v.isna().sum())\nresult = v.sum()", True),
+        ("result = df[~v.isna()].calls.sum()", True),
+    ],
+)
+def test_a_conversion_is_harmless_only_if_it_does_nothing_but_find_what_fails(
+    findings, leads, code, is_doubted
+):
+    found = findings(f"v = pd.to_numeric(df.deal_size, errors='coerce')\n{code}", dataset=leads)
+    assert [each.check for each in found] == ["conversion"] * is_doubted
 
 
 @pytest.mark.parametrize(
@@ -128,6 +156,7 @@ def test_like_tables_that_are_used_together(findings, months, code):
     "expression",
     [
         "(df.assets * df.assets).sum()",
+        "df.assets.dot(df.assets)",
         "df.assets.pow(2).max()",
         "(df.assets * 10**7).sum()",
         "df.staff.prod()",

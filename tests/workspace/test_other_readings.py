@@ -69,6 +69,30 @@ def test_a_replay_that_would_lose_rows_or_values_fails_and_names_its_file(analys
     assert "week2.csv" in again.error
 
 
+@pytest.mark.parametrize("code", ["df.dropna()['qty'].sum()", "df.iloc[:, 2].sum() / df['qty'].sum()"])
+def test_lost_values_are_a_doubt_where_the_code_reaches_their_column_without_its_name(analyst, write, code):
+    file = write("item,qty,amount\n" + "".join(f"i{n},1,{5 if n > 2 else 'ERROR'}\n" for n in range(50)))
+    assert "amount" in analyst.execute(code, file).doubts[0]
+
+
+@pytest.mark.parametrize("code", ["df.amount.sum() / np.float64(0)", "df.assign(r=1 / (df.amount - 1))"])
+def test_a_script_is_told_of_infinity_also_past_the_rows_shown(analyst, write, code):
+    assert "infinity" in analyst.execute(code, write(rows([2] * 300 + [1]))).doubts[0]
+
+
+def test_a_replaced_file_is_told_and_what_was_computed_on_it_is_doubted(analyst, model, write, tmp_path):
+    model.reply(fenced(RIGHT), fenced(RIGHT))
+    first = analyst.ask(QUESTION, write(rows([1, 2])), report=False)
+    later = analyst.ask("And now?", write(rows([100, 200])), follows=first.id, report=False)
+    assert (later.status, later.result) == ("answered", 300)
+    assert any(note.startswith("sales.csv was replaced") for note in later.notes)
+
+    edited = analyst.resume(first.id, code=f"{RIGHT} + 0")
+    assert (edited.status, edited.result) == ("doubtful", 3) and "since been replaced" in edited.doubts[0]
+    analyst.export(first.id, tmp_path / "old.md")
+    assert "since been replaced" in (tmp_path / "old.md").read_text()
+
+
 def test_an_answer_names_its_data(analyst, write):
     first = analyst.execute(MARCH, write(DATES, "week1.csv"), read=ReadOptions(date_order="dmy"))
     told = [

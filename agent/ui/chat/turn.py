@@ -29,7 +29,9 @@ def show_turn(summary: RunSummary, numbers: dict[str, int]) -> None:
     with st.chat_message("user", avatar=":material/person:"), st.container(horizontal=True, wrap=False):
         st.markdown(paragraphs(summary.question), width="stretch")
         with guarded():
-            st.caption(_label(workspace().runs.get(summary.id), numbers), width="content")
+            st.caption(
+                _label(workspace().runs.get(summary.id, doubt_old_data=False), numbers), width="content"
+            )
     with st.chat_message("assistant", avatar=":material/calculate:"):
         if summary.status == "running":
             _show_running(summary.id)
@@ -53,7 +55,7 @@ def _label(run: RunRecord, numbers: dict[str, int]) -> str:
 @guarded()
 def _show_running(run_id: str) -> None:
     runs = workspace().runs
-    run = runs.get(run_id)
+    run = runs.get(run_id, doubt_old_data=False)
     if run.answer.status != "running":
         st.rerun()
     with st.container(key=f"steps-{run_id}", gap="xsmall"):
@@ -66,7 +68,7 @@ def _show_running(run_id: str) -> None:
 @st.fragment
 @guarded()
 def _show_ended(run_id: str, is_latest: bool) -> None:
-    run = workspace().runs.get(run_id)
+    run = workspace().runs.get(run_id, doubt_old_data=False)
     answer = run.answer
     with st.container(key=f"state-{run_id}"):
         if answer.pending:

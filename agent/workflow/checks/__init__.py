@@ -48,13 +48,15 @@ _CHECKS = (
 )
 
 
-def validate(task: Task, attempt: Attempt) -> list[CurableFinding]:
+def validate(task: Task, attempt: Attempt, *, every_check: bool = True) -> list[CurableFinding]:
     """Faults come first. An attempt that had nothing to run keeps the findings that it came with."""
     if attempt.execution is None:
         return attempt.findings
     case = Case(task, Program(attempt.code, task.dataset, attempt.execution.queries), attempt.execution)
     findings: dict[str, CurableFinding] = {}
-    for module in _CHECKS if attempt.execution.outcome == "ok" else (execution, absent_value):
+    checks = _CHECKS if attempt.execution.outcome == "ok" else (execution, absent_value)
+    # A script is not judged, but its author must hear of what the result cannot show.
+    for module in checks if every_check else (infinite,):
         if (
             module is empty
             and case.execution.result

@@ -1,5 +1,6 @@
 """Values that a forgiving conversion, such as errors='coerce' or TRY_CAST, turned into missing ones."""
 
+import ast
 from collections.abc import Iterator
 
 from agent.messages import Message
@@ -37,6 +38,15 @@ def _is_harmless(case: Case, lost: Anomaly) -> bool:
     program = case.program
     if lost.name in program.known and lost.name not in program.columns and lost.name not in case.labels:
         return True
-    tested = (receiver(call) for call in program.calls if called(call) in ("isna", "isnull"))
-    conversions = (program.resolve(base) for base in tested if base)
-    return any(called(each).startswith("to_") and each.lineno == lost.line for each in conversions)
+    inverted = [
+        n.operand for n in program.nodes if isinstance(n, ast.UnaryOp) and isinstance(n.op, ast.Invert)
+    ]
+    tests = [call for call in program.calls if called(call) in ("isna", "isnull")]
+    tested = [receiver(call) for call in tests if call not in map(program.resolve, inverted)]
+    for call in program.calls:
+        if called(call).startswith("to_") and call.lineno == lost.line:
+            names = [n for n in program.nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
+            uses = [name for name in names if program.resolve(name) is call] or [call]
+            if all(use in tested for use in uses):
+                return True
+    return False

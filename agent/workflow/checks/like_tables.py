@@ -1,26 +1,50 @@
-"""One of several tables with the same columns, used as if it were all the data."""
+"""Some of several tables with the same columns, used as if they were all the data."""
 
 import re
 from collections.abc import Iterator
 
 from agent.messages import Message, clipped
+from agent.tables.types import Table
 from agent.workflow.checks.case import Case
 from agent.workflow.task import CurableFinding
 
+_SHARED = 2 / 3  # of the wider table's columns: an export may gain one from month to month
+
 
 def check(case: Case) -> Iterator[CurableFinding]:
-    read = {table.name for table in case.program.tables}
-    for whole in case.task.dataset.tables:
-        used = [name for name in whole.stacked_from if name in read]
-        if whole.name in read or len(used) != 1:
+    tables, read = case.task.dataset.tables, case.program.tables
+    covered = {name for table in read for name in (table.name, *table.stacked_from)}
+    parts = [table for table in tables if not table.stacked_from]
+    groups = {
+        tuple(part.name for part in parts if _are_alike(part, table)) for table in read if table in parts
+    }
+    for group in sorted(groups):
+        used, others = (
+            [name for name in group if name in covered],
+            [name for name in group if name not in covered],
+        )
+        if not others or _was_singled_out(case, used, others):
             continue
-        others = [name for name in whole.stacked_from if name not in used]
-        if any(map(case.was_said, _words(used[0]) - {word for name in others for word in _words(name)})):
-            continue  # the user spelt out what sets it apart
-        names = clipped(", ".join(others), 200)
-        message = Message("check.like_tables", name=used[0], others=names)
-        table = f'FROM "{whole.name}"' if case.program.queries else f"tables[{whole.name!r}]"
-        yield case.doubt("like_tables", message, f"Use {table}, which holds the rows of all the like tables.")
+        message = Message("check.like_tables", name=", ".join(used), others=clipped(", ".join(others), 200))
+        cure = "Combine all the tables that have these columns."
+        for whole in (table for table in tables if set(group) <= set(table.stacked_from)):
+            table = f'FROM "{whole.name}"' if case.program.queries else f"tables[{whole.name!r}]"
+            cure = f"Use {table}, which holds the rows of all the like tables."
+        yield case.doubt("like_tables", message, cure)
+
+
+def _are_alike(one: Table, other: Table) -> bool:
+    narrow, wide = sorted(({column.name.casefold() for column in t.columns} for t in (one, other)), key=len)
+    return narrow <= wide and len(narrow) >= _SHARED * len(wide)
+
+
+def _was_singled_out(case: Case, used: list[str], others: list[str]) -> bool:
+    """Whether the user spelt out what sets each used table apart, and nothing of the kind for the others."""
+
+    def is_named(name: str, among: list[str]) -> bool:
+        return any(map(case.was_said, _words(name) - {word for each in among for word in _words(each)}))
+
+    return all(is_named(name, others) for name in used) and not any(is_named(name, used) for name in others)
 
 
 def _words(name: str) -> set[str]:

@@ -16,6 +16,7 @@ from agent.workflow.generation.prompting import CodeRequest, next_reply, no_code
 from agent.workflow.generation.replies import stated_assumptions
 from agent.workflow.generation.write_up import NotRevised, write_prose
 from agent.workflow.grounding.survey import survey
+from agent.workflow.losses import losses
 from agent.workflow.nodes import cross_check
 from agent.workflow.nodes.look_and_ask import may_ask, may_look
 from agent.workflow.state import Decision, State, Verdict
@@ -103,14 +104,14 @@ def execute(state: State, context: Context) -> None:
 
 def validate(state: State, context: Context) -> None:
     attempt = state.attempts[-1]
-    if state.options.checks:
-        attempt = check_attempt(context.task(state), attempt)
+    attempt = check_attempt(context.task(state), attempt, every_check=state.options.checks)
     if state.user_code and not state.checking:
         attempt = only_warn(attempt)
     if state.options.unattended:
+        attempt.losses = losses(context, attempt)
         attempt.findings += [
             CurableFinding(check="reading", severity="fault", message=lost, cure=Redactable.public(""))
-            for lost in other_readings.losses(context.asked, attempt)
+            for lost in attempt.losses
         ]
     context.emit(Event(kind="attempt", data=attempt.summary(context.asked.language).model_dump()))
     state.attempts[-1] = attempt
@@ -128,6 +129,7 @@ def settle(state: State, context: Context) -> None:
         state.prose = sanitize(state.words)
         context.emit(Event(kind="sentence", text=state.prose))
     if state.chosen is not None and (attempt := state.attempts[state.chosen]).ambiguities is None:
+        attempt.losses = losses(context, attempt) if attempt.losses is None else attempt.losses
         attempt.ambiguities = other_readings.ambiguities(context, attempt)
     state.verdict = reach_verdict(state, context.task(state))
 

@@ -30,9 +30,16 @@ def describe_files(sources: list[Stored]) -> dict[str, Text]:
 
 def has_changed(used: list[Table], now: list[Stored], files: Collection[str]) -> bool:
     """`files` are those that the conversation had then. A replay may use only some of their tables."""
-    paths, then = {table["path"] for table in now}, {*files, *(table.file for table in used)}
+    then = {*files, *(table.file for table in used)}
     is_added = any(table["file"] not in then and not table["stacked_from"] for table in now)
-    return is_added or any(str(table.path) not in paths for table in used)
+    return is_added or bool(withdrawn(used, now))
+
+
+def withdrawn(used: list[Table], now: list[Stored]) -> list[str]:
+    """The files that were replaced, removed or read anew since these tables were made from them."""
+    paths = {table["path"] for table in now}
+    gone = (table.file for table in used if not table.stacked_from and str(table.path) not in paths)
+    return list(dict.fromkeys(gone))
 
 
 def files_behind(ambiguity: Ambiguity, used: Dataset, conversation: Conversation) -> list[tuple[int, Source]]:

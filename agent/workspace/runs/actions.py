@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import Any
 
 from agent.errors import BusyError, InputError
-from agent.messages import Language
+from agent.messages import Language, Message
 from agent.store.run_record import MAX_REVISIONS, Command, RunRecord, RunRequest
 from agent.tables.options import settled
 from agent.types import Effort, Redactable
@@ -13,7 +13,7 @@ from agent.workflow.state import Options, State
 from agent.workflow.task import Attempt, Task, Turn, require_known_names
 from agent.workspace.data.conversations import Conversations
 from agent.workspace.data.definitions import Glossary
-from agent.workspace.data.versions import files_behind
+from agent.workspace.data.versions import files_behind, withdrawn
 from agent.workspace.inputs import check_code, check_question, check_words
 from agent.workspace.replay.matching import TableShape, fit_tables
 from agent.workspace.runs.starting import RunStarter
@@ -72,7 +72,9 @@ class Runs(RunReader):
             definitions=self._glossary.lines(conversation.dataset),
         )
         request = RunRequest(kind="ask", task=task, state=State(options=options), follows=follows)
-        return self._starter.start(conversation_id, request)
+        gone = withdrawn(*self._tables_then_and_now(self._stored(follows))) if follows else []
+        replaced = [Message("data.replaced", name=name) for name in gone if name in conversation.files]
+        return self._starter.start(conversation_id, request, replaced)
 
     def execute(self, conversation_id: str, code: str) -> str:
         conversation = self._conversations.get(conversation_id)

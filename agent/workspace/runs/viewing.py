@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from agent.errors import InputError, SetupError
+from agent.report.compose import compose
 from agent.store.run_record import RunRecord, with_paths
+from agent.tables.types import Table
 from agent.types import Answer, Event, RunSummary, Status
-from agent.workspace.data.versions import has_changed
+from agent.workspace.data.versions import Stored, has_changed, withdrawn
 from agent.workspace.runs.executor import Executor
 from agent.workspace.services import Services, table_files
 from agent.workspace.types import TraceStep
@@ -19,15 +21,19 @@ class RunReader:
     def __init__(self, services: Services, executor: Executor, owner: str) -> None:
         self._services, self._executor, self._owner = services, executor, owner
 
-    def get(self, run_id: str) -> RunRecord:
-        """As it is to be shown."""
+    def get(self, run_id: str, *, doubt_old_data: bool = True) -> RunRecord:
+        """As it is to be shown. A front end that marks `stale` itself can do without the doubt."""
         run = self._stored(run_id)
         if run.status == "running" and run.settled:
             run.prose = self._prose_so_far(run_id)
         run.checking = run.checking and run.status in ("running", "needs_input")
-        now = self._services.conversations.get(self._owner, run.conversation).dataset["tables"]
-        used = with_paths(run.task.dataset, self._services.files.relative)
-        run.stale = has_changed(used.tables, now, run.task.files)
+        used, now = self._tables_then_and_now(run)
+        run.stale = has_changed(used, now, run.task.files)
+        if doubt_old_data and run.answered and run.settled and withdrawn(used, now):
+            answer, language = run.answer, run.task.language
+            answer.status, answer.doubts = "doubtful", [language.say("data.outdated"), *answer.doubts]
+            told = answer.model_dump(include={"doubts", "assumptions", "notes"})
+            answer.report = answer.report and compose(language, run.prose, **told)
         return run
 
     def answered(self, run_id: str) -> RunRecord:
@@ -120,6 +126,10 @@ class RunReader:
 
     def _stored(self, run_id: str) -> RunRecord:
         return self._services.runs.get(run_id, self._owner)
+
+    def _tables_then_and_now(self, run: RunRecord) -> tuple[list[Table], list[Stored]]:
+        now = self._services.conversations.get(self._owner, run.conversation).dataset["tables"]
+        return with_paths(run.task.dataset, self._services.files.relative).tables, now
 
     def _prose_so_far(self, run_id: str) -> str:
         prose = ""

@@ -43,6 +43,8 @@ class AnomalyRecorder:
         for owner, flexible in ((pd.Series, "_flex_method"), (pd.DataFrame, "_flex_arith_method")):
             for name in ("_arith_method", flexible):
                 self._watch(owner, name, self._combined)
+        for owner in (pd.Series, pd.DataFrame):
+            self._watch(owner, "dot", self._multiplied)
         fits = {
             "sklearn.linear_model._base": ("LinearRegression", self._fitted_by_sklearn),
             "statsmodels.regression.linear_model": ("RegressionModel", self._fitted_by_statsmodels),
@@ -143,6 +145,10 @@ class AnomalyRecorder:
             "pow" in operation.__name__ or (_peak(table) + 1) * (_peak(other) + 1) > limit
         ):
             self._note_if_beyond(limit, table, lambda: call(_as_floats(table), *args[1:], **kwargs))
+
+    def _multiplied(self, call: Call, made: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        if limit := _limit(made):
+            self._note_if_beyond(limit, args[0], lambda: call(_as_floats(args[0]), *args[1:], **kwargs))
 
     def _note_if_beyond(self, limit: int, table: Any, in_floats: Callable[[], Any]) -> None:
         with np.errstate(all="ignore"):

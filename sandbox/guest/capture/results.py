@@ -45,7 +45,9 @@ def describe(value: Any, labels: Sequence[pd.Index] = ()) -> tuple[dict[str, Any
         if encoder.truncated:
             whole = _as_table(value, labels)
     described = {"kind": kind, "value": shown, "rows": rows, "truncated": encoder.truncated}
-    return {**described, "infinite": encoder.infinite}, whole
+    unseen = whole.select_dtypes("floating") if whole is not None and encoder.truncated else pd.DataFrame()
+    infinite = encoder.infinite or bool(unseen.isin([math.inf, -math.inf]).any(axis=None))
+    return {**described, "infinite": infinite}, whole
 
 
 def flatten(table: pd.DataFrame | pd.Series, labels: Sequence[pd.Index] = ()) -> pd.DataFrame:
