@@ -38,10 +38,17 @@ def run_on_file(context: Context, attempt: Attempt, table: Table, file: Path) ->
         return Attempt(code=attempt.code)  # a result is shown, and Stop must not clear it of this doubt
 
 
+def _sorts(program: Program) -> bool:
+    in_sql = any(node.key == "order" for query in program.queries for node in query.nodes)
+    return in_sql or bool(program.words & {"sort_values", "sort_index", "sorted", "nlargest", "nsmallest"})
+
+
 def is_same(context: Context, one: Attempt, other: Attempt) -> bool:
     if not other.has_result or one.images != other.images:
         return False
     values = whole_result(one, context), whole_result(other, context)
     if None in values:
         return (one.result, one.parquet) == (other.result, other.parquet)
+    if _sorts(program_of(context.asked, one)):  # its order is then a part of the answer
+        return bool(values[0] == values[1])
     return confirms(*values) and confirms(*values[::-1])

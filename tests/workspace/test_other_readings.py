@@ -50,6 +50,14 @@ def test_a_point_that_changes_nothing_adds_nothing(analyst, write):
     assert (answer.status, answer.result, answer.alternatives) == ("answered", 4321, [])
 
 
+@pytest.mark.parametrize(
+    "code", ["df.sort_values('day').amount", "sql('select amount from df order by day')"]
+)
+def test_a_point_that_changes_only_the_order_of_a_sorted_result_is_a_doubt(analyst, write, code):
+    answer = analyst.execute(code, write("day,amount\n01/03/2024,1\n02/01/2024,20\n"))
+    assert (answer.status, len(answer.alternatives)) == ("doubtful", 2)
+
+
 def rows(amounts):
     return "item,amount\n" + "".join(f"i{n},{amount}\n" for n, amount in enumerate(amounts))
 
