@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from agent.messages import Message
 from agent.tables import options
 from agent.tables.grid import Batch, Grid
 from agent.tables.layout.cells import CellKind, fit
@@ -20,12 +21,11 @@ from agent.tables.notes import (
     SHOWN,
     Remark,
     RowOutcome,
-    counted,
     listed,
     located,
     merge_remarks,
+    note,
     open_point,
-    plain,
 )
 from agent.tables.profile import Chunk, Profiler
 from agent.tables.spool import Spool
@@ -92,7 +92,7 @@ class Builder:
             remarks += [(column.name, remark) for remark in self._remarks(plan, column, account)]
         if grouped and not given.blank_labels:
             grid.open_points.append(open_point("blank_labels", "keep", "fill", [plans[0].name]))
-            said = "each label stands once, over blank cells that may belong to it; they are left missing"
+            said = Message("remark.blank_labels")
             remarks.append((table.columns[0].name, Remark(said, for_model=True)))
         column_notes = merge_remarks(remarks) + account.notes(grid.row_log.place)
         table.notes = grid.notes + grid.row_log.notes() + self.notes + column_notes + table.notes
@@ -125,14 +125,14 @@ class Builder:
         for at in {*blank, *self.grid.spare.intersection(empty)}:
             del written[at]
         if blank:
-            self.notes.append(plain(f"{counted(len(blank), 'column')} with no name and no values dropped."))
+            self.notes.append(note(Message("note.empty_columns", count=len(blank))))
         wanted = [name or f"column_{place}" for place, name in enumerate(written.values(), 1)]
         names = dict(zip(written, unique(wanted), strict=True))
         unnamed = [name for at, name in names.items() if not written[at]]
         if unnamed and self.grid.layout.get("header_row") != 0:
-            self.notes.append(plain(f"Blank in the header, and so named by position: {listed(unnamed)}."))
+            self.notes.append(note(Message("note.blank_names", names=listed(unnamed))))
         if repeats := [name for at, name in names.items() if written[at] not in ("", name)]:
-            self.notes.append(plain(f"Repeated in the header, and so numbered: {listed(repeats)}."))
+            self.notes.append(note(Message("note.repeated_names", names=listed(repeats))))
         return names
 
     def _without(self, lines: np.ndarray) -> Scan:
@@ -170,11 +170,9 @@ class Builder:
                 footers + [line for line, outcome in outcomes.items() if outcome.aside], np.int64
             )
             if len(suspects) > MOST_SUSPECTS and RowOutcome.SUBTOTAL in outcomes.values():
-                text = (
-                    f"Only the first {MOST_SUSPECTS:,} subtotal rows were checked; later ones remain as data."
-                )
-                self.grid.notes.append(plain(text, for_model=True))
-                self.grid.losses.append(Loss(text=text))
+                message = Message("note.many_subtotals", count=MOST_SUSPECTS)
+                self.grid.notes.append(note(message, for_model=True))
+                self.grid.losses.append(Loss.of(message))
         cut = cut_line(self.grid, self.spool, self.survey)
         cuts = [] if cut is None or cut in self.aside else [cut]
         row_log.add(RowOutcome.CUT, cuts)
@@ -199,9 +197,11 @@ class Builder:
             lines = self.spool.among(np.setdiff1d(np.array(each.lines, np.int64), self.aside)).tolist()
             if lines and (name := self.names.get(each.column)):
                 at = located(self.grid.row_log.place, lines[:SHOWN], len(lines))
-                said = f"{name} has {counted(len(lines), 'cell')} with {each.cause}, read as missing ({at})."
-                self.notes.append(plain(said, name))
-                self.grid.losses += [Loss(column=name, text=said)] if each.lost else []
+                said = Message(
+                    "note.emptied_cells", name=name, count=len(lines), cause=Message(each.cause), at=at
+                )
+                self.notes.append(note(said, name))
+                self.grid.losses += [Loss.of(said, column=name)] if each.lost else []
 
     def _as_chosen(self, outcome: RowOutcome) -> RowOutcome:
         dropped = any(
@@ -251,22 +251,20 @@ class Builder:
             and self.grid.laid_out
             and {date.open_order for date, _ in plan.dates} == {True, False}
         ):
-            yield Remark(
-                "some dates were stored as text, so the others may have had day and month swapped", True
-            )
+            yield Remark(Message("remark.swapped_dates"), True)
         if plan.at in self.survey.padded:
-            yield Remark("padding around values removed")
+            yield Remark(Message("remark.padding"))
         if plan.at in self.survey.respelt:
-            yield Remark("detached accents, no-break spaces or full-width digits made ordinary characters")
+            yield Remark(Message("remark.respelt"))
         if len({str(value).casefold().rstrip(".") for value in column.values}) < len(column.values):
-            yield Remark("some values differ only in case or by a full stop, and are kept apart")
+            yield Remark(Message("remark.near_duplicates"))
         if self.given.column_types.get(column.name) == "integer" and column.type == "number":
-            yield Remark("read as numbers, since its values do not all fit integers")
+            yield Remark(Message("remark.not_integers"))
         kept = self.kept.column_types.get(column.name, "text")
         if kept != "text" and column.type == "text" and not plan.forced:
-            yield Remark(f"text in this file, though it was of the type {kept} in the earlier one", True)
+            yield Remark(Message("remark.now_text", type=Message(f"column_type.{kept}")), True)
         if "NA" in column.values and any("NA" in gaps.values for gaps in account.missing.values()):
-            yield Remark("NA is kept as a text value, though in other columns it marks a missing one", True)
+            yield Remark(Message("remark.na_is_text"), True)
         if (
             isinstance(column.maximum, int | float)
             and isinstance(column.minimum, int | float)
@@ -276,8 +274,6 @@ class Builder:
             if 0 < max(column.maximum, -column.minimum) <= 1 and column.type == "number":
                 # A workbook shows 0.725 as 72.5%, and only the number reaches us.
                 if named or (self.grid.laid_out and self.grid.sheet and _RATE.search(column.name)):
-                    yield Remark(
-                        "no value is above 1, so these look like fractions, with 0.725 for 72.5%", True
-                    )
+                    yield Remark(Message("remark.fractions"), True)
             elif named and column.maximum > 2:
-                yield Remark("values are above 1, so these look like points, with 72.5 for 72.5%", True)
+                yield Remark(Message("remark.points"), True)

@@ -37,7 +37,7 @@ class Emptied(NamedTuple):
 
     column: int
     lines: list[int]
-    cause: str  # to follow "cells with"
+    cause: str  # the key of a message that follows "cells with"
     lost: bool  # there is a value to be had
 
 

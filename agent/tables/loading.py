@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from agent.messages import Message
 from agent.tables import options
 from agent.tables.building import Builder
 from agent.tables.formats.opening import open_grids
 from agent.tables.limits import Unreadable
 from agent.tables.names import extension
-from agent.tables.notes import listed, plain
+from agent.tables.notes import listed, note
 from agent.tables.types import Source, Table
 
 _FIRST_PASS = 0.55  # its share of the time
@@ -36,7 +37,7 @@ def load(source: Source, folder: Path, report: Callable[[float], None]) -> list[
         raise Unreadable(_why_empty(empty))
     tables.sort(key=_is_cover)
     if sheets := [builder.grid.sheet for builder in empty if builder.grid.sheet]:
-        tables[0].notes.append(plain(f"Left out for having no rows: {listed(sheets)}."))
+        tables[0].notes.append(note(Message("note.empty_sheets", names=listed(sheets))))
     names = list(dict.fromkeys(column.name for table in tables for column in table.columns))
     if unknown := [f"'{name}'" for name in given.column_types if name not in names]:
         raise Unreadable(f"has no column {listed(unknown)} to give a type to; it has {listed(names)}")

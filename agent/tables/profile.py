@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pydantic import JsonValue
 
-from agent.tables.notes import counted, plain
+from agent.messages import Message
+from agent.tables.notes import note
 from agent.tables.query import connect, quoted, scan
 from agent.tables.types import Column, ColumnType, Table
 from agent.tables.values.dates import DAY
@@ -139,11 +140,7 @@ class Profiler:
             column.distinct = min(max(count, column.distinct), table.rows - column.missing)
         table.duplicate_rows = table.rows - different
         if table.duplicate_rows:
-            verb = "repeats" if table.duplicate_rows == 1 else "repeat"
-            text = (
-                f"{counted(table.duplicate_rows, 'duplicate row')} kept, which {verb} an earlier row exactly."
-            )
-            table.notes.append(plain(text, for_model=True))
+            table.notes.append(note(Message("note.duplicates", count=table.duplicate_rows), for_model=True))
 
 
 def _json_values(array: pa.Array, kind: ColumnType, whole: bool = False) -> list[JsonValue]:

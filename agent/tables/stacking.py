@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from agent.messages import Message
 from agent.tables.names import unique
-from agent.tables.notes import Remark, listed, merge_remarks, plain
+from agent.tables.notes import Remark, listed, merge_remarks, note
 from agent.tables.profile import Profiler
 from agent.tables.spool import in_parallel
 from agent.tables.types import Column, Loss, Table
@@ -20,7 +21,10 @@ def stack(parts: list[Table], folder: Path) -> Table:
     names = {column.name.casefold(): column.name for column in table.columns}
     table.names_guessed = any(part.names_guessed for part in parts)
     table.losses = [
-        Loss(column=loss.column and names[loss.column.casefold()], text=f"In {part.name}: {loss.text}")
+        Loss.of(
+            Message("note.in_part", name=part.name, text=loss.translatable),
+            column=loss.column and names[loss.column.casefold()],
+        )
         for part in parts
         for loss in part.losses
     ]
@@ -61,14 +65,12 @@ def _write(parts: list[Table], path: Path) -> Table:
         units = {version.unit for version in versions}
         column.unit = versions[0].unit if len(units) == 1 else None
         if len(units - {None}) > 1 or ("%" in units and len(units) > 1):
-            remarks.append(
-                (column.name, Remark("its unit differs between the parts, and is not converted", True))
-            )
+            remarks.append((column.name, Remark(Message("remark.units_differ"), True)))
         if len(found) > 1 and column.type == "text":
-            remarks.append((column.name, Remark("text here, since its type differs between the parts", True)))
+            remarks.append((column.name, Remark(Message("remark.types_differ"), True)))
     table.stacked_from = [part.name for part in parts]
-    said = f"Holds all the rows of {listed(table.stacked_from)}; {names[-1]} says where each came from."
-    table.notes = [plain(said, for_model=True), *merge_remarks(remarks), *table.notes]
+    said = Message("note.stacked", names=listed(table.stacked_from), column=names[-1])
+    table.notes = [note(said, for_model=True), *merge_remarks(remarks), *table.notes]
     return table
 
 

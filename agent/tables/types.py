@@ -3,11 +3,12 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 from pydantic.json_schema import SkipJsonSchema
 
+from agent.messages import Message, Text
 from agent.types import Redactable
 
 ColumnType = Literal["integer", "number", "text", "date", "datetime", "boolean"]
@@ -43,7 +44,22 @@ class Source(BaseModel):
     options: ReadOptions = ReadOptions()
 
 
-class Note(Redactable):
+class Statement(BaseModel):
+    """What reading a file has to tell. It is told before any question, so its language is not yet known."""
+
+    text: str  # in English
+    message: Message | None = None  # the same, for any language; format 1 did not store it
+
+    @classmethod
+    def of(cls, message: Message, **fields: Any) -> Self:
+        return cls(text=str(message), message=message, **fields)
+
+    @property
+    def translatable(self) -> Text:
+        return self.message or self.text
+
+
+class Note(Statement, Redactable):
     """A reading decision in a plain line."""
 
     column: str | None = None
@@ -61,15 +77,15 @@ class Column(BaseModel):
     unit: str | None = None  # "%" or a currency that was taken off the values
 
 
-class Loss(BaseModel):
-    """Rows or values that the file holds and the table does not."""
+class Loss(Statement):
+    """Rows or values that the file holds and the table does not, with their count and the cause."""
 
     column: str | None = None  # none for whole rows
-    text: str  # a sentence for the user, with the count and the cause
 
 
-class Reading(BaseModel):
-    text: str  # for the user, to follow "with": "01/03/2024 as 1 March"
+class Reading(Statement):
+    """One way to read an open point. Its text follows "with": "a decimal comma"."""
+
     options: dict[str, JsonValue]  # the fields of `ReadOptions` that settle the point this way
 
 

@@ -28,7 +28,7 @@ def losses(context: Context, attempt: Attempt) -> list[Message]:
         is_reached = unnamed and (not program.columns or _gaps_matter(context, attempt, table, unnamed))
         unused = set() if is_reached else unnamed
         found += [
-            Message("list.named", name=table.file, text=loss.text)
+            Message("list.named", name=table.file, text=loss.translatable)
             for loss in table.losses
             if loss.column not in unused
         ]

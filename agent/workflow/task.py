@@ -56,7 +56,9 @@ class Task(BaseModel):
     def dataset_notes(self) -> list[Text]:
         tables = self.dataset.tables
         return [
-            Message("list.named", name=table.name, text=note.text) if len(tables) > 1 else note.text
+            Message("list.named", name=table.name, text=note.translatable)
+            if len(tables) > 1
+            else note.translatable
             for table in tables
             for note in table.notes
         ]

@@ -121,14 +121,16 @@ def _ambiguity_doubt(attempt: Attempt, ambiguity: Ambiguity, language: Language)
     shown, other = _in_brief(_value(attempt), language), _in_brief(ambiguity.result, language)
     if not ambiguity.ran or other == shown:
         other = language.say("verdict.other_detail" if ambiguity.ran else "verdict.unknown")
-    used, unused = ambiguity.point.used.text, ambiguity.point.other.text
+    used, unused = ambiguity.point.used.translatable, ambiguity.point.other.translatable
     return Message("verdict.ambiguous", reading=used, shown=shown, other_reading=unused, other=other)
 
 
 def _both_readings(attempt: Attempt, ambiguity: Ambiguity, language: Language) -> list[Alternative]:
     both = (ambiguity.point.used, _value(attempt)), (ambiguity.point.other, ambiguity.result)
     return [
-        Alternative(reading=language.say("verdict.with", reading=each.text), result=result, code=attempt.code)
+        Alternative(
+            reading=language.say("verdict.with", reading=each.translatable), result=result, code=attempt.code
+        )
         for each, result in both
     ]
 

@@ -79,8 +79,14 @@ def _description(text: str) -> tuple[str, str]:
 
 
 def _document(dataset: "Dataset") -> dict[str, Any]:
+    keyed = {"message"}  # `text` says the same, and the catalogs' keys are not public
+    hidden: dict[str, Any] = {
+        "path": True,
+        "losses": {"__all__": keyed},
+        "open_points": {"__all__": {"used": keyed, "other": keyed}},
+    }
     tables = [
-        table.model_dump(mode="json", exclude={"path"}) | {"notes": [note.text for note in table.notes]}
+        table.model_dump(mode="json", exclude=hidden) | {"notes": [note.text for note in table.notes]}
         for table in dataset.tables
     ]
     return {"tables": tables, "joins": [join.model_dump() for join in dataset.joins]}

@@ -14,9 +14,9 @@ from agent.tables.limits import Unreadable
 
 DAMAGED = "is a workbook that is damaged or cut short"
 ENCRYPTED = "is protected by a password; save a copy without one"
-UNCALCULATED = "a formula that was saved without its result"
-FAILED = "an error such as #REF!"
-UNDEFINED = "an error that stands for no value, #N/A or #DIV/0!"
+UNCALCULATED = "note.uncalculated"
+FAILED = "note.failed_formula"
+UNDEFINED = "note.undefined"
 
 _CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>')
 _COMPUTED = re.compile(

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from agent.messages import Message
 from agent.tables import limits
 from agent.tables.formats.ragged import Fitter
 from agent.tables.formats.splitting import Dialect, cut_outside_quotes, halves, split_regular, split_rows
@@ -13,7 +14,7 @@ from agent.tables.layout.cells import TYPED, column_kinds, filled, fit, kind_of
 from agent.tables.layout.header import HEAD_ROWS, Header, find_header
 from agent.tables.layout.sections import MOST_ROWS, find_sections, tell_apart
 from agent.tables.limits import Unreadable
-from agent.tables.notes import RowLog, RowOutcome, plain
+from agent.tables.notes import RowLog, RowOutcome, note
 from agent.tables.types import Loss, ReadOptions
 
 BLOCK_BYTES = 8 * 2**20
@@ -59,7 +60,7 @@ def read_delimited(text: TextFile, start: str, given: ReadOptions) -> Iterator[G
     grid, fitter = _grid(header, text, dialect, _has_row_names(header, lines))
     grid.row_log.add(RowOutcome.TITLE, [1] if hint else [])
     if fitter.width == 1 and given.separator and _find_dialect(sample, None).separator in grid.names[0]:
-        grid.notes.append(plain("The separator that was set does not split the header: there is one column."))
+        grid.notes.append(note(Message("note.one_column")))
 
     above = header.titles + header.rows + header.rule
     body_line = above[-1].line + 1 + "".join(above[-1].cells).count("\n") if above else first_line
@@ -77,9 +78,9 @@ def _grid(header: Header, text: TextFile, dialect: Dialect, row_names: bool = Fa
     header.describe(grid)
     named = max((len(row.cells) for row in header.rows), default=width)
     if not row_names and width > named and all(filled(row.cells[named:]) for row in header.body[:20]):
-        said = "The rows have more fields than the header, so a value may be split or under the wrong name."
-        grid.notes.append(plain(said, for_model=True))
-        grid.losses.append(Loss(text=said))
+        said = Message("note.wide_rows")
+        grid.notes.append(note(said, for_model=True))
+        grid.losses.append(Loss.of(said))
     kinds = column_kinds([row.cells for row in header.body[:50] if len(row.cells) == width])
     fitter = Fitter(width, kinds, dialect.separator, grid.row_log)
     grid.short_lines = fitter.short

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from agent.messages import Message
 from agent.tables import limits
 from agent.tables.formats.text import TextFile
 from agent.tables.grid import Grid, Row, batched, cell_text
@@ -14,7 +15,8 @@ from agent.tables.layout.first_row import FirstRow, names_a_field
 from agent.tables.layout.header import HEAD_ROWS, find_header
 from agent.tables.limits import Unreadable
 from agent.tables.names import unique
-from agent.tables.notes import RowLog, RowOutcome, listed, open_point, plain
+from agent.tables.notes import RowLog, RowOutcome, listed, open_point
+from agent.tables.types import Note
 
 _TOO_DEEP = f"is nested more than {limits.NESTING} levels deep, which is the limit"
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -109,8 +111,7 @@ def _document(text: TextFile, start: str, first_row: FirstRow | None) -> list[Gr
             other = "record" if each.first_row == "header" else "header"
             grid.open_points.append(open_point("first_row", each.first_row, other))
     if found and left_out:
-        text_of_note = f"Left out, as it is not part of the records: {listed(left_out)}."
-        grids[0].notes.append(plain(text_of_note).model_copy(update={"private": ""}))
+        grids[0].notes.append(Note.of(Message("note.outside_records", names=listed(left_out)), private=""))
     return grids
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from agent.messages import Message
 from agent.tables import limits
 from agent.tables.grid import Advance, Batch, Grid, cell_text
 from agent.tables.limits import Unreadable
@@ -47,13 +48,14 @@ def read_parquet(path: Path, given: ReadOptions, advance: Advance) -> Iterator[G
                 and _AS_STORED.get(given.column_types[field.name]) != field.type
             }
             remarks = [
-                (fields[at].name, Remark("kept as text, since its numbers are too long")) for at in long
+                (fields[at].name, Remark(Message("remark.kept_as_text", why=Message("why_text.too_long"))))
+                for at in long
             ]
             zones = {f.name: f.type.tz for f in fields if pa.types.is_timestamp(f.type) and f.type.tz}
             several = len(set(zones.values())) > 1
             local = given.times == "local" if given.times else not several
             remarks += [
-                (name, Remark(f"times are in {zone if local else 'UTC'}", for_model=True))
+                (name, Remark(Message("remark.zone", zone=zone if local else "UTC"), for_model=True))
                 for name, zone in zones.items()
             ]
             texts = _text_in_bytes(file, fields)

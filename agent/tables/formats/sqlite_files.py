@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from agent.messages import Message
 from agent.tables import limits
 from agent.tables.grid import Advance, Batch, Grid, Row, batched, cell_text
 from agent.tables.limits import Unreadable
-from agent.tables.notes import RowLog, listed, plain
+from agent.tables.notes import RowLog, listed, note
 from agent.tables.query import quoted
 
 _DAMAGED = "is an SQLite database that is damaged or cut short"
@@ -34,7 +35,7 @@ def read_sqlite(path: Path, advance: Advance) -> Iterator[Grid]:
                 cursor = db.execute(f"SELECT * FROM {quoted(name)}")
                 grid = Grid([each[0] for each in cursor.description], _batches(cursor), RowLog("row"), name)
                 if views and not done:
-                    grid.notes.append(plain(f"Views and virtual tables are not read: {listed(views)}."))
+                    grid.notes.append(note(Message("note.views", names=listed(views))))
                 yield grid
     except sqlite3.Error as error:
         raise Unreadable(_DAMAGED) from error

@@ -12,10 +12,11 @@ from typing import IO
 
 import chardet
 
+from agent.messages import Message
 from agent.tables import limits
 from agent.tables.grid import Advance
 from agent.tables.limits import Unreadable
-from agent.tables.notes import plain
+from agent.tables.notes import note
 from agent.tables.types import Note
 
 _DETECTION_BYTES = 16 * 2**20
@@ -49,7 +50,7 @@ class TextFile:
 
     def notes(self) -> list[Note]:
         unicode = self.encoding.lower().startswith("utf")
-        return [] if unicode else [plain(f"Text read in the {self.encoding} encoding.")]
+        return [] if unicode else [note(Message("note.encoding", encoding=self.encoding))]
 
 
 @contextmanager

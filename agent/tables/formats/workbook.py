@@ -7,6 +7,7 @@ from pathlib import Path
 
 import python_calamine as calamine
 
+from agent.messages import Message
 from agent.tables import limits
 from agent.tables.formats.archive import DAMAGED, ENCRYPTED, UNDEFINED, Archive, check_archive
 from agent.tables.formats.durations import as_duration, duration_columns
@@ -16,7 +17,7 @@ from agent.tables.layout.header import HEAD_ROWS, find_header
 from agent.tables.layout.sections import MOST_ROWS, find_sections, tell_apart
 from agent.tables.limits import Unreadable
 from agent.tables.names import is_identifier
-from agent.tables.notes import RowLog, counted, plain
+from agent.tables.notes import RowLog, note
 from agent.tables.types import ReadOptions
 
 _XLS_1904 = b"\x22\0\x02\0\x01\0\x0e\0\x02\0"  # the Date1904 record, set, and the start of the next
@@ -36,7 +37,7 @@ def read_workbook(path: Path, zipped: bool, given: ReadOptions, advance: Advance
                 sheet = book.get_sheet_by_name(each.name)
                 for grid in _read_sheet(sheet, archive, given, len(sheets) == 1):
                     if each.visible != calamine.SheetVisibleEnum.Visible:
-                        grid.notes.append(plain("This sheet is hidden in the workbook."))
+                        grid.notes.append(note(Message("note.hidden_sheet")))
                     grid.from_1904, grid.emptied = archive.from_1904, _emptied(sheet, archive)
                     yield grid
     except calamine.PasswordError as error:
@@ -141,4 +142,4 @@ def _fill_down(rows: Iterator[Row], merges: list[Merge], grid: Grid) -> Iterator
                 running[column] = row.cells[column], bottom
         yield row
     if copied:
-        grid.notes.append(plain(f"{counted(copied, 'cell')} filled from the merged cell above."))
+        grid.notes.append(note(Message("note.merged_cells", count=copied)))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
 
+from agent.messages import Message
 from agent.tables.grid import STORED_NUMBER, Grid, Row
 from agent.tables.layout.cells import (
     TYPED,
@@ -21,7 +22,7 @@ from agent.tables.layout.cells import (
 from agent.tables.layout.first_row import FirstRow, is_address, judge_first_row
 from agent.tables.limits import Unreadable
 from agent.tables.names import tidy
-from agent.tables.notes import RowOutcome, located, open_point, plain
+from agent.tables.notes import RowOutcome, located, note, open_point
 
 HEAD_ROWS = 200
 _LONGEST_TITLE = 60
@@ -76,9 +77,9 @@ class Header:
         grid.row_log.add(RowOutcome.RULE, [row.line for row in self.rule])
         if len(self.rows) > 1:
             lines = located(grid.row_log.place, [row.line for row in self.rows], len(self.rows))
-            grid.notes.append(plain(f"The header is made of {lines}."))
+            grid.notes.append(note(Message("note.header_rows", at=lines)))
         if not self.rows and not self.given:
-            grid.notes.append(plain("No header was found, so the first row is read as data."))
+            grid.notes.append(note(Message("note.no_header")))
 
     def _label(self, row: Row, at: int) -> str:
         for (line, start), width in self.spans.items():

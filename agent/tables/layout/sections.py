@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
+from agent.messages import Message
 from agent.tables.grid import Grid, Row
 from agent.tables.layout.cells import TYPED, column_kinds, contents, filled, fit, is_remark, is_rule
 from agent.tables.layout.header import HEAD_ROWS, Header, find_header
-from agent.tables.notes import plain
+from agent.tables.notes import note
 
 MOST_ROWS = 20_000  # a longer sheet is one table
 _MOST_TABLES = 30
@@ -23,8 +24,9 @@ def find_sections(rows: list[Row]) -> list[list[Row]]:
 
 def tell_apart(grid: Grid, section: list[Row], count: int) -> None:
     solid = [row.line for row in section if filled(row.cells)]
-    at = f"{grid.row_log.place}s {solid[0]} to {solid[-1]}"
-    grid.notes.append(plain(f"One of {count} tables that were saved together, from {at}.", for_model=True))
+    span = Message("place.range", first=solid[0], last=solid[-1])
+    at = Message(f"place.{grid.row_log.place}", count=len(solid), numbers=span)
+    grid.notes.append(note(Message("note.section", count=count, at=at), for_model=True))
 
 
 def _one_under_another(rows: list[Row]) -> Iterator[list[Row]]:

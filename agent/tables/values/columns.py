@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from agent.messages import Message
 from agent.tables.grid import STORED_NUMBER
 from agent.tables.layout.scan import ShapeCounts
 from agent.tables.names import is_identifier, words
@@ -43,13 +44,14 @@ class ColumnPlan:
     holds_stored: bool = True  # it may hold numbers that the file stored as such
     remarks: list[Remark] = field(default_factory=list)
 
-    def remark(self, text: str, for_model: bool = False) -> None:
-        self.remarks.append(Remark(text, for_model))
+    def remark(self, message: Message, for_model: bool = False) -> None:
+        self.remarks.append(Remark(message, for_model))
 
     def keep_as_text(self, why: str = "", for_model: bool = False) -> None:
+        """`why` is the key of a message. Without one, nothing is remarked."""
         self.type, self.numbers, self.dates, self.unit = "text", [], [], None
         if why:
-            self.remark(f"kept as text, since {why}", for_model)
+            self.remark(Message("remark.kept_as_text", why=Message(why)), for_model)
 
 
 def plan_column(
@@ -105,10 +107,10 @@ def _infer(plan: ColumnPlan, shapes: Counter[str], kept: ColumnType | None) -> N
             if all(number_shape(shape) and shape[0] != "0" for shape in shapes):
                 plan.otherwise = "integer" if all(map(str.isdigit, shapes)) else "number"
             if kept == "text":
-                plan.keep_as_text("it was text in the earlier file")
+                plan.keep_as_text("why_text.text_before")
             return
         mostly = strays.total() * 2 < plan.values and not coded and not all(map(number_shape, commonest))
-        plan.keep_as_text("not all of its values are dates" if mostly else "", for_model=True)
+        plan.keep_as_text("why_text.not_all_dates" if mostly else "", for_model=True)
     if any(number_shape(shape, scaled=True) for shape in commonest):
         _infer_numbers(plan, shapes, kept)
 
@@ -134,19 +136,19 @@ def _infer_numbers(plan: ColumnPlan, shapes: Counter[str], kept: ColumnType | No
         plan.keep_as_text()
     elif strays.total() > allowed:
         mostly = strays.total() * 2 < plan.values and not is_identifier(plan.name)
-        plan.keep_as_text("not all of its values are numbers" if mostly else "", for_model=True)
+        plan.keep_as_text("why_text.not_all_numbers" if mostly else "", for_model=True)
     elif not measured and any(number.body.startswith("09") for number in bare):
-        plan.keep_as_text("some values have leading zeros")
+        plan.keep_as_text("why_text.leading_zeros")
     elif any(number.digits > EXACT_DIGITS for number in bare) and (not measured or is_identifier(plan.name)):
-        plan.keep_as_text("its numbers are too long to be exact")
+        plan.keep_as_text("why_text.inexact")
     elif not measured and any(_is_code(number, plan.name) for number in bare):
         plan.keep_as_text()
     elif len(units - {""}) > 1:
-        plan.keep_as_text("it mixes currencies or units, which cannot be added up", for_model=True)
+        plan.keep_as_text("why_text.mixed_units", for_model=True)
     elif "%" in units and fractions:
-        plan.keep_as_text("it mixes percentages with fractions", for_model=True)
+        plan.keep_as_text("why_text.mixed_percentages", for_model=True)
     elif kept == "text":
-        plan.keep_as_text("it was text in the earlier file", for_model=True)
+        plan.keep_as_text("why_text.text_before", for_model=True)
     else:
         plan.type = "number" if kept == "number" else plan.type
 
@@ -195,7 +197,7 @@ def _as_numbers(plan: ColumnPlan, shapes: Counter[str], whole: bool) -> Counter[
     units = {number.unit for number, _ in plan.numbers} - {""}
     plan.unit = next(iter(units)) if len(units) == 1 else None
     if plan.forced and len(units) > 1:
-        plan.remark("several currencies or units were taken off, and the values not converted", True)
+        plan.remark(Message("remark.several_units"), True)
     return Counter({shape: count for shape, count in shapes.items() if shape not in numbers})
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from agent.messages import Message, Text
 from agent.tables.grid import STORED_NUMBER, Batch
-from agent.tables.notes import SHOWN, cited, counted, listed, located, plain
+from agent.tables.notes import SHOWN, Place, cited, listed, located
 from agent.tables.types import Loss, Note
 from agent.tables.values.columns import ColumnPlan
 from agent.tables.values.dates import DAY, NO_DATE, ZERO_DATES, to_moments
@@ -41,7 +42,7 @@ class Gaps:
         self.lines = (self.lines + other.lines)[:SHOWN]
 
     @property
-    def commonest(self) -> str:
+    def commonest(self) -> Text:
         return listed([cited(value) for value, _ in self.values.most_common()])
 
 
@@ -57,7 +58,7 @@ class ConversionCounts:
             for name, gaps in theirs.items():
                 ours.setdefault(name, Gaps()).absorb(gaps)
 
-    def notes(self, place: str) -> list[Note]:
+    def notes(self, place: Place) -> list[Note]:
         """A note for each column. Where many have only placeholders, those share one."""
         routine = [name for name in self.missing if name not in self.lost]
         if len(routine) <= _MOST_COLUMN_NOTES:
@@ -68,12 +69,17 @@ class ConversionCounts:
         notes = [_note([name], self.missing[name], place) for name in self.lost]
         return [*notes, _note(routine, shared, place)]
 
-    def losses(self, place: str) -> list[Loss]:
+    def losses(self, place: Place) -> list[Loss]:
         return [
-            Loss(
+            Loss.of(
+                Message(
+                    "note.unreadable",
+                    count=gaps.count,
+                    name=name,
+                    values=gaps.commonest,
+                    at=located(place, gaps.lines, gaps.count),
+                ),
                 column=name,
-                text=f"{counted(gaps.count, 'value')} of {name} could not be read: {gaps.commonest} "
-                f"({located(place, gaps.lines, gaps.count)}).",
             )
             for name, gaps in self.lost.items()
         ]
@@ -122,8 +128,11 @@ def _converted(values: pa.Array, plan: ColumnPlan) -> pa.Array:
     return pa.array(numbers, mask=missing).cast(kind)
 
 
-def _note(columns: list[str], gaps: Gaps, place: str) -> Note:
-    at = f" ({located(place, gaps.lines, gaps.count)})" if len(columns) == 1 else ""
-    rest = f"{'is' if gaps.count == 1 else 'are'} missing in {listed(columns)}{at}."
-    note = plain(f"{counted(gaps.count, 'unreadable value')} {rest}", columns[0] if at else None)
-    return note.model_copy(update={"text": f"{counted(gaps.count, 'value')}, {gaps.commonest}, {rest}"})
+def _note(columns: list[str], gaps: Gaps, place: Place) -> Note:
+    column, where = None, listed(columns)
+    if len(columns) == 1:
+        column = columns[0]
+        where = Message("note.column_at", name=column, at=located(place, gaps.lines, gaps.count))
+    message = Message("note.missing", count=gaps.count, values=gaps.commonest, where=where)
+    private = Message("note.missing_private", count=gaps.count, where=where)
+    return Note.of(message, private=str(private), column=column)

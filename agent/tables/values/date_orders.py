@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow.compute as pc
 
+from agent.messages import Message
 from agent.tables.grid import Batch
 from agent.tables.names import words
 from agent.tables.notes import open_point
@@ -15,7 +16,11 @@ from agent.tables.values.columns import ColumnPlan
 from agent.tables.values.dates import DAY, NO_DATE, ZERO_DATES, to_moments
 from agent.tables.values.decimals import Prior, Settled
 
-_WORDS = {"mdy": "month-first", "dmy": "day-first", "ymd": "year-first"}
+_ORDERS = {
+    "mdy": Message("remark.month_first"),
+    "dmy": Message("remark.day_first"),
+    "ymd": Message("remark.year_first"),
+}
 _BIRTH_WORDS = {"birth", "birthday", "birthdate", "born", "dob", "geburtsdatum", "出生日期", "生日"}
 
 
@@ -70,16 +75,18 @@ def settle_dates(
         order = next((each for each in (given, agreed, kept, habit) if each in orders), None)
         order = order or _habit(plan, {each: trials[plan.at][each] for each in orders}, european)
         plan.reading = replace(plan.reading, order=order)
-        said = f"dates read {_WORDS[order]}"
+        said = Message("remark.date_order", order=_ORDERS[order])
         if len(orders) > 1 and order not in (given, agreed, prior.proven):
             habit = order
             for other in orders:
                 if other != order and not _is_monthly(trials[plan.at][order], trials[plan.at][other]):
                     doubts.setdefault((order, other), []).append(plan.name)
-            basis = "as in the other file" if order == kept else "set the date order if that is wrong"
-            said += f", though the file cannot settle it; {basis}"
+            basis = Message("remark.as_before" if order == kept else "remark.set_date_order")
+            said = Message("remark.date_order_guessed", order=_ORDERS[order], basis=basis)
         elif order != (given or kept or order):
-            said += f", since they cannot be read {_WORDS[given or kept or order]}"
+            said = Message(
+                "remark.date_order_forced", order=_ORDERS[order], other=_ORDERS[given or kept or order]
+            )
         plan.remark(said)
     for plan in plans:
         _remark_on_forms(plan)
@@ -96,7 +103,7 @@ def _is_monthly(trial: _Trial, other: _Trial) -> bool:
 def _try_orders(plans: list[ColumnPlan], spool: Spool, aside: np.ndarray) -> dict[int, dict[str, _Trial]]:
     trials = {
         plan.at: {
-            order: _Trial() for order in (_WORDS if any(d.open_order for d, _ in plan.dates) else ["ymd"])
+            order: _Trial() for order in (_ORDERS if any(d.open_order for d, _ in plan.dates) else ["ymd"])
         }
         for plan in plans
     }
@@ -130,9 +137,9 @@ def _possible(plan: ColumnPlan, trials: dict[str, _Trial], given: str | None) ->
         if plan.otherwise:
             plan.type, plan.dates = plan.otherwise, []
         elif mixed and best * 2 > shaped:
-            plan.keep_as_text("no one order of day and month fits all its dates; set the date order", True)
+            plan.keep_as_text("why_text.mixed_date_orders", True)
         else:
-            plan.keep_as_text("not all of its values are dates" if best * 2 > shaped else "", True)
+            plan.keep_as_text("why_text.not_all_dates" if best * 2 > shaped else "", True)
     if "ymd" in orders and len(orders) > 1 and given != "ymd":
         # Most two-digit days also pass for years, but then they scatter over decades.
         narrowest = min(trials[order].span for order in orders if order != "ymd")
@@ -163,10 +170,10 @@ def _remark_on_forms(plan: ColumnPlan) -> None:
     dates = [date for date, _ in plan.dates]
     if any(date.short_year for date in dates):
         last = plan.reading.last_year
-        plan.remark(f"two-digit years are read as {last - 99} to {last}")
+        plan.remark(Message("remark.short_years", first=last - 99, last=last))
     if any(date.era for date in dates):
-        plan.remark("years of a Japanese or Taiwanese era are converted to Western years")
+        plan.remark(Message("remark.era"))
     if any(date.whole_month for date in dates):
-        plan.remark("a month or year with no day is read as its first day")
+        plan.remark(Message("remark.no_day"))
     if any("serial" in date.fields for date in dates):
-        plan.remark("numbers are read as a spreadsheet's serial dates")
+        plan.remark(Message("remark.serial_dates"))

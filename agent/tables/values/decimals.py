@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from agent.messages import Message
 from agent.tables.names import is_identifier
 from agent.tables.notes import open_point
 from agent.tables.types import OpenPoint
 from agent.tables.values.columns import ColumnPlan
 from agent.tables.values.numbers import EXACT_DIGITS
 
-_NAMES = {".": "point", ",": "comma"}
 _NEVER_THOUSANDTHS = {"€", "¥", "円", "₩", "원", "₫", "Rp", "Ft", "JPY", "KRW", "VND", "IDR", "CLP", "COP"}
 
 
@@ -51,16 +51,16 @@ def settle_decimals(plans: list[ColumnPlan], prior: Prior, separator: str | None
         if proof or unsure:
             marks[plan.decimal] += 1
         if len(proof) > 1:
-            plan.remark("both the point and the comma occur as the decimal mark, and both are read so")
+            plan.remark(Message("remark.both_marks"))
         elif proof and given and given not in proof:
-            plan.remark(f"read with a decimal {_NAMES[plan.decimal]}, since its values allow no other")
+            plan.remark(Message("remark.only_point" if plan.decimal == "." else "remark.only_comma"))
         elif unsure and not (proof or given or agreed or prior.proven or _groups_thousands(plan, unsure)):
             doubts.setdefault(plan.decimal, []).append(plan.name)
             plan.remark(_guess(min(unsure), plan.decimal, bool(kept)))
         elif plan.decimal == "," and (proof or unsure):
-            plan.remark("read with a decimal comma, so that 1.234,5 is 1234.5")
+            plan.remark(Message("remark.decimal_comma"))
         elif any(number.is_grouped(plan.decimal) for number, _ in plan.numbers):
-            plan.remark("thousands marks removed")
+            plan.remark(Message("remark.thousands"))
         _finish(plan)
     points = [open_point("decimal", mark, ".,".replace(mark, ""), names) for mark, names in doubts.items()]
     guessed = bool(points) or not (proven or given or prior.proven)
@@ -90,25 +90,26 @@ def _habit(plan: ColumnPlan, unsure: set[str], separator: str | None) -> str:
     return "," if separator == ";" and ("," in unsure or counts) else "."
 
 
-def _guess(written: str, decimal: str, kept: bool) -> str:
-    meaning = "1.25" if written == decimal else "1250"
-    basis = "as in the other file" if kept else "set the decimal mark if that is wrong"
-    return f"the file cannot settle the decimal mark, so 1{written}250 would be read as {meaning}; {basis}"
+def _guess(written: str, decimal: str, kept: bool) -> Message:
+    basis = Message("remark.as_before" if kept else "remark.set_decimal")
+    return Message(
+        "remark.decimal_guessed", mark=written, meaning=1.25 if written == decimal else 1250, basis=basis
+    )
 
 
 def _settle_signs(plan: ColumnPlan) -> None:
     signs = {number.sign for number, _ in plan.numbers}
     if "(" in signs:
-        plan.remark("values in brackets are read as negative")
+        plan.remark(Message("remark.brackets"))
     if "△" in signs:
-        plan.remark("values after △ or ▲ are read as negative")
+        plan.remark(Message("remark.triangles"))
     # A card statement marks only its refunds, with CR. A balance is bare only where it is zero.
     unmarked = any(not number.sign and number.body.rstrip("9.,") != "0" for number, _ in plan.numbers)
     if "CR" in signs and "DR" not in signs and unmarked:
         plan.negative_side = "CR"
-        plan.remark("values marked CR are read as negative, and unmarked ones as positive", for_model=True)
+        plan.remark(Message("remark.cr_negative"), for_model=True)
     elif signs & {"CR", "DR"}:
-        plan.remark("CR is read as positive and DR as negative, as on a bank statement", for_model=True)
+        plan.remark(Message("remark.cr_positive"), for_model=True)
 
 
 def _finish(plan: ColumnPlan) -> None:
@@ -119,13 +120,13 @@ def _finish(plan: ColumnPlan) -> None:
     ):
         plan.type = "number"
     if plan.unit == "%":
-        plan.remark("percentages are read in points, so that 72.5% is 72.5, not 0.725", for_model=True)
+        plan.remark(Message("remark.percentages"), for_model=True)
     elif plan.unit:
-        plan.remark(f"the currency {plan.unit} is taken off the values")
+        plan.remark(Message("remark.currency", unit=plan.unit))
     if plan.scaled:
-        plan.remark("thousands, millions and billions are written out, so that 2.5M is 2500000")
+        plan.remark(Message("remark.scaled"))
     _settle_signs(plan)
     if any(not number.body for number in numbers):
-        plan.remark("a currency sign with a dash is read as zero")
+        plan.remark(Message("remark.dash_zero"))
     if any(n.exponent and n.marked for n in numbers) and is_identifier(plan.name):
-        plan.remark("values such as 1.2E+15 had lost digits before the file was saved", for_model=True)
+        plan.remark(Message("remark.lost_digits"), for_model=True)

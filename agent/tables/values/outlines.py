@@ -15,7 +15,7 @@ _MOST_ITEMS = 100_000
 def keep_outlines(plans: list[ColumnPlan], spool: Spool, aside: np.ndarray) -> None:
     for plan in plans:
         if _may_be_outline(plan) and _collide(_items(plan, spool, aside)):
-            plan.keep_as_text("items such as 1.1 and 1.10 would be the same number", for_model=True)
+            plan.keep_as_text("why_text.outline", for_model=True)
 
 
 def _may_be_outline(plan: ColumnPlan) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from agent.messages import Message
 from agent.tables.grid import Batch
 from agent.tables.notes import open_point
 from agent.tables.spool import Spool
@@ -28,8 +29,7 @@ def settle_zones(
     local = given == "local" if given else not several
     for plan in shifted:
         plan.reading = replace(plan.reading, local=local)
-        bare = "" if all(date.zone for date, _ in plan.dates) else "; those with no offset are taken as UTC"
-        said = "are local, as written, without their offset" if local else f"converted to UTC{bare}"
-        plan.remark(f"times {said}", for_model=True)
+        converted = "remark.utc_times" if all(date.zone for date, _ in plan.dates) else "remark.utc_assumed"
+        plan.remark(Message("remark.local_times" if local else converted), for_model=True)
     names = [plan.name for plan in shifted]
     return [open_point("times", "utc", "local", names)] if several and not given else []
