@@ -46,7 +46,7 @@ def _is_harmless(case: Case, lost: Anomaly) -> bool:
     for call in program.calls:
         if called(call).startswith("to_") and call.lineno == lost.line:
             names = [n for n in program.nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
-            uses = [name for name in names if program.resolve(name) is call] or [call]
-            if all(use in tested for use in uses):
+            uses: list[ast.expr] = [name for name in names if program.resolve(name) is call]
+            if all(use in tested for use in uses or [call]):
                 return True
     return False
