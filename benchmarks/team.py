@@ -24,8 +24,8 @@ import httpx
 from agent.backend import Backend
 from agent.settings import Settings
 from tests.scripted_model import Say, ScriptedModel
+from tests.server.calling import Caller
 from tests.team import servers
-from tests.team.calling import Caller
 
 ROWS = 100
 ROUNDS = {"one": 1, "two": 2, "killed": 2}

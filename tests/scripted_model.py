@@ -62,6 +62,13 @@ class ScriptedModel:
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
         self.base_url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        self.environment = {
+            "OPENAI_BASE_URL": self.base_url,
+            "OPENAI_API_KEY": "sk-test-key-0123456789",
+            "ABACIST_MODEL": "scripted",
+            # Or every script would need a second calculation. The tests of the cross-check turn it on.
+            "ABACIST_CROSS_CHECK": "off",
+        }
 
     def reply(self, *items):
         """Queues one item for each request to come: a text, `Say`, `Error` or `Hang`."""

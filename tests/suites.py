@@ -11,7 +11,7 @@ SUITES = {
     "team": "PostgreSQL and Redis",
 }
 # A test that uses one of these fixtures needs no marker of its own.
-_SUITE_OF_FIXTURE = {"browser": "browser", "new_database": "team", "redis_installed": "team"}
+_SUITE_OF_FIXTURE = {"browser": "browser", "new_database": "team"}
 _LEFT_OUT = "left out: "
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from agent.tables.options import settled
 from agent.tables.types import ReadOptions, Table
-from tests.tables.test_formats import workbook
+from tests.tables.workbooks import workbook
 
 DAYS = "day,n\n01/03/2024,1\n02/03/2024,2\n03/04/2024,4\n03/05/2024,8\n"
 SHIFTS = "at,n\n2024-01-31T20:00-08:00,1\n2024-01-31T20:00+01:00,2\n"

@@ -18,27 +18,10 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
 from agent.errors import InputError
 from agent.tables import limits
 from agent.tables.types import Source
+from tests.tables.workbooks import saved, workbook
 
 RECORDS = [{"shop": "a", "sales": 1.125}, {"shop": "b", "sales": 2.0}]
 FRAME = pd.DataFrame(RECORDS)
-
-
-def workbook(merges=(), **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-        for cells in merges:
-            sheet.merge_cells(cells)
-    return saved(book.save)
-
-
-def saved(write):
-    buffer = io.BytesIO()
-    write(buffer)
-    return buffer.getvalue()
 
 
 def zipped(members):

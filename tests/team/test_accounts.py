@@ -3,15 +3,13 @@
 import os
 import socket
 import sys
-from http.client import HTTPConnection
-from urllib.parse import urlsplit
 
 import pytest
 
 from agent.team.auth import is_from_this_account
 from tests.team import servers
 from tests.ui.driving import running_app
-from tests.ui.test_launch import UPGRADE
+from tests.ui.plain_http import UPGRADE, status
 
 NOBODY = 65534
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells whose a socket is")
@@ -27,16 +25,6 @@ def socket_of(account):
         os.seteuid(0)
 
 
-def status(client, url, path, headers):
-    connection = HTTPConnection(urlsplit(url).netloc)
-    with client:
-        client.settimeout(60)
-        client.connect((connection.host, connection.port))
-        connection.sock = client
-        connection.request("GET", path, headers=headers)
-        return connection.getresponse().status
-
-
 @pytest.mark.parametrize(
     ("start", "requests"),
     [
@@ -48,8 +36,8 @@ def test_another_account_is_refused(tmp_path, start, requests):
     strangers = [socket_of(NOBODY) for _ in requests]
     with start(tmp_path, dict(os.environ)) as url:
         for stranger, (path, headers, served) in zip(strangers, requests, strict=True):
-            assert status(socket.socket(), url, path, headers) == served
-            assert status(stranger, url, path, headers) == 403
+            assert status(url, path, headers) == served
+            assert status(url, path, headers, stranger) == 403
 
 
 @pytest.mark.parametrize(

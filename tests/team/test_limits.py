@@ -9,7 +9,7 @@ import pytest
 from agent.errors import LimitError, TooLargeError
 from agent.workspace.types import Upload
 from tests.scripted_model import Hang
-from tests.team.calling import Caller
+from tests.server.calling import Caller
 from tests.workspace.script import ORDERS, RIGHT, fenced
 
 

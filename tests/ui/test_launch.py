@@ -1,27 +1,10 @@
 import socket
-from http.client import HTTPConnection
-from urllib.parse import urlsplit
 
 import pytest
 
 from agent.errors import SetupError
 from agent.ui import launch
-
-UPGRADE = {
-    "Connection": "Upgrade",
-    "Upgrade": "websocket",
-    "Sec-WebSocket-Version": "13",
-    "Sec-WebSocket-Key": "MDEyMzQ1Njc4OWFiY2RlZg==",
-}
-
-
-def status(app_url, path, headers):
-    connection = HTTPConnection(urlsplit(app_url).netloc, timeout=60)
-    try:
-        connection.request("GET", path, headers=headers)
-        return connection.getresponse().status
-    finally:
-        connection.close()
+from tests.ui.plain_http import UPGRADE, status
 
 
 @pytest.mark.parametrize(("path", "headers", "served"), [("/", {}, 200), ("/_stcore/stream", UPGRADE, 101)])

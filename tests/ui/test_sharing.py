@@ -9,23 +9,20 @@ from playwright.sync_api import expect
 from agent.backend import Backend
 from agent.settings import Settings
 from tests.scripted_model import Hang
-from tests.suites import need
 from tests.team import servers
 from tests.ui.driving import VIEWPORT, AppPage, running_app
+from tests.ui.plain_http import UPGRADE, status
 from tests.ui.script import BY_REGION, BY_REGION_QUESTION
-from tests.ui.test_launch import UPGRADE, status
 
 RATE = 40
+pytestmark = pytest.mark.browser  # all in the one worker that has the server
 
 
 @pytest.fixture(scope="module")
-def shop():
-    need(servers.postgres_programs(), "postgresql")
-    with servers.postgres("-c", "fsync=off") as new_database:
-        url = new_database()
-        rows = "('North', 70), ('West', 4200)"
-        servers.run_sql(url, f"CREATE TABLE orders AS SELECT * FROM (VALUES {rows}) t (region, revenue)")
-        yield url
+def shop(new_database):
+    url, rows = new_database(), "('North', 70), ('West', 4200)"
+    servers.run_sql(url, f"CREATE TABLE orders AS SELECT * FROM (VALUES {rows}) t (region, revenue)")
+    return url
 
 
 @pytest.fixture(scope="module")

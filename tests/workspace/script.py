@@ -16,6 +16,7 @@ day,region,product,amount
 
 QUESTION = "What is the total amount?"
 RIGHT = "result = df['amount'].sum()"
+CHART = "df.groupby('region')['amount'].sum().plot.bar()\n" + RIGHT
 BROKEN = "total = 0\nresult = df['amnt'].sum()"
 LOSSY = "result = df[df['region'] != 'north']['amount'].sum()"  # the cell says 'North'
 PROSE = "The total amount is 815."

@@ -99,6 +99,7 @@ def test_a_refused_key_is_a_setup_error_and_the_run_can_go_on(analyst, model, or
     assert b"sk-test-key-0123456789" not in stored
 
 
+@pytest.mark.own_sandboxes
 def test_without_a_sandbox_no_model_is_asked(model, orders, monkeypatch, tmp_path):
     monkeypatch.setenv("ABACIST_SANDBOX", "docker")
     monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
@@ -170,6 +171,7 @@ def test_stopping_the_prose_keeps_the_result(workspace, model, conversation):
     assert "815" in answer.report
 
 
+@pytest.mark.own_sandboxes
 def test_a_follow_up_sees_the_earlier_code_and_new_files(analyst, model, orders, tmp_path):
     prices = tmp_path / "prices.csv"
     prices.write_text("product,price\nKettle,20\nToaster,15\nBlender,31\n")

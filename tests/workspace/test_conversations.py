@@ -33,6 +33,7 @@ def test_conversations_are_searched_and_renamed(workspace, model, conversation):
     assert found("%") == found("grösse") == [other]
 
 
+@pytest.mark.own_sandboxes
 def test_deleting_leaves_no_trace_but_spares_what_another_conversation_holds(workspace, model, tmp_path):
     first, second = (workspace.conversations.create([upload("orders.csv")]).id for _ in range(2))
     model.reply(fenced("result = df.groupby('product')['amount'].sum()\nresult.plot.bar()"), Hang())

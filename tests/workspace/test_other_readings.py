@@ -111,6 +111,7 @@ def test_an_answer_names_its_data(analyst, write):
     assert told[-1].split()[3] != first.method[-1].text.split()[3]
 
 
+@pytest.mark.own_sandboxes
 def test_an_answer_on_earlier_data_is_marked_and_can_be_run_again(workspace, write):
     conversation = workspace.conversations.create(sources_at(write(rows([1, 2])))).id
     first = workspace.runs.wait(workspace.runs.execute(conversation, RIGHT)).id

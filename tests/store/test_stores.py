@@ -10,8 +10,8 @@ import pytest
 from agent import Analyst, Settings, SetupError
 from agent.backend import Backend
 from agent.store.schema import FORMAT_VERSION
+from tests.store.stores.make import BY_REGION, REPORT, SECRET, TERM
 from tests.workspace.script import ORDERS, PROSE, RIGHT, fenced, sent
-from tests.workspace.stores.make import BY_REGION, REPORT, SECRET, TERM
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))

@@ -1,4 +1,4 @@
-"""Writes a small store in today's format: `python -m tests.workspace.stores.make`.
+"""Writes a small store in today's format: `python -m tests.store.stores.make`.
 
 Run it once for each new format. The store of a released format is never written again.
 """

@@ -54,6 +54,7 @@ def delete_everything(backend):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.own_sandboxes
 def test_after_any_sequence_deleting_everything_leaves_no_value(seed, backend, workspace, model, monkeypatch):
     chance, home, conversations = random.Random(seed), backend.settings.home, workspace.conversations
     crashes = []

@@ -5,7 +5,7 @@ import pytest
 
 from agent.cli.main import main
 from agent.errors import InputError
-from tests.team.calling import Caller
+from tests.server.calling import Caller
 from tests.team.servers import PASSWORD, run_sql
 from tests.workspace.script import RIGHT, fenced
 

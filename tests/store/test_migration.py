@@ -16,7 +16,7 @@ from agent.store.database import open_database
 from agent.workspace.types import Upload
 from tests.workspace.script import RIGHT, fenced, grade, plan, sent
 
-STORE = Path(__file__).parents[1] / "workspace" / "stores" / "format-1-thorough"
+STORE = Path(__file__).with_name("stores") / "format-1-thorough"
 
 
 def copy_to_postgres(home, url):

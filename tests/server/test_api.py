@@ -3,14 +3,15 @@ import re
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from tests.scripted_model import Hang
-from tests.team.calling import Caller
+from tests.server.calling import Caller
 from tests.team.servers import PATIENCE_S
-from tests.workspace.script import ORDERS, PROSE, RIGHT, fenced, grade, plan
-
-CHART = "df.groupby('region')['amount'].sum().plot.bar()\n" + RIGHT
+from tests.workspace.script import CHART, ORDERS, PROSE, RIGHT, fenced, grade, plan
 
 
+@pytest.mark.own_sandboxes
 def test_from_upload_to_deletion(serving, model):
     backend, client = serving()
     me, home = Caller(client), backend.settings.home
