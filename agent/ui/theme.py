@@ -72,8 +72,18 @@ button[kind^=primary]:enabled { background: #0f766e; border-color: #0f766e; }
   [data-testid=stMainBlockContainer] { padding-inline: .75rem; }
   [data-testid=stBottomBlockContainer] { padding: .25rem .75rem .5rem; }
   [data-testid=stElementToolbar] { display: none; }
-  .st-key-options { flex-wrap: nowrap; overflow-x: auto; }
-  .st-key-options > * { flex-shrink: 0; }
+  /* The composer's options share one low row, and "Follows" takes the width that is left. */
+  [data-testid=stBottomBlockContainer] > [data-testid=stVerticalBlock] { gap: .4rem; }
+  [data-testid=stChatInput] > div { padding: .35rem .4rem .35rem .6rem; }
+  .st-key-options { flex-wrap: nowrap; gap: .5rem; }
+  .st-key-options > * { flex: none; }
+  .st-key-options > :nth-child(3) { flex: 1 1 0; min-width: 0; }
+  .st-key-options :is(p, input) { font-size: .8rem; line-height: 1.05; }
+  .st-key-options [role=group]:has(> input) { height: 2rem; }
+  .st-key-effort button { padding-inline: .45rem; }
+  .st-key-review label { align-items: center; gap: .3rem; }
+  .st-key-review p { display: block; width: 3.3rem; white-space: normal; }
+  [data-testid=stSelectboxVirtualDropdown] { min-width: calc(100vw - 1.5rem); }
 }
 </style>"""
 

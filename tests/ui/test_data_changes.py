@@ -23,6 +23,10 @@ def test_a_reading_is_settled_with_one_click_on_a_laptop_and_a_phone(app, script
     app.page.reload()
     expect(turn).to_contain_text("Which did you mean?")
     app.screenshot(tmp_path / "phone-doubt.png")
+    follows = app.page.get_by_role("combobox", name="Follows")
+    expect(follows).to_be_in_viewport(ratio=1)
+    assert follows.bounding_box()["width"] >= 70  # enough for "Follows #1"
+    assert app.page.get_by_test_id("stBottomBlockContainer").bounding_box()["height"] <= 100
 
     app.click("Use this reading", turn.locator("[class*=st-key-reading-]").filter(has_text="1,021.5"))
     settled = app.ended(app.turn(1))
