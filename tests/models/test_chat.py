@@ -8,7 +8,7 @@ import pytest
 from langchain_core.messages import AIMessageChunk
 
 from agent.errors import Cancelled
-from agent.models.connect import check, connect, describe, pending_download
+from agent.models.connect import check_model, connect, describe_model, pending_download
 from agent.models.streamed_reply import StreamedReply, VisibleText
 from agent.models.types import ContextOverflow, ModelError
 from agent.settings import Settings
@@ -274,13 +274,13 @@ def test_the_only_model_served_needs_no_name(server):
         connect(settings)
     server.models = ["qwen"]
     server.reply("OK")
-    assert check(settings) == f"qwen at {server.base_url} answers."
+    assert check_model(settings) == f"qwen at {server.base_url} answers."
     assert pending_download(settings) is None
 
 
 def test_a_description_holds_no_secret():
-    assert describe(Settings(api_key=KEY)).endswith("mini at https://api.openai.com/v1")
-    assert describe(Settings(base_url="http://me:pw@localhost:1/v1?k=1", model="m")) == (
+    assert describe_model(Settings(api_key=KEY)).endswith("mini at https://api.openai.com/v1")
+    assert describe_model(Settings(base_url="http://me:pw@localhost:1/v1?k=1", model="m")) == (
         "m at http://localhost:1/v1"
     )
 
