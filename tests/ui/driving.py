@@ -16,7 +16,9 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
+import psutil
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = int(os.environ.get("ABACIST_TEST_PATIENCE_MS", 90_000))
@@ -74,7 +76,7 @@ def environment_without_settings():
 
 class AppPage:
     def __init__(self, page, url):
-        self.page, self.url = page, url
+        self.page, self.url, self._frozen = page, url, False
         page.set_default_timeout(PATIENCE_MS)
         self.main = page.locator("[data-testid=stMainBlockContainer]")
         self.sidebar = page.get_by_test_id("stSidebar")
@@ -97,6 +99,8 @@ class AppPage:
 
     def settle(self):
         """Until the page has been drawn to its end."""
+        if self._frozen:
+            return
         expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
         expect(self.page.locator("[data-stale=true]")).to_have_count(0)
 
@@ -115,19 +119,24 @@ class AppPage:
         field.blur()
 
     def choose(self, label, option):
-        """On a busy machine a choice can be lost, cause unknown, so it is checked and made again."""
-        box = self.page.get_by_role("combobox", name=re.compile(f"{re.escape(label)}$"))
-        widget = self.page.get_by_test_id(re.compile("^st(Selectbox|MultiSelect)$")).filter(has=box)
-        for _ in range(3):
-            self.settle()
-            box.click()
-            self.page.get_by_role("option", name=option).click()
-            self.page.keyboard.press("Escape")
-            self.page.wait_for_timeout(300)  # for the rerun that the choice asks for to begin
-            self.settle()
-            if option.casefold() in f"{box.input_value()} {widget.inner_text()}".casefold():
-                return
-        raise AssertionError(f"{label} did not keep {option!r}.")
+        self.settle()
+        self.page.get_by_role("combobox", name=re.compile(f"{re.escape(label)}$")).click()
+        self.page.get_by_role("option", name=option).click()
+        self.page.keyboard.press("Escape")  # a list of several choices stays open
+
+    @contextmanager
+    def server_frozen(self):
+        """What is done meanwhile reaches the server all at once, as on a busy machine."""
+        port = str(urlsplit(self.url).port)
+        [server] = (child for child in psutil.Process().children() if child.cmdline()[-2:] == [_LAUNCH, port])
+        self.settle()
+        server.suspend()
+        self._frozen = True
+        try:
+            yield
+        finally:
+            self._frozen = False
+            server.resume()
 
     def tab(self, label):
         self.settle()

@@ -1,11 +1,26 @@
 import json
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.ui.script import BY_REGION, BY_REGION_QUESTION
 
 
+@pytest.fixture
+def restored_options(app):
+    """The server keeps them, so a test that failed halfway would leave them to the next."""
+    yield
+    app.settle()
+    review = app.page.get_by_role("switch", name="Review code first")
+    if review.is_checked():
+        app.page.get_by_text("Review code first").click()
+    expect(review).not_to_be_checked()
+    app.page.get_by_role("radio", name="Quick").click()
+    app.settle()
+
+
+@pytest.mark.usefixtures("restored_options")
 def test_code_is_reviewed_before_it_runs(app, script, orders, tmp_path):
     app.start_with(orders)
     app.page.get_by_text("Review code first").click()
@@ -30,13 +45,11 @@ def test_code_is_reviewed_before_it_runs(app, script, orders, tmp_path):
     app.fill("Code to run", BY_REGION)
     app.screenshot(tmp_path / "edit.png")
     app.click("Run this code")
-    expect(turn).to_contain_text("1,500.50")
+    expect(app.cells(turn).filter(has_text="1500.5")).to_have_count(1)
     app.ended(turn)
-    app.page.get_by_text("Review code first").click()
-    expect(app.page.get_by_role("switch", name="Review code first")).not_to_be_checked()
-    app.settle()
 
 
+@pytest.mark.usefixtures("restored_options")
 def test_thorough_effort_asks_back(app, script, orders, tmp_path):
     app.start_with(orders)
     app.page.get_by_role("radio", name="Thorough").click()
@@ -55,8 +68,6 @@ def test_thorough_effort_asks_back(app, script, orders, tmp_path):
     expect(turn.locator("[class*=st-key-prose]")).to_contain_text("East")
     app.ended(turn)
     app.screenshot(tmp_path / "scalar.png")
-    app.page.get_by_role("radio", name="Quick").click()
-    app.settle()
 
 
 def test_an_answer_is_followed_up_branched_and_revised(app, script, orders, tmp_path):
@@ -86,10 +97,13 @@ def test_an_answer_is_followed_up_branched_and_revised(app, script, orders, tmp_
     app.screenshot(tmp_path / "follow-up.png")
     assert BY_REGION in script.sent(asked)
 
-    app.choose("Follows", "Start afresh")
     script.code("result = len(df)")
     asked = len(script.model.requests)
-    expect(app.ask("How many rows are there?")).not_to_contain_text("follows")
+    with app.server_frozen():
+        app.choose("Follows", "Start afresh")
+        app.box.fill("How many rows are there?")
+        app.box.press("Enter")
+    expect(app.ended(app.turn(2))).not_to_contain_text("follows")
     assert "Only North" not in script.sent(asked)
 
     app.details(first, "Branch")

@@ -46,8 +46,10 @@ def test_the_environments_key_reaches_neither_the_page_nor_another_endpoint(app,
 def test_the_embedded_model_is_not_downloaded_unasked(app, hub, script, orders, tmp_path):
     app.start_with(orders)
     app.click("Settings")
-    app.choose("Provider", "Embedded model, small")
-    app.click("Use this model")
+    expect(app.button("Use this model")).to_be_visible()
+    with app.server_frozen():
+        app.choose("Provider", "Embedded model, small")
+        app.click("Use this model")
     expect(app.sidebar).to_contain_text("embedded")
     app.click("Back to the conversation")
     app.box.fill(BY_REGION_QUESTION)

@@ -39,7 +39,7 @@ def show_composer(conversation: Conversation, runs: list[RunSummary]) -> None:
     running = next((run.id for run in runs if run.status == "running"), None)
     with st.container(horizontal=True, vertical_alignment="center", key="options"):
         _show_options()
-        follows = None if running else _choose_followed(runs)
+        follows_key = None if running else _show_follows(runs)
         if running:
             with st.container(horizontal_alignment="right"):
                 st.button("Stop", icon=":material/stop_circle:", key=running, on_click=_stop, args=(running,))
@@ -47,6 +47,7 @@ def show_composer(conversation: Conversation, runs: list[RunSummary]) -> None:
         blocked = "Working on the question above"
     else:
         blocked = "The question above waits for you" if runs and runs[-1].status == "needs_input" else ""
+    follows = _followed(follows_key)
     invitation = (
         "Ask a follow-up, such as “only March” or “now as a chart”" if follows else "Ask about your data"
     )
@@ -55,7 +56,7 @@ def show_composer(conversation: Conversation, runs: list[RunSummary]) -> None:
         key=key,
         disabled=bool(blocked),
         on_submit=_submit,
-        args=(conversation.id, follows),
+        args=(conversation.id, follows_key),
     )
     if not blocked:
         focus_question_box(f"{conversation.id}-{len(runs)}")
@@ -93,7 +94,8 @@ def _show_options() -> None:
     )
 
 
-def _choose_followed(runs: list[RunSummary]) -> str | None:
+def _show_follows(runs: list[RunSummary]) -> str | None:
+    """Returns the box's key, or None if there is no answer to follow."""
     answers = {
         run.id: f"Follows #{number}: {clipped(run.question, 60)}"
         for number, run in reversed(list(enumerate(runs, 1)))
@@ -102,13 +104,14 @@ def _choose_followed(runs: list[RunSummary]) -> str | None:
     if not answers:
         return None
     options = answers | {AFRESH: "Start afresh, on the same data"}
-    chosen = st.selectbox(
-        "Follows",
-        options,
-        format_func=options.__getitem__,
-        label_visibility="collapsed",
-        key=f"follows-{runs[-1].id}-{next(iter(answers))}",
-    )
+    key = f"follows-{runs[-1].id}-{next(iter(answers))}"
+    st.selectbox("Follows", options, format_func=options.__getitem__, label_visibility="collapsed", key=key)
+    return key
+
+
+def _followed(key: str | None) -> str | None:
+    """Read when it is needed: a choice and a question can reach the server with no redraw between them."""
+    chosen = st.session_state[key] if key else AFRESH
     return None if chosen == AFRESH else chosen
 
 
@@ -117,13 +120,13 @@ def _stop(run_id: str) -> None:
     workspace().runs.cancel(run_id)
 
 
-def _submit(conversation_id: str, follows: str | None) -> None:
+def _submit(conversation_id: str, follows_key: str | None) -> None:
     """A callback, so that it runs once and before any later click can interrupt the page."""
     key = _box(conversation_id)
     question = st.session_state[key]
     with guarded():
         try:
-            _ask(conversation_id, question, follows)
+            _ask(conversation_id, question, _followed(follows_key))
         except AbacistError as error:
             st.session_state.update({"unasked": str(error), key: question})
 

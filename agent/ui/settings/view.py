@@ -51,7 +51,8 @@ def _choose_model() -> None:
         "Provider", providers, providers.index(kept.provider) if kept else 0, key="provider"
     )
     choice: ModelChoice | None
-    with st.form(f"model-{provider}", border=False):
+    # One form for all providers, or a click that comes before the redraw would go to a button that is gone.
+    with st.form("model", border=False):
         if provider in ENDPOINTS:
             choice = _endpoint_fields(provider, kept)
         else:
