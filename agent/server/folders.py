@@ -40,7 +40,7 @@ class Folders:
             return False
 
     def _allow_every_name(self, file: Path) -> bool:
-        """A hard link does not say where its twins are, so all of them must be found here."""
+        """Every hard link to a file must be found in the folders, since one link does not name the others."""
         wanted, names = file.stat().st_nlink, set[Path]()
         if wanted <= 1:
             return True

@@ -1,4 +1,4 @@
-"""Whose workspace a request to the API works in, how large it may be, and how its errors are told."""
+"""Chooses an API request's workspace, limits its size, and turns errors into responses."""
 
 import math
 from dataclasses import dataclass

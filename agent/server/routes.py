@@ -1,4 +1,4 @@
-"""The routes. Each is a promise, so they are few. The guards have already chosen the workspace."""
+"""The HTTP API's routes. The guards have already chosen the request's workspace."""
 
 import asyncio
 import shutil

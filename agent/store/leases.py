@@ -1,4 +1,4 @@
-"""Folders that last as long as their holder. The system drops a lock when its process dies."""
+"""Working folders, each held by a file lock. The system drops the lock when its process dies."""
 
 import os
 import re

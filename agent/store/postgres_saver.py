@@ -43,6 +43,6 @@ class Saver(PostgresSaver):
         return super().put(config, kept, *more, **named)
 
     def _check_held(self, config: RunnableConfig) -> None:
-        """Ids rise with time and are given before this, so a successor outranks what slips through."""
+        """Checkpoint ids rise with time, so a write that races a takeover sorts before the new holder's."""
         if self._fence:
             self._fence(config["configurable"]["thread_id"])

@@ -196,7 +196,7 @@ class RunStore:
     def write(
         self, run_id: str, holder: str, event: Event | None = None, outcome: RunOutcome | None = None
     ) -> None:
-        """Beat, change the run and add an event, all or nothing."""
+        """Update the heartbeat, change the run and add an event, in one transaction."""
         self._write(run_id, holder, event, _outcome_column(outcome))
 
     def _write(self, run_id: str, holder: str, event: Event | None, values: dict[str, Any]) -> None:

@@ -50,7 +50,7 @@ class Sweeper:
             return Lease(self.files.home / "sandbox")
 
     def sweep(self) -> None:
-        """For when nothing was asked to be deleted, so a failure must stop no other work."""
+        """A routine sweep. Nobody asked for a deletion, so its failure must stop no other work."""
         with self._logging_failure():
             self._sweep_files()
             self._sweep_records(rewrite=False)

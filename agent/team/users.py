@@ -39,7 +39,7 @@ class UserStore:
         return token
 
     def revoke(self, name: str) -> None:
-        """The user stays, so that the name's data goes to nobody else and the server never falls open."""
+        """Keeps the user, so that nobody else gets the name's data and sign-in stays required."""
         self._set_hash(name, None)
 
     def all(self) -> dict[str, bool]:
@@ -57,7 +57,7 @@ class UserStore:
             return connection.scalar(select(users.c.name).filter_by(token_hash=_hashed(token.strip())))
 
     def spend_request(self, name: str, per_minute: int) -> None:
-        """A bucket that holds a minute's requests. One statement, so it is exact across processes."""
+        """A token bucket of a minute's requests. One statement, so it is exact across processes."""
         now, cost, until = time.time(), 60 / per_minute, users.c.spent_until
         affordable = update(users).filter_by(name=name).where(until <= now + 60 - cost)
         with self.engine.begin() as connection:

@@ -1,4 +1,4 @@
-"""A worker: it drives the runs that the queue names, and sends on those that were left behind."""
+"""A worker: it drives queued runs, and queues abandoned ones again."""
 
 import os
 import socket

@@ -1,4 +1,4 @@
-"""What the page shows is in its URL, so a reload, a bookmark or a second tab shows the same."""
+"""Keeps the open view and conversation in the URL, for reloads, bookmarks and second tabs."""
 
 from typing import NoReturn
 

@@ -1,4 +1,4 @@
-"""Errors as a sentence in place, never a traceback."""
+"""Shows an error as a message on the page, never as a traceback."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""The way to every view and conversation, and what is in force: model, privacy and sandbox."""
+"""The sidebar: links to the views and conversations, and the model, privacy and sandbox in use."""
 
 from datetime import date, datetime
 from itertools import groupby

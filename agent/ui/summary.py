@@ -1,4 +1,4 @@
-"""How the questions went, all together: success, attempts, time and tokens."""
+"""The Summary view: success rate, attempts, time and tokens over all of a user's questions."""
 
 from datetime import UTC, datetime, timedelta
 

@@ -1,4 +1,4 @@
-"""Plain text on a page that reads nearly every string as Markdown."""
+"""Formats plain text for Streamlit, which reads nearly every string as Markdown."""
 
 from collections.abc import Iterable
 

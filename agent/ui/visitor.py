@@ -1,4 +1,4 @@
-"""Who is at the page, and what is theirs. All else on the page gets its workspace from here."""
+"""The current user, with their preferences and workspace. The page gets its workspace only here."""
 
 from functools import cache
 
@@ -23,7 +23,7 @@ def owner() -> str:
 
 
 def watch_sign_in() -> None:
-    """A tab that nobody touches must also lose its contents on Sign out in another, or with its token."""
+    """Clears an idle tab when its user signs out in another tab, or their token is revoked."""
     if is_shared():
         _check_sign_in()
 
@@ -61,6 +61,6 @@ def workspace() -> Workspace:
 
 @cache
 def _preferences_of(owner: str, shared: bool) -> Preferences:
-    """A model that was chosen before the first user was added is left behind."""
+    """`shared` is in the cache key, to drop a model that was chosen before the first user was added."""
     stored = backend().workspace(owner).preferences.all().get("app", {})
     return Preferences(**{name: stored[name] for name in KEPT if name in stored})

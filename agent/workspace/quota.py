@@ -1,4 +1,4 @@
-"""What a shared server holds each user to. The operator's own commands have no quota."""
+"""The limits on each user of a shared server. The operator's own commands have no quota."""
 
 from typing import Protocol
 

@@ -47,7 +47,7 @@ class BranchPoint(BaseModel):
 
 
 class Definitions(BaseModel):
-    """The user's own words on a table, remembered for every table with the same columns."""
+    """A user's terms and column descriptions, remembered for every table with the same columns."""
 
     terms: list[str] = []
     columns: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""Where a question is asked, with its effort, review and the answer that it follows."""
+"""The question box, with its options: effort, review and the answer that it follows."""
 
 import filecmp
 

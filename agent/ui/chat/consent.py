@@ -1,4 +1,4 @@
-"""Nothing is downloaded unasked: work that needs the embedded model waits here for a yes."""
+"""Asks before the embedded model is downloaded, and holds the request until the user agrees."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Held:
 
 @st.cache_resource(show_spinner=False)
 def _held(user: str) -> dict[str, Held]:
-    """By conversation. It is the server's, so that it outlasts a reload."""
+    """The held requests, by conversation. The server keeps them, so that they outlast a reload."""
     return {}
 
 

@@ -1,4 +1,4 @@
-"""What is folded away under a run. Only the open panel is computed."""
+"""The Details panels under a run. Only the open panel is computed."""
 
 from collections.abc import Callable
 

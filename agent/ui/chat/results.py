@@ -19,7 +19,7 @@ EXACT_IN_A_BROWSER = 2**53
 
 
 def is_slim(parts: Sequence[Section]) -> bool:
-    """Whether a chart has room beside them."""
+    """Whether the result is narrow enough for a chart to stand beside it."""
     return 0 < len(parts) <= 3 and all(_is_figure(part) or 0 < len(part.columns) <= 2 for part in parts)
 
 

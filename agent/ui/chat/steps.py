@@ -40,7 +40,7 @@ def step_name(step: str) -> str:
 
 
 def troubles(attempt: AttemptSummary) -> list[str]:
-    """The findings word an error too, unless the checks were off."""
+    """An attempt's findings include its error, unless the checks were off."""
     return [found.message for found in attempt.findings] or list(filter(None, [attempt.error]))
 
 

@@ -1,4 +1,4 @@
-"""One run in the chat: the question, and whatever its state calls for."""
+"""One run in the chat: the question, then its progress, pause, failure or answer."""
 
 import streamlit as st
 

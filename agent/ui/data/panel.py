@@ -1,4 +1,4 @@
-"""A conversation's tables: a preview, the columns, how they were read, and the user's own words on them."""
+"""The data panel: a preview of each table, its columns, reading options, definitions and files."""
 
 from collections.abc import Sequence
 from typing import Literal

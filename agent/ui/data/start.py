@@ -1,4 +1,4 @@
-"""The first view: bring files, or take a sample."""
+"""The start view, where the user adds files or picks a sample."""
 
 from collections.abc import Sequence
 

@@ -60,7 +60,7 @@ def show_sandbox_problem() -> None:
 
 @st.fragment(run_every=1)
 def _await_probe() -> None:
-    """Good news is drawn in place: redrawing the page would wipe a message, such as that of "Test it"."""
+    """A success is drawn in place: redrawing the page would wipe a message, such as that of "Test it"."""
     outcome = _probing().outcome
     if not outcome.done():
         st.caption(f":material/hourglass_top: {escape(clipped(_probing().text, 120))}")

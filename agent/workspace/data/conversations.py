@@ -118,7 +118,7 @@ class Conversations:
     def set_options(
         self, conversation_id: str, file: int, options: ReadOptions, progress: Progress | None = None
     ) -> Conversation:
-        """Read one of `sources` again, as the user says."""
+        """Read one of `sources` again with these options."""
         with self._changing(conversation_id) as (row, originals):
             sources = self._sources(row)
             sources[_place(file, sources)].options = options
@@ -131,7 +131,7 @@ class Conversations:
         return [Path(path) if path else None for path in paths]
 
     def inspect(self, files: Sequence[Source], progress: Progress | None = None) -> Dataset:
-        """Nothing of the files is kept, so the tables' paths lead nowhere."""
+        """Reads files without keeping them, so the tables' paths no longer exist afterwards."""
         _require_some(files)
         with self._services.sweeper.reading() as scratch:
             return self._tables_of([Originals(self._files, scratch).whole(file) for file in files], progress)
@@ -221,7 +221,7 @@ class Conversations:
 
 
 def _inherit(options: ReadOptions, overrules: ReadOptions) -> ReadOptions:
-    """What the user says of this file comes first, then what they said of the one that it replaces."""
+    """The options given for this file come first, then those of the file that it replaces."""
     if overrules == ReadOptions():
         return options
     earlier, now = (each.model_dump(exclude_none=True) for each in (overrules, split(options)[0]))

@@ -1,4 +1,4 @@
-"""Takes one run through the graph, from wherever it stands, until it ends or pauses."""
+"""Takes one run through the graph, from its latest checkpoint, until it ends or pauses."""
 
 import threading
 import time
@@ -199,7 +199,7 @@ class Driver:
         return time.perf_counter() - self._started
 
     def _watch(self) -> None:
-        """Beats, and hears of a cancel from any process."""
+        """Updates the run's heartbeat, and watches for a cancel from any process."""
         runs, beaten = self._services.runs, time.monotonic()
         while not self._finished.wait(CANCEL_POLL_S):
             try:

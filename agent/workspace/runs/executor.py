@@ -52,7 +52,7 @@ class ThreadExecutor:
         self._threads: WeakValueDictionary[str, threading.Thread] = WeakValueDictionary()
 
     def check(self) -> None:
-        """A thread can always be had."""
+        """Never raises: this executor needs no other service."""
 
     def holder(self) -> str | None:
         return this_process()

@@ -1,4 +1,4 @@
-"""The model as a run sees it: each finished call is stored at once, and never made twice."""
+"""Wraps a run's model: each reply is stored at once, so a resumed run repeats no call."""
 
 import hashlib
 import json
