@@ -46,8 +46,8 @@ OPTIONS = {
 
 def launch(host: str = "127.0.0.1", port: int | None = None, open_browser: bool = True) -> None:
     """Blocks until the server is stopped. With no port, or the default one, it takes the first free one."""
-    bench = backend()
-    bench.check_can_listen(host)
+    opened = backend()
+    opened.check_can_listen(host)
     port = free_port(host, port)
     url, who = address(host, port), ", for users with a token" if is_shared() else ""
 
@@ -57,7 +57,7 @@ def launch(host: str = "127.0.0.1", port: int | None = None, open_browser: bool 
         if open_browser:
             threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         yield
-        bench.close()
+        opened.close()
 
     place = {"server.address": host, "server.port": port, "browser.serverAddress": host}
     app = st.App(draw, lifespan=lifespan, routes=ROUTES, middleware=MIDDLEWARE)

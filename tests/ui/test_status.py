@@ -72,7 +72,7 @@ def restart():
         backend.cache_clear()
         visitor._preferences_of.cache_clear()
 
-    forget()  # an earlier test may have opened a workbench, in a home of its own
+    forget()  # an earlier test may have opened a backend, in a home of its own
     yield forget
     forget()
 

@@ -122,8 +122,8 @@ def test_a_difference_that_nobody_settled_reaches_follow_ups_and_replays(analyst
 
 def test_a_shutdown_during_the_check_leaves_the_run_to_be_resumed(model, orders):
     model.reply(fenced(RIGHT), Hang(), SAME)
-    with closing(Backend(Settings.load())) as bench:
-        workspace = bench.workspace()
+    with closing(Backend(Settings.load())) as opened:
+        workspace = opened.workspace()
         run_id = workspace.runs.ask(
             workspace.conversations.create(sources_at(orders)).id, QUESTION, report=False
         )

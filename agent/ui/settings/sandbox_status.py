@@ -14,8 +14,8 @@ NAMES = {"docker": "Docker", "bubblewrap": "bubblewrap"}
 
 @st.cache_resource(show_spinner=False)
 def _probing() -> Job[Probe]:
-    bench = backend()
-    return Job("Checking the sandbox", lambda progress: bench.probe(lambda text: progress(text, None)))
+    opened = backend()
+    return Job("Checking the sandbox", lambda progress: opened.probe(lambda text: progress(text, None)))
 
 
 def show_sandbox_status() -> None:
