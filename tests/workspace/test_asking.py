@@ -194,7 +194,7 @@ def test_the_trace_and_the_rows_behind_an_answer(workspace, model, conversation)
     [step] = [line.step for line in answer.method if line.step is not None]
     assert [row["amount"] for row in workspace.runs.rows_after(run, step).value] == [120, 45, 310]
     assert {step.step: step.usage for step in workspace.runs.trace(run)}["generate"] == answer.usage
-    assert [(total.status, total.attempts) for total in workspace.runs.finished_questions()] == [
+    assert [(run.status, len(run.answer.attempts)) for run in workspace.runs.finished_questions()] == [
         ("answered", 1)
     ]
     assert set(workspace.runs.get(run).versions) == {"model", "prompts", "sandbox"}
