@@ -14,6 +14,7 @@ from agent.tables.layout.cells import CellKind, fit
 from agent.tables.layout.footers import TAIL_ROWS, find_footers
 from agent.tables.layout.group_labels import filler, labels_groups
 from agent.tables.layout.scan import MOST_SUSPECTS, Scan, survey
+from agent.tables.layout.split_numbers import split_lines
 from agent.tables.layout.totals import find_summaries
 from agent.tables.layout.truncation import cut_line
 from agent.tables.names import tidy, unique
@@ -34,7 +35,7 @@ from agent.tables.values.columns import ColumnPlan, plan_column
 from agent.tables.values.conversion import ConversionCounts, convert
 from agent.tables.values.date_orders import settle_dates
 from agent.tables.values.decimals import Prior, settle_decimals
-from agent.tables.values.outlines import keep_outlines
+from agent.tables.values.outlines import mark_outlines
 from agent.tables.values.zones import settle_zones
 
 _PERCENTAGE = re.compile(r"(?i)%|％|percent|(\b|_)pct(\b|_)|prozent|百分|占比")
@@ -72,7 +73,7 @@ class Builder:
         seen = self._without(self.aside)
         self.names = names or self._name_columns(seen)
         plans = self._plan(seen)
-        keep_outlines(plans, self.spool, self.aside)
+        mark_outlines(plans, self.spool, self.aside)
         separator = grid.layout.get("separator")
         decimal = settle_decimals(plans, self._prior("decimal"), separator)
         european = decimal.value == "," or separator == ";" or any(p.unit in ("£", "€") for p in plans)
@@ -112,7 +113,7 @@ class Builder:
         table.guessed += ["decimal"] if decimal.guessed else []
         table.losses = grid.losses + grid.row_log.losses() + account.losses(grid.row_log.place)
         table.open_points = grid.open_points + self._doubted_rows()
-        table.open_points += order.open_points + decimal.open_points + zones
+        table.open_points += order.open_points + decimal.open_points + zones + _doubted_types(plans)
         table.names_guessed = grid.names_guessed and given.header_row is None and given.first_row is None
         return table
 
@@ -180,6 +181,8 @@ class Builder:
         short = short[~np.isin(short, cuts)]
         if len(short):
             row_log.add(RowOutcome.SHORT, self.spool.among(short).tolist())
+            if self.grid.layout.get("separator") == "," and not self.grid.losses:
+                row_log.add(RowOutcome.SPLIT, split_lines(self.spool, self._without(self.aside), self.aside))
 
     def _look_for_second_header(self, plans: list[ColumnPlan]) -> None:
         lines = self.spool.among(np.setdiff1d(np.array(self.survey.after_gap, np.int64), self.aside))
@@ -252,6 +255,8 @@ class Builder:
             and {date.open_order for date, _ in plan.dates} == {True, False}
         ):
             yield Remark(Message("remark.swapped_dates"), True)
+        if plan.at in self.grid.hours:
+            yield Remark(Message("remark.hours"), True)
         if plan.at in self.survey.padded:
             yield Remark(Message("remark.padding"))
         if plan.at in self.survey.respelt:
@@ -277,3 +282,10 @@ class Builder:
                     yield Remark(Message("remark.fractions"), True)
             elif named and column.maximum > 2:
                 yield Remark(Message("remark.points"), True)
+
+
+def _doubted_types(plans: list[ColumnPlan]) -> list[OpenPoint]:
+    """A point for each column. But each costs a reading of the file, so many share one."""
+    names = [plan.name for plan in plans if plan.may_be_text]
+    groups = [names] if len(names) > SHOWN else [[name] for name in names]
+    return [open_point("column_types", "number", "text", group, names=listed(group)) for group in groups]

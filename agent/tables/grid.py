@@ -92,6 +92,7 @@ class Grid:
     title_rows: list[list[str]] = field(default_factory=list)  # likewise, as on every page of a report
     short_lines: list[int] = field(default_factory=list)  # rows that had too few fields
     spare: set[int] = field(default_factory=set)  # columns that are not worth a word if they are empty
+    hours: set[int] = field(default_factory=set)  # columns of durations
     losses: list[Loss] = field(default_factory=list)  # those that are not in the row log
     open_points: list[OpenPoint] = field(default_factory=list)
     emptied: list[Emptied] = field(default_factory=list)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Literal
 
+from pydantic import JsonValue
+
 from agent.messages import Message, Text
 from agent.tables.names import tidy
 from agent.tables.types import Loss, Note, OpenPoint, Reading
@@ -77,6 +79,7 @@ class RowOutcome(Enum):
     BROKEN = "row_outcome.broken", "rejected"
     SHORT = "row_outcome.short", "kept"
     CUT = "row_outcome.cut", "damaged"
+    SPLIT = "row_outcome.split", "damaged"
     REJOINED = "row_outcome.rejoined", "kept"
     CLIPPED = "row_outcome.clipped", "kept"
     UNWRAPPED = "row_outcome.unwrapped", "kept"
@@ -142,6 +145,7 @@ class RowLog:
 _READINGS = {
     "date_order": {"dmy": "reading.dmy", "mdy": "reading.mdy", "ymd": "reading.ymd"},
     "decimal": {".": "reading.point", ",": "reading.comma"},
+    "column_types": {"number": "reading.as_numbers", "text": "reading.as_text"},
     "times": {"utc": "reading.utc", "local": "reading.local"},
     "first_row": {"header": "reading.header", "record": "reading.record"},
     "total_rows": {"keep": "reading.total_kept", "drop": "reading.total_dropped"},
@@ -152,8 +156,10 @@ _READINGS = {
 
 def open_point(option: str, used: str, other: str, columns: Iterable[str] = (), **values: Text) -> OpenPoint:
     """Its `other_file` is named once the file has been read the other way."""
-    readings = [
-        Reading.of(Message(_READINGS[option][value], **values), options={option: value})
-        for value in (used, other)
-    ]
-    return OpenPoint(columns=list(columns), used=readings[0], other=readings[1], other_file="")
+    names = list(columns)
+
+    def reading(value: str) -> Reading:
+        chosen: JsonValue = dict.fromkeys(names, value) if option == "column_types" else value
+        return Reading.of(Message(_READINGS[option][value], **values), options={option: chosen})
+
+    return OpenPoint(columns=names, used=reading(used), other=reading(other), other_file="")

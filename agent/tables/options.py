@@ -17,7 +17,12 @@ def split(options: ReadOptions) -> tuple[ReadOptions, ReadOptions]:
 def settled(options: ReadOptions, reading: Reading) -> ReadOptions:
     """The options with one reading of an open point as the user's word."""
     worked_out = {key: value for key, value in options.worked_out.items() if key not in reading.options}
-    return options.model_copy(update={**reading.options, "worked_out": worked_out})
+    chosen: dict[str, Any] = dict(reading.options)
+    if types := chosen.get("column_types"):  # the other columns stay as they are
+        found = split(options)[1].column_types
+        worked_out["column_types"] = {name: kind for name, kind in found.items() if name not in types}
+        chosen["column_types"] = options.column_types | types
+    return options.model_copy(update={**chosen, "worked_out": worked_out})
 
 
 def carried(options: ReadOptions, point: str, value: str, proven: bool) -> ReadOptions:

@@ -10,15 +10,24 @@ from tests.tables.workbooks import workbook
 DAYS = "day,n\n01/03/2024,1\n02/03/2024,2\n03/04/2024,4\n03/05/2024,8\n"
 SHIFTS = "at,n\n2024-01-31T20:00-08:00,1\n2024-01-31T20:00+01:00,2\n"
 
+
+def column(values):
+    return "id,n\n" + "".join(f"r{at},{value}\n" for at, value in enumerate(values.split()))
+
+
 LOSSES = {
     "unquoted thousands": ("id,n\n" + "a,100\nb,1,000\n" * 5, None, "5 rows rejected"),
     "unquoted in every row": ("id,n\n" + "b,1,000\n" * 5, None, "more fields than the header"),
     "unquoted before a blank": ("id,n,note\na,5,x\nb,1,000,\nc,7,\n", None, "1 row rejected"),
+    "unquoted in most rows": ("id,n\na,100\n" + "b,1,000\n" * 9, None, "more fields than the header"),
+    "unquoted into a blank": ("id,n,note\na,100\nb,1,250\nc,300\nd,2,500\n", None, "(lines 3 and 5)"),
+    "unquoted among notes": ("id,n,note\na,100\nb,$1,250.50\nc,300,late\n", None, "split a number"),
     "errors": ("id,n\n" + "a,1\nb,n/a\n" * 20 + "c,ERROR\n" * 3, "n", "3 values of n could not be read"),
     "broken formula": ("id,n\na,1\nb,#REF!\nc,3\n", "n", "'#REF!' (line 3)"),
     "broken json": ('{"n": 1}\n{"n": \n{"n": 3}\n', None, "1 line rejected"),
     "cut in an amount": ("id,n\na,100.50\nb,200.25\nc,300.7", None, "cut off"),
     "cut in a count": ("id,n\na,1000\nb,2000\nc,30", None, "cut off"),
+    "cut in one of many": ("id,n\n" + "a,120\n" * 30 + "b,75", None, "cut off"),
     "cut before a field": ("id,n,m\na,1,2\nb,3,4\nc,5", None, "cut off"),
     "cut in quotes": ('n,note\n1,"a, b"\n2,"c, d"\n3,"e', None, "cut off"),
 }
@@ -34,12 +43,48 @@ OPEN = {
     "first row": ("Ann,Oslo\nBo,Rome\nCy,Lima\n", [], len, {2, 3}),
     "numbers as names": ("shop,10,25\na1,3,4\nb1,9,2\n", [], len, {2, 3}),
     "offsets": (SHIFTS, ["at"], lambda df: df.n[df["at"].dt.month == 1].sum(), {2, 3}),
+    "stale total": ("id,n\na,100\nb,200\nc,50\nTotal sales,300\n", [], lambda df: df.n.sum(), {650, 350}),
+    "total on top": ("id,n\nAll shops,360\na,100\nb,200\nc,50\n", [], lambda df: df.n.sum(), {710, 350}),
+    "subtotals": ("id,n\na,10\nb,20\nA total,31\nc,40\nd,50\nB total,91\n", [], len, {6, 4}),
+    "items": (column("1.1 1.2 1.10 1.20"), ["n"], lambda df: df.n.nunique(), {2, 4}),
+    "amounts like items": (column("1.1 1.10 2.5 10.5"), ["n"], lambda df: df.n.max(), {10.5, "2.5"}),
+    "distances": (column("400m 800m 5k 10k"), ["n"], lambda df: df.n[0], {4e8, "400m"}),
+    "sizes": (column("512B 4.0K 1.5M 20B 0"), ["n"], lambda df: df.n[0], {512e9, "512B"}),
+    "temperatures": (column("273K 300.5K 77K"), ["n"], lambda df: df.n[0], {273e3, "273K"}),
+    "concentrations": (column("0.5M 1.5M 2M"), ["n"], lambda df: df.n[0], {5e5, "0.5M"}),
+}
+OPEN |= {
+    f"351 as {label!r}": (f"id,n\na,100\nb,200\nc,50\n{label},351\n", [], lambda df: df.n.sum(), {701, 350})
+    for label in ("Total sales", "TOTAL 2024", "Total (USD)", "All", "", "Company")
+}
+OPEN |= {
+    first: (f"{first}\nBob Ray,{second}\nCy Fox,{third}\n", [], len, {2, 3})
+    for first, second, third in (
+        ("Ann Lee,Oslo,Customer", "Rome,Vendor", "Bern,Partner"),
+        ("Ann,Oslo,Customer", "Rome,Vendor", "Bern,Partner"),
+        ("Ann Lee,HIV,pending", "flu,20", "gout,30"),
+        ("Ann Lee,34,pending", "51,20", "28,30"),
+        ("Ann Lee,HIV,USA", "flu,France", "gout,Spain"),
+        ("Ann,HIV,USA", "flu,France", "gout,Spain"),
+    )
 }
 CLEAN = [
     "id,n\na,1\nb,\nc,n/a\nd,-\ne,#DIV/0!\n",
     "day,n\n16.03.2024,1\n00.00.0000,2\n",
     "id,n\na,100.50\nb,200.25\nc,3.00",
     "id,n\na,10\nb,20\nc,5",
+    "n\n120\n340\n560\n75",
+    "id,n\na,100,\nb,200,\n",
+    "id,n,m,note\na,1,250\nb,2,300,late\n",
+    "id,n,m\na,1,250\nb,2,30\nc,3\n",
+    "film,n\nUp,100\nHer,200\nTotal Recall,250\nJaws,300\nBig,150\nAll Is Lost,90\n",
+    column("100.5 " * 96 + "2.5M " * 4),
+    column("33k 45k 500"),
+    column("$33K $1.5M"),
+    column("1.2bn 800m"),
+    "Sales Rep,Amount\nAnn Lee,5\nBo Ng,6\n",
+    "name,email,role\nAnn Lee,none,admin\nBo Ng,none,guest\n",
+    '[{"n": 1, "user": {"name": "Ann", "town": "Oslo"}}, {"n": 2, "user": {"name": "Bo", "town": "Rome"}}]',
     "day,n\n01/01/2024,1\n02/02/2024,2\n",
     "day,n\n" + "".join(f"{month}/1/{year},1\n" for year in (2023, 2024) for month in range(1, 13)),
     'id,n\na,818\nb,"4,670"\n',
@@ -94,6 +139,14 @@ def test_another_files_proof_settles_a_point_and_its_guess_does_not(read, source
     assert not any(table.open_points for table in dataset(source(DAYS), source(proof)).tables)
 
 
+def test_settling_one_columns_type_leaves_the_others_alone(read):
+    content = "zip,fans,run\n10001,1.2K,5k\n10002,3M,400m\n"
+    table = read(content, column_types={"zip": "text"}).table
+    again = read(content, options=settled(table.decisions, table.open_points[1].other))
+    assert again.table.sample[0] == {"zip": "10001", "fans": 1200, "run": "5k"}
+    assert [point.columns for point in again.table.open_points] == [["fans"]]
+
+
 def test_a_stack_inherits_from_its_parts(source, dataset):
     first = source("id,n\na,1.250\nb,2.500\n", "a.csv")
     second = source("ID,N\nc,2.750\nd,1.000\ne,1.000\nf,ERROR\n", "b.csv")
@@ -122,6 +175,8 @@ def test_records_with_no_header_are_all_kept(read):
         "Ann Lee,,flu\nBo Ng,34,gout\nCy Wu,51,asthma\n",
         "Payslip of Ann Lee,Ward five,Private\nitem,hours,pay\na,1,2\nb,3,4\nc,5,6\nd,7,9\n",
         "Payslip of Ann Lee,Ward five,,\na,1,2,3\nb,3,4,5\n",
+        "Ann Lee,HIV,pending\nBo Ng,flu,20\nCy Wu,gout,30\n",
+        '[{"day": 1, "pay": {"Ann Lee": 3, "Bo": 4}}, {"day": 2, "pay": {"Ann Lee": 3, "Bo": 5}}]',
         '{"Ann Lee": 5, "Bo Ng": "flu"}',
         '{"Ann Lee": [1, 2], "Bo Ng": [3, 4]}',
         '{"Ann Lee": [{"n": 1}], "Bo Ng": [{"n": 2}]}',

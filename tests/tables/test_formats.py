@@ -168,7 +168,7 @@ def test_parquet_values_stay_themselves(read):
         "until": pa.array([datetime.datetime(9999, 12, 31)], pa.timestamp("us")),
         "town": ["Köln".encode()],
         "digest": [b"\x00\xff"],
-        "took": [datetime.timedelta(milliseconds=350)],
+        "took": [datetime.timedelta(minutes=-90)],
         "month": [648],
     }
     table = pa.table(columns)
@@ -176,7 +176,7 @@ def test_parquet_values_stay_themselves(read):
     table = table.cast(table.schema.set(4, pa.field("month", pa.int64(), metadata=period)))
     content = saved(lambda buffer: pq.write_table(table, buffer, use_deprecated_int96_timestamps=True))
     [row] = read(content).table.sample
-    assert list(row.values()) == ["9999-12-31", "Köln", "00ff", "00:00:00.35", "2024-01"]
+    assert list(row.values()) == ["9999-12-31", "Köln", "00ff", -1.5, "2024-01"]
 
 
 @pytest.mark.parametrize(("epoch", "serial"), [(CALENDAR_WINDOWS_1900, 45322), (CALENDAR_MAC_1904, 43860)])
@@ -189,7 +189,19 @@ def test_serial_dates_and_long_hours_in_either_calendar(read, epoch, serial):
         book.active.cell(line, 2).number_format = "h:mm"
     reading = read(saved(book.save))
     assert reading["date"] == ["2024-01-31"] * 4
-    assert reading["worked"] == ["12:00:00", "24:00:00", "30:00:00", "1680:00:00"]
+    assert reading["worked"] == [12, 24, 30, 1680]
+
+
+def test_durations_are_hours_and_times_of_day_are_not(read):
+    book = openpyxl.Workbook()
+    book.active.append(["who", "from", "worked"])
+    for who, hours in (("a", 120), ("b", 40), ("c", 8.5), ("Total", 168.5)):
+        book.active.append([who, datetime.time(8, 30), datetime.timedelta(hours=hours)])
+    reading = read(saved(book.save))
+    assert (reading["worked"], reading["from"][0]) == ([120, 40, 8.5], "08:30:00")
+    assert any(
+        note.for_model and "worked: durations are read in hours" in note.text for note in reading.table.notes
+    )
 
 
 @pytest.mark.parametrize("result", ["<v />", "<v>0</v>"])

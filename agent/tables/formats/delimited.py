@@ -77,7 +77,7 @@ def _grid(header: Header, text: TextFile, dialect: Dialect, row_names: bool = Fa
     grid = Grid(names, [], RowLog(), notes=text.notes(), layout=layout)
     header.describe(grid)
     named = max((len(row.cells) for row in header.rows), default=width)
-    if not row_names and width > named and all(filled(row.cells[named:]) for row in header.body[:20]):
+    if not row_names and width > named and any(filled(row.cells[named:]) for row in header.body):
         said = Message("note.wide_rows")
         grid.notes.append(note(said, for_model=True))
         grid.losses.append(Loss.of(said))

@@ -1,4 +1,7 @@
-"""Hours that a workbook shows as `h:mm`. From 24 up, calamine gives them as dates in its first year."""
+"""Durations, which become hours so that they compare and add up.
+
+A workbook's `[h]:mm` is one. So is its `h:mm` from 24 up, which calamine gives as a date in its first year.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
@@ -10,24 +13,39 @@ _FIRST_ROWS = 1_000
 
 
 def duration_columns(rows: Callable[[], Iterable[Sequence[Any]]], from_1904: bool) -> set[int]:
-    """Those with a time of day, and no date that is far enough on to be a real one."""
+    """Those with more than times of day, and no date that is far enough on to be a real one."""
     # The first rows spare most sheets a second pass.
-    return _undated(islice(rows(), _FIRST_ROWS), from_1904) and _undated(rows(), from_1904)
+    if not _undated(islice(rows(), _FIRST_ROWS), from_1904)[0]:
+        return set()
+    timed, long = _undated(rows(), from_1904)
+    return timed & long
 
 
-def _undated(rows: Iterable[Sequence[Any]], from_1904: bool) -> set[int]:
+def _undated(rows: Iterable[Sequence[Any]], from_1904: bool) -> tuple[set[int], set[int]]:
+    """The columns with times and no real date, and those with what no clock shows."""
     timed: set[int] = set()
+    long: set[int] = set()
     dated: set[int] = set()
     for cells in rows:
         for at, cell in enumerate(cells):
             if isinstance(cell, datetime | time | timedelta):
                 timed.add(at)
-            if isinstance(cell, date) and not timedelta() <= as_duration(cell, from_1904) < _LONGEST:
+            if isinstance(cell, date | timedelta):
+                long.add(at)
+            if isinstance(cell, date) and not timedelta() <= _span(cell, from_1904) < _LONGEST:
                 dated.add(at)
-    return timed - dated
+    return timed - dated, long
 
 
-def as_duration(value: date, from_1904: bool) -> timedelta:
+def in_hours(value: date | time | timedelta, from_1904: bool = False) -> float:
+    return _span(value, from_1904) / timedelta(hours=1)
+
+
+def _span(value: date | time | timedelta, from_1904: bool) -> timedelta:
+    if isinstance(value, timedelta):
+        return value
+    if isinstance(value, time):
+        return datetime.combine(date.min, value) - datetime.min
     moment = value if isinstance(value, datetime) else datetime.combine(value, time())
     if from_1904:
         return moment - datetime(1904, 1, 1)

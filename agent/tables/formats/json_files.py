@@ -161,6 +161,13 @@ def _may_be_values(record: dict[str, Any]) -> bool:
     return len(kinds) < 2 and not any(map(names_a_field, record))
 
 
+def _inner_objects(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for value in record.values():
+        if isinstance(value, dict) and value:
+            yield value
+            yield from _inner_objects(value)
+
+
 def _is_flat(value: Any, kind: type) -> bool:
     items = value.values() if isinstance(value, dict) else value
     nested = (dict, list) if kind is list else ()
@@ -202,7 +209,7 @@ def _grid(records: Records, row_log: RowLog) -> Grid:
         first: dict[str, Any] = {}
         for count, (line, record) in enumerate(records, 1):
             first = first or record
-            cells = [""] * len(places)
+            cells = [""] * (known := len(places))
             for path, value in _flatten(record, ()):
                 if path not in places:
                     places[path] = len(cells)
@@ -212,6 +219,8 @@ def _grid(records: Records, row_log: RowLog) -> Grid:
                 cells[places[path]] = value
                 if count <= HEAD_ROWS:
                     uses[places[path]] += 1
+            if len(places) > known:
+                grid.names_guessed |= any(map(_may_be_values, _inner_objects(record)))
             yield Row(line, cells)
         # A field's name recurs from record to record. A person's does not.
         once = sum(used == 1 for used in uses.values())

@@ -65,6 +65,7 @@ def read_parquet(path: Path, given: ReadOptions, advance: Advance) -> Iterator[G
             ]
             grid = Grid(fields.names, _batches(file, ways, advance), RowLog("row"), typed=True)
             grid.notes = merge_remarks(remarks)
+            grid.hours = {at for at, field in enumerate(fields) if pa.types.is_duration(field.type)}
             if several and not given.times:
                 grid.open_points.append(open_point("times", "utc", "local", zones))
             yield grid
@@ -167,6 +168,9 @@ def _ours(values: pa.Array, way: _Way) -> pa.Array:
         if way.local and getattr(kind, "tz", None):
             values = pc.local_timestamp(values)
         values = values.cast(pa.timestamp("us"), safe=False)
+    elif pa.types.is_duration(kind):
+        ticks = values.cast(pa.int64()).cast(pa.float64(), safe=False)
+        return pc.divide(ticks, np.timedelta64(1, "h") / np.timedelta64(1, kind.unit))
     elif way.decoded or kind in (pa.string(), pa.large_string(), pa.string_view()):
         return values.cast(pa.string())
     elif not pa.types.is_boolean(kind):

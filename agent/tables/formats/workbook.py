@@ -1,7 +1,7 @@
 """xlsx, xlsb, xls and ods, through calamine."""
 
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, time, timedelta
 from itertools import chain, islice
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import python_calamine as calamine
 from agent.messages import Message
 from agent.tables import limits
 from agent.tables.formats.archive import DAMAGED, ENCRYPTED, UNDEFINED, Archive, check_archive
-from agent.tables.formats.durations import as_duration, duration_columns
+from agent.tables.formats.durations import duration_columns, in_hours
 from agent.tables.grid import Advance, Emptied, Grid, Row, batched, cell_text
 from agent.tables.layout.cells import filled, kind_of
 from agent.tables.layout.header import HEAD_ROWS, find_header
@@ -35,10 +35,12 @@ def read_workbook(path: Path, zipped: bool, given: ReadOptions, advance: Advance
             for done, each in enumerate(sheets):
                 advance(done / len(sheets))
                 sheet = book.get_sheet_by_name(each.name)
-                for grid in _read_sheet(sheet, archive, given, len(sheets) == 1):
+                hours = duration_columns(sheet.iter_rows, archive.from_1904) if sheet.start else set()
+                for grid in _read_sheet(sheet, archive, hours, given, len(sheets) == 1):
                     if each.visible != calamine.SheetVisibleEnum.Visible:
                         grid.notes.append(note(Message("note.hidden_sheet")))
                     grid.from_1904, grid.emptied = archive.from_1904, _emptied(sheet, archive)
+                    grid.hours = hours
                     yield grid
     except calamine.PasswordError as error:
         raise Unreadable(ENCRYPTED) from error
@@ -60,16 +62,15 @@ def _emptied(sheet: calamine.CalamineSheet, archive: Archive) -> list[Emptied]:
     ]
 
 
-def _rows(sheet: calamine.CalamineSheet, archive: Archive) -> Iterator[Row]:
+def _rows(sheet: calamine.CalamineSheet, archive: Archive, hours: set[int]) -> Iterator[Row]:
     """calamine yields the empty rows above the first value, but not the empty columns to its left."""
-    hours = duration_columns(sheet.iter_rows, archive.from_1904)
     blanks: dict[int, set[int]] = {}
     for each in _emptied(sheet, archive):
         blanks.setdefault(each.column, set()).update(each.lines)
     for line, cells in enumerate(sheet.iter_rows(), 1):
         for at in hours:
-            if isinstance(cell := cells[at], date):
-                cells[at] = as_duration(cell, archive.from_1904)
+            if isinstance(cell := cells[at], date | time | timedelta):
+                cells[at] = in_hours(cell, archive.from_1904)
         for at, lines in blanks.items():
             if line in lines and 0 <= at < len(cells):
                 cells[at] = ""
@@ -77,7 +78,7 @@ def _rows(sheet: calamine.CalamineSheet, archive: Archive) -> Iterator[Row]:
 
 
 def _read_sheet(
-    sheet: calamine.CalamineSheet, archive: Archive, given: ReadOptions, alone: bool
+    sheet: calamine.CalamineSheet, archive: Archive, hours: set[int], given: ReadOptions, alone: bool
 ) -> Iterator[Grid]:
     if sheet.start is None:
         return
@@ -87,7 +88,7 @@ def _read_sheet(
         ((r0 + 1, c0 - left), (r1 + 1, c1 - left)) for (r0, c0), (r1, c1) in sheet.merged_cell_ranges or []
     ]
     merges = [(start, end) for start, end in merges if 0 <= start[1] < sheet.width]
-    rows = _rows(sheet, archive)
+    rows = _rows(sheet, archive, hours)
     head = list(islice(rows, sheet.start[0] + HEAD_ROWS + (given.header_row or 0)))
     solid = [row.line for row in head if filled(row.cells)]
     if not solid:

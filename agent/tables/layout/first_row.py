@@ -9,6 +9,7 @@ from agent.tables.names import words
 
 FirstRow = Literal["header", "record"]
 
+_MANY = 10
 _ADDRESS = re.compile(r"\S@\S+\.\w|://")
 # `Name,City` over `Ann,Oslo` differs in nothing but meaning. A word missing here costs only a question.
 _FIELD_WORDS = frozenset(
@@ -39,12 +40,27 @@ def judge_first_row(cells: Sequence[str], body: Sequence[Sequence[str]]) -> Firs
     columns = [(cell, below) for cell, below in columns if cell and below]
     if any(_is_one_of(cell, below) for cell, below in columns):
         return "record"
-    if any(_stands_out(cell, below) for cell, below in columns):
+    # Any record may be the odd one out among a few. Among many, that it comes first is no chance.
+    if any(len(below) >= _MANY and _stands_out(cell, below) for cell, below in columns):
         return "header"
-    if any(cell in below for cell, below in columns):
+    if any(cell in below or is_worded_like(cell, below) for cell, below in columns):
         return None
-    other_case = sum(_case(cell) not in map(_case, below) for cell, below in columns)
-    return "header" if other_case * 2 > len(columns) or any(map(names_a_field, cells)) else None
+    signs = sum(
+        names_a_field(cell) or _stands_out(cell, below) or _lacks_capital(cell, below)
+        for cell, below in columns
+    )
+    other_case = len(columns) > 1 and all(_case(cell) not in map(_case, below) for cell, below in columns)
+    addresses = any(all(map(is_address, below)) for _, below in columns)
+    return "header" if signs * 2 > len(columns) or other_case or addresses else None
+
+
+def is_worded_like(cell: str, below: Sequence[str]) -> bool:
+    """`Ann Lee` over `Bo Ng` and `Cy Wu`: several words with capitals, as most of those below have."""
+
+    def is_proper(value: str) -> bool:
+        return len(parts := value.split()) > 1 and parts[0].istitle() and parts[-1].istitle()
+
+    return is_proper(cell) and not words(cell) & _FIELD_WORDS and sum(map(is_proper, below)) * 2 > len(below)
 
 
 def _is_one_of(cell: str, below: list[str]) -> bool:
@@ -62,10 +78,14 @@ def _stands_out(cell: str, below: list[str]) -> bool:
         return True
     counts = Counter(below)
     # Where hardly a value occurs just once, a record would not bring a new one.
-    closed = len(below) >= 10 and sum(count == 1 for count in counts.values()) * 50 < len(below)
+    closed = len(below) >= _MANY and sum(count == 1 for count in counts.values()) * 50 < len(below)
     spelt_as_code = bool(re.search("[a-z]_[a-z]", cell)) and not any("_" in value for value in below)
     shorter = len(below) > 2 and len(cell) * 3 < min(map(len, below))
     return (closed and cell not in counts) or spelt_as_code or shorter
+
+
+def _lacks_capital(cell: str, below: list[str]) -> bool:
+    return cell[0].islower() and all(value[0].isupper() for value in below)
 
 
 def _pattern(value: str) -> str:

@@ -19,7 +19,7 @@ from agent.tables.layout.cells import (
     is_rule,
     kind_of,
 )
-from agent.tables.layout.first_row import FirstRow, is_address, judge_first_row
+from agent.tables.layout.first_row import FirstRow, is_address, is_worded_like, judge_first_row
 from agent.tables.limits import Unreadable
 from agent.tables.names import tidy
 from agent.tables.notes import RowOutcome, located, note, open_point
@@ -154,9 +154,18 @@ class _Search:
             # `shop,10,20` names its columns by numbers.
             named = self._is_whole_numbers(at) and judge_first_row(contents(cells)[:1], body) == "header"
             return None if named else "record"
+        if misfits == 1 and self._is_like_record(cells):
+            return None
         if misfits > fitting or self._is_series(at) or at == self.solid[-1] or is_rule(body[0]):
             return "header"
         return judge_first_row(cells, body)
+
+    def _is_like_record(self, cells: list[str]) -> bool:
+        """`Ann Lee,pending` over `Bo Ng,20`. Names are spelt in one style, and unlike their values."""
+        columns = zip(cells, zip_longest(*self.body, fillvalue=""), strict=False)
+        words = [cell.strip() for cell, kind in zip(cells, self.kinds, strict=False) if kind in TYPED]
+        lower = any(word[:1].islower() and kind_of(word) == "text" for word in words)
+        return lower and any(is_worded_like(cell.strip(), contents(below)) for cell, below in columns)
 
     def is_like_title(self, at: int) -> bool:
         """Whether the header's first row holds values, leaves most names out, or tops a whole header."""

@@ -55,6 +55,7 @@ def find_totals(
     vague_before = np.concatenate([before[:1] * 0, np.cumsum(own * vague, axis=0)])
 
     outcomes: dict[int, RowOutcome] = {}
+    alike: set[int] = set()  # lines that do not add up, though they have a total's size
     starts = [np.zeros_like(before[0])]
     acquitted = np.zeros_like(before[0])  # suspects that turned out to be data
     for at, row in enumerate(rows):
@@ -75,7 +76,11 @@ def find_totals(
             starts.append(here)
         else:
             acquitted = acquitted + own[at]
-    return _on_balance(rows, outcomes)
+            above = before[at] - before[at - 1] if at else before[at]
+            at_an_end = not before[at, 1].any() or not rest[1].any()
+            if _is_like_total(row, values[at], before[-1], above, at_an_end):
+                alike.add(row.line)
+    return _on_balance(rows, outcomes, alike)
 
 
 def numbers_of(batch: Batch, numeric: list[ColumnPlan]) -> np.ndarray:
@@ -130,7 +135,20 @@ def _agrees(row: _Suspect, values: np.ndarray, stretches: np.ndarray) -> bool:
     return bool((telling | most).any() if marked else (telling & most).any())
 
 
-def _on_balance(rows: list[_Suspect], outcomes: dict[int, RowOutcome]) -> dict[int, RowOutcome]:
+def _is_like_total(
+    row: _Suspect, values: np.ndarray, whole: np.ndarray, group: np.ndarray, at_an_end: bool
+) -> bool:
+    """A stale total still weighs about as much as all the data, and a subtotal as its group."""
+    stated = np.isfinite(values) & (values != 0)
+    heavy = at_an_end & (whole[1] > 1) & (abs(values) * 2 > abs(whole[0]))
+    near = row.leads & (group[1] > 1) & np.isclose(values, group[0], rtol=0.05)
+    marked = row.leads or row.sparse or row.outright
+    return bool(marked and 0 < stated.sum() <= 2 * (stated & (heavy | near)).sum())
+
+
+def _on_balance(
+    rows: list[_Suspect], outcomes: dict[int, RowOutcome], alike: set[int]
+) -> dict[int, RowOutcome]:
     """A label that recurs and seldom adds up is a value, such as a customer called Total."""
     seen = Counter(row.label for row in rows)
     agreed = Counter(row.label for row in rows if row.line in outcomes)
@@ -143,6 +161,8 @@ def _on_balance(rows: list[_Suspect], outcomes: dict[int, RowOutcome]) -> dict[i
             result[row.line] = RowOutcome.FALSE_TOTAL
         elif row.leads and (row.sparse or outcomes) and not is_value and _OF_A_GROUP.fullmatch(row.label):
             result[row.line] = RowOutcome.FALSE_TOTAL  # `Total expenses`, where its place says so too
+        elif row.line in alike and not is_value and (row.label or seen[row.label] == 1):
+            result[row.line] = RowOutcome.FALSE_TOTAL
     return result
 
 
@@ -151,6 +171,7 @@ REPORT_CELLS = (
 )
 _MOST_COLUMNS = 40
 _MOST_AFTERWORDS = 10
+_ROUNDING = 0.005  # the share by which rounded parts may miss their total
 _STATISTIC = re.compile(r"(?i)total: .*|(min|max)(imum)?|median|count|std\.? ?dev\.?|standard deviation")
 
 
@@ -184,10 +205,10 @@ def _gaps(column: pa.Array) -> np.ndarray:
     return pc.or_(column.is_null(), marked).to_numpy(zero_copy_only=False)
 
 
-def _adds_up(total: np.ndarray, parts: np.ndarray) -> tuple[bool, bool]:
+def _adds_up(total: np.ndarray, parts: np.ndarray, slack: float = 1e-12) -> tuple[bool, bool]:
     """Whether most of the row's figures are the sums of the parts, and whether chance is ruled out."""
     stated = np.isfinite(total) & (total != 0)
-    equal = stated & np.isclose(total, np.nansum(parts, axis=0), 1e-12, 1e-6)
+    equal = stated & np.isclose(total, np.nansum(parts, axis=0), slack, 1e-6)
     most = bool(equal.any() and equal.sum() * 2 >= stated.sum())
     # Small or round figures add up by chance, and so does one that is merely repeated.
     several = (np.nan_to_num(parts) != 0).sum(axis=0) > 1
@@ -245,8 +266,9 @@ def _doubts(table: Batch, values: np.ndarray) -> dict[int, RowOutcome]:
     """Rows that may be no data, where nothing proves it: `World` over its countries, or a heading."""
     doubts = {}
     for at, rest in ((0, values[1:]), (-1, values[:-1])):
-        if len(rest) > 2 and _adds_up(values[at], rest)[1]:
-            doubts[int(table.lines[at])] = RowOutcome.LIKE_TOTAL
+        if len(rest) > 2 and _adds_up(values[at], rest, _ROUNDING)[1]:
+            exact = _adds_up(values[at], rest)[0]
+            doubts[int(table.lines[at])] = RowOutcome.LIKE_TOTAL if exact else RowOutcome.FALSE_TOTAL
     present = np.column_stack([column.is_valid().to_numpy(zero_copy_only=False) for column in table.columns])
     used = present.sum(axis=1)
     lone = (used == 1) & np.append(used[1:] > 2, False)

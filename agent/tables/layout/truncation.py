@@ -9,6 +9,8 @@ from agent.tables.values.dates import date_shape
 from agent.tables.values.numbers import number_shape
 from agent.tables.values.shapes import is_placeholder, shape_of
 
+_MANY = 20
+
 
 def cut_line(grid: Grid, spool: Spool, survey: Scan) -> int | None:
     """The last row's line, if it lacks fields or its last value stops short of all the others."""
@@ -31,7 +33,8 @@ def cut_line(grid: Grid, spool: Spool, survey: Scan) -> int | None:
         return None
     decimals = {_decimals(shape) for shape in others}
     if decimals == {0}:
-        stops_short = len(last) < min(map(len, others)) > 2
+        # Among a few counts, the last is often a digit shorter than the rest.
+        stops_short = len(last) + (census.total() < _MANY) < min(map(len, others)) > 2
     else:
         stops_short = len(decimals) == 1 and _decimals(last) < min(decimals)
     return row.line if stops_short or last.endswith((".", ",")) else None

@@ -37,6 +37,7 @@ class ColumnPlan:
     negative_side: str = "DR"  # or "CR"
     unit: str | None = None
     scaled: bool = False  # k, M and the like multiply
+    may_be_text: bool = False  # its numbers may be labels, or the letters after them units
     dates: list[tuple[DateShape, int]] = field(default_factory=list)
     reading: DateReading = field(default_factory=DateReading)
     otherwise: ColumnType | None = None  # 20240131 is a number after all, if its column holds 20249999
@@ -151,6 +152,7 @@ def _infer_numbers(plan: ColumnPlan, shapes: Counter[str], kept: ColumnType | No
         plan.keep_as_text("why_text.text_before", for_model=True)
     else:
         plan.type = "number" if kept == "number" else plan.type
+        plan.may_be_text = plan.scaled and _may_be_units(plan)
 
 
 def _signs_are_no_signs(plan: ColumnPlan, strays: Counter[str]) -> bool:
@@ -215,6 +217,14 @@ def _has_scales(plan: ColumnPlan, shapes: Counter[str]) -> bool:
     if letters >= {"K", "M"} or (measured and letters & set("KMB")):
         return True
     return among_figures and letters <= set("KM")
+
+
+def _may_be_units(plan: ColumnPlan) -> bool:
+    """400m, 512B, 77K and 2M are also measures, unless they are money or the exception among figures."""
+    letters = {number.scale for number, _ in plan.numbers} - {"", "k"}  # kilo is a thousand of any unit
+    spelt_out = letters - {"K", "m", "M", "MM", "mn", "b", "B"}
+    scaled = sum(count for number, count in plan.numbers if number.scale)
+    return bool(letters) and not (spelt_out or plan.unit) and scaled * 2 > plan.values
 
 
 def _as_dates(plan: ColumnPlan, shapes: Counter[str], eagerness: int) -> Counter[str]:

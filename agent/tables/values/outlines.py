@@ -1,4 +1,4 @@
-"""Item numbers such as 1.1 and 1.10, which would be one value if they were read as fractions."""
+"""Item numbers such as 1.1 and 1.10, which are one value when they are read as fractions."""
 
 import re
 
@@ -12,10 +12,10 @@ from agent.tables.values.columns import ColumnPlan
 _MOST_ITEMS = 100_000
 
 
-def keep_outlines(plans: list[ColumnPlan], spool: Spool, aside: np.ndarray) -> None:
+def mark_outlines(plans: list[ColumnPlan], spool: Spool, aside: np.ndarray) -> None:
     for plan in plans:
         if _may_be_outline(plan) and _collide(_items(plan, spool, aside)):
-            plan.keep_as_text("why_text.outline", for_model=True)
+            plan.may_be_text = True
 
 
 def _may_be_outline(plan: ColumnPlan) -> bool:
