@@ -23,6 +23,7 @@ def write(tmp_path):
         (DATES, MARCH, {4300, 21}),
         ("item,amount\na,1.250\nb,2.500\nc,2.750\n", RIGHT, {6.5, 6500}),
         ("item,amount\na,100\nb,200\nTotal,301\n", RIGHT, {601, 300}),
+        ("item,amount\n1.1,1\n1.2,2\n1.10,3\n1.20,4\n", "result = df['item'].nunique()", {2, 4}),
     ],
 )
 def test_a_point_that_changes_the_result_shows_both_and_one_choice_settles_it(

@@ -1,5 +1,6 @@
 """What a user can do to runs: start, pause, stop, revise and branch them."""
 
+from collections.abc import Collection
 from itertools import pairwise
 from typing import Any
 
@@ -110,8 +111,11 @@ class Runs(RunReader):
             self._starter.reopen(run, run.command)
         return run_id
 
-    def again(self, run_id: str) -> str:
-        """A new run of an answer's code, on the data that its conversation holds now."""
+    def again(self, run_id: str, chosen: Collection[str] = ()) -> str:
+        """A new run of an answer's code, on the data that its conversation holds now.
+
+        A change in a column whose reading the user has just `chosen` is no doubt.
+        """
         run = self.answered(run_id)
         shapes = [TableShape.of(table) for table in run.task.dataset.tables]
         fit = fit_tables(shapes, self._conversations.get(run.conversation).dataset, run.answer.code)
@@ -124,7 +128,7 @@ class Runs(RunReader):
             run.answer.code,
             _attended(run.options),
             guidance=run.guidance,
-            warnings=fit.doubts,
+            warnings=[doubt for doubt in fit.doubts if getattr(doubt, "name", None) not in chosen],
             was_disputed=run.disputed,
             changes=fit.changes,
             outdated=run.state.outdated,
@@ -176,7 +180,7 @@ class Runs(RunReader):
         conversation = self._conversations.get(run.conversation)
         for place, source in files_behind(run.ambiguity, run.task.dataset, conversation):
             self._conversations.set_options(conversation.id, place, settled(source.options, reading))
-        return self.again(run.id)
+        return self.again(run.id, run.ambiguity.point.columns)
 
     def _decide(self, run: RunRecord, approve: bool, code: str | None, reply: str | None) -> None:
         pending = run.answer.pending
