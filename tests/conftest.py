@@ -1,5 +1,4 @@
 import os
-import shutil
 import socket
 from contextlib import ExitStack
 from dataclasses import replace
@@ -15,7 +14,7 @@ from agent.tables.types import sources_at
 from tests.scripted_model import ScriptedModel
 from tests.suites import need
 from tests.team import servers
-from tests.warm_sandboxes import WarmSandboxes
+from tests.warm_sandboxes import QUICKEST, WarmSandboxes
 from tests.workspace.script import ORDERS
 
 # These say how to build the image and which tests to run; every other setting is the test's own.
@@ -52,8 +51,7 @@ def warm_pool(tmp_path_factory):
 @pytest.fixture
 def sandboxes(request, monkeypatch, warm_pool):
     """Tests share warm sandboxes, unless they are marked `own_sandboxes`."""
-    if shutil.which("bwrap"):
-        monkeypatch.setenv("ABACIST_SANDBOX", "bubblewrap")  # the quickest to start
+    monkeypatch.setenv("ABACIST_SANDBOX", QUICKEST)
     if not request.node.get_closest_marker("own_sandboxes"):
         monkeypatch.setattr("agent.workspace.services.SandboxPool", warm_pool)
 

@@ -7,12 +7,14 @@ from dataclasses import replace
 from sandbox.contract import TableFile
 from sandbox.pool import SandboxPool
 
+QUICKEST = "bubblewrap" if shutil.which("bwrap") else "auto"
+
 
 class WarmSandboxes(SandboxPool):
     """Has a sandbox for each set of tables, by their content, and not for each conversation."""
 
     def __init__(self, config, folder):
-        super().__init__(replace(config, folder=folder / "sandbox", max_sandboxes=6))
+        super().__init__(replace(config, folder=folder / "sandbox", max_sandboxes=8))
         self._copies = folder
 
     def run(self, key, tables, code, **options):

@@ -10,7 +10,7 @@ from agent.tables.types import ReadOptions, sources_at
 from agent.workflow.checks import validate
 from agent.workflow.task import Attempt, Task
 from sandbox.contract import SandboxConfig, TableFile
-from sandbox.pool import SandboxPool
+from tests.warm_sandboxes import QUICKEST
 
 
 @pytest.fixture(scope="session")
@@ -59,10 +59,11 @@ def dataset(read, rentals):
 
 
 @pytest.fixture(scope="session")
-def run(tmp_path_factory, dataset):
-    pool = SandboxPool(
+def run(tmp_path_factory, warm_pool, dataset):
+    pool = warm_pool(
         SandboxConfig(
-            tmp_path_factory.mktemp("sandbox"),
+            tmp_path_factory.getbasetemp(),
+            QUICKEST,
             base_image=_outside("BASE_IMAGE"),
             build_network=_outside("BUILD_NETWORK"),
         )
@@ -70,10 +71,9 @@ def run(tmp_path_factory, dataset):
 
     def run(code, dataset=dataset):
         files = [TableFile(table.name, table.path) for table in dataset.tables]
-        return Attempt(code=code, execution=pool.run(files[0].name, files, code).execution)
+        return Attempt(code=code, execution=pool.run("checks", files, code).execution)
 
-    yield run
-    pool.close()
+    return run
 
 
 def _outside(name):

@@ -3,6 +3,8 @@ import pytest
 from agent import InputError, ReadOptions
 from tests.workspace.script import ORDERS, QUESTION, RIGHT, fenced
 
+DAY_FIRST = "x,day\n1,25/04/2025\n"
+
 
 @pytest.fixture
 def write(tmp_path):
@@ -43,12 +45,15 @@ def test_tables_keep_their_names_whatever_the_order_of_the_files(analyst, orders
 @pytest.mark.parametrize(
     ("old", "new", "code", "expected"),
     [
-        ("x,day\n1,04/25/2025\n", "x,day\n1,05/03/2025\n", "df['day'].dt.month[0]", 5),
-        ("x,day\n1,25/04/2025\n", "x,day\n1,05/03/2025\n", "df['day'].dt.month[0]", 3),
-        ("x;n\na;1,5\nb;2.000,5\n", "x;n\na;1.250\nb;3\n", "df['n'].sum()", 1253),
-        ("x,zip\na,02139\n", "x,zip\na,60614\n", "df['zip'][0]", "60614"),
-        ("x,n\na,1\n", "Weekly export\n\nx;n\na;4\n", "df['n'].sum()", 4),
+        (
+            "day;n;zip\n04/25/2025;1,5;02139\n04/26/2025;2.000,5;02140\n",
+            "day;n;zip\n05/03/2025;1.250;60614\n05/04/2025;3;60615\n",
+            "{'month': df['day'].dt.month[0], 'n': df['n'].sum(), 'zip': df['zip'][0]}",
+            {"month": 5, "n": 1253, "zip": "60614"},
+        ),
+        (DAY_FIRST, "Weekly export\n\nx;day\n1;05/03/2025\n", "df['day'].dt.month[0]", 3),
     ],
+    ids=["month first, a decimal comma and codes", "day first, under a new title and separator"],
 )
 def test_reading_decisions_are_kept_where_the_new_file_leaves_them_open(
     analyst, write, old, new, code, expected
@@ -61,7 +66,7 @@ def test_reading_decisions_are_kept_where_the_new_file_leaves_them_open(
 
 
 def test_a_decision_that_the_new_file_contradicts_gives_way(analyst, write):
-    first = analyst.execute("df['day'].dt.month.tolist()", write("old.csv", "x,day\n1,25/04/2025\n"))
+    first = analyst.execute("df['day'].dt.month.tolist()", write("old.csv", DAY_FIRST))
 
     again = analyst.replay(first.id, write("new.csv", "x,day\n1,04/25/2025\n2,05/06/2025\n"))
 

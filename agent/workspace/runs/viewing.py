@@ -22,7 +22,7 @@ class RunReader:
         self._services, self._executor, self._owner = services, executor, owner
 
     def get(self, run_id: str, *, doubt_old_data: bool = True) -> RunRecord:
-        """The run's record, prepared for display. A front end that marks `stale` itself can do without the doubt."""
+        """The record, for display. A front end that marks `stale` itself can do without the doubt."""
         run = self._stored(run_id)
         if run.status == "running" and run.settled:
             run.prose = self._prose_so_far(run_id)
