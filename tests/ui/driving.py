@@ -16,13 +16,13 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import psutil
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = int(os.environ.get("ABACIST_TEST_PATIENCE_MS", 90_000))
 VIEWPORT = {"width": 1280, "height": 1100}
+_SERVERS = {}  # by URL
 _LAUNCH = "import sys; from agent.ui.launch import launch; launch('127.0.0.1', int(sys.argv[1]), False)"
 
 
@@ -52,7 +52,9 @@ def running_app(home, environment):
         process = subprocess.Popen(command, cwd=home, env=environment, stdout=out, stderr=out)
     try:
         _await_port(port, process, log)
-        yield f"http://127.0.0.1:{port}"
+        url = f"http://127.0.0.1:{port}"
+        _SERVERS[url] = psutil.Process(process.pid)
+        yield url
     finally:
         process.terminate()
         with suppress(subprocess.TimeoutExpired):
@@ -127,8 +129,7 @@ class AppPage:
     @contextmanager
     def server_frozen(self):
         """What is done meanwhile reaches the server all at once, as on a busy machine."""
-        port = str(urlsplit(self.url).port)
-        [server] = (child for child in psutil.Process().children() if child.cmdline()[-2:] == [_LAUNCH, port])
+        server = _SERVERS[self.url]
         self.settle()
         server.suspend()
         self._frozen = True

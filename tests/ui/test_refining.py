@@ -149,7 +149,7 @@ def test_an_answer_is_exported_saved_and_replayed(app, script, orders, tmp_path)
     asked = len(script.model.requests)
     app.upload(next_week)
     replayed = app.ended(app.turn(0))
-    expect(replayed).to_contain_text("4,200")
+    expect(app.cells(replayed)).to_have_text(["North", "70", "West", "4200"])
     expect(replayed).not_to_contain_text("15,000")
     assert len(script.model.requests) == asked
 

@@ -69,7 +69,7 @@ def test_the_embedded_model_is_not_downloaded_unasked(app, hub, script, orders, 
     app.click("Use this model")
     expect(app.sidebar).to_contain_text("scripted at")
     app.click("Back to the conversation")
-    expect(app.ended(app.turn(0))).to_contain_text("15,000")
+    expect(app.cells(app.ended(app.turn(0))).filter(has_text="15000")).to_have_count(1)
     assert hub.asked == []
 
     app.click("Settings")
@@ -91,11 +91,12 @@ def test_under_strict_privacy_exactly_what_was_sent_is_shown(app, script, orders
     app.start_afresh()
     app.start_with(orders)
     script.code(BY_REGION)
+    script.work.append("```sql\nSELECT region, sum(revenue) AS revenue FROM df GROUP BY region\n```")
     turn = app.ask(BY_REGION_QUESTION)
     app.details(turn, "What was sent")
-    [request] = script.model.requests
-    expect(turn.locator("pre code")).to_have_text([message["content"] for message in request["messages"]])
-    assert "East" not in script.sent()
+    sent = [message["content"] for request in script.model.requests for message in request["messages"]]
+    expect(turn.locator("pre code")).to_have_text(sent)
+    assert len(script.model.requests) == 2 and "East" not in str(sent)  # the code and its cross-check
     app.screenshot(tmp_path / "sent.png")
 
     app.click("Settings")
