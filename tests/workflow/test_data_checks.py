@@ -114,6 +114,33 @@ def test_one_of_two_like_tables_is_doubted_unless_the_user_names_it(findings, mo
     ]
 
 
+@pytest.mark.parametrize(
+    ("code", "is_doubted"),
+    [
+        ("df.took.max()", True),
+        ("df.sort_values('took').iloc[-1].job", True),
+        ("sql('select max(took) from df')", True),
+        ("sql('select job from df order by took desc limit 1')", True),
+        ("df.sort_values('took')", False),
+        ("df.job.max()", False),
+        ("df.took.str.split().str[0].astype(int).max()", False),
+    ],
+)
+def test_figures_in_text_are_not_ranked_by_their_spelling(findings, read, code, is_doubted):
+    jobs = read(jobs=pd.DataFrame({"job": ["a", "b", "c"], "took": ["9 h 5 min", "40 h", "120 h 1 min"]}))
+    assert [each.check for each in findings(f"result = {code}", dataset=jobs)] == ["text_rank"] * is_doubted
+
+
+def test_stacked_tables_in_two_currencies_are_not_added_up_unsaid(findings, read):
+    shops = read(
+        paris=pd.DataFrame({"item": ["a", "b"], "price": ["€10", "€20"]}),
+        boston=pd.DataFrame({"item": ["a", "b"], "price": ["$100", "$200"]}),
+    )
+    [doubt] = findings("result = tables['all_rows'].price.sum()", dataset=shops)
+    assert "different units" in str(doubt.message)
+    assert findings("result = tables['all_rows'].groupby('source').price.sum()", dataset=shops) == []
+
+
 def test_a_like_table_with_one_more_column_is_not_left_out_unsaid(findings, read):
     first = pd.DataFrame({"item": ["a", "b"], "amount": [10, 20]})
     quarter = read(apr=first, may=first + first, jun=first.assign(note="late"))
