@@ -35,7 +35,7 @@ from agent.tables.values.columns import ColumnPlan, plan_column
 from agent.tables.values.conversion import ConversionCounts, convert
 from agent.tables.values.date_orders import settle_dates
 from agent.tables.values.decimals import Prior, settle_decimals
-from agent.tables.values.outlines import mark_outlines
+from agent.tables.values.item_numbers import mark_item_numbers
 from agent.tables.values.zones import settle_zones
 
 _PERCENTAGE = re.compile(r"(?i)%|％|percent|(\b|_)pct(\b|_)|prozent|百分|占比")
@@ -73,7 +73,7 @@ class Builder:
         seen = self._without(self.aside)
         self.names = names or self._name_columns(seen)
         plans = self._plan(seen)
-        mark_outlines(plans, self.spool, self.aside)
+        mark_item_numbers(plans, self.spool, self.aside)
         separator = grid.layout.get("separator")
         decimal = settle_decimals(plans, self._prior("decimal"), separator)
         european = decimal.value == "," or separator == ";" or any(p.unit in ("£", "€") for p in plans)

@@ -2,7 +2,6 @@ import pandas as pd
 import pytest
 
 from agent.messages import Language
-from agent.workflow.explain.fixed_dates import fixed_dates
 
 
 def sql(query):
@@ -178,17 +177,6 @@ def test_a_finding_can_be_worded_in_any_language(findings):
 )
 def test_odd_code_is_checked_without_error(findings, code):
     assert all(str(finding.message) for finding in findings(code))
-
-
-def test_fixed_dates_are_told_from_other_numbers():
-    assert fixed_dates("df[df.day.between('2024-01-01', '2024-03-31') & (df.day.dt.year == 2023)]") == [
-        "2024-01-01",
-        "2024-03-31",
-        "2023",
-    ]
-    assert fixed_dates("sql('select * from t where year(day) = 2022')") == ["2022"]
-    assert fixed_dates("df[df.revenue > 2000].plot(title='Since 2024-01')") == []
-    assert fixed_dates("not python (") == []
 
 
 def test_a_total_of_nothing_but_missing_values_is_not_passed_off_as_zero(read, findings):

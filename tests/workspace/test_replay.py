@@ -1,6 +1,7 @@
 import pytest
 
 from agent import InputError, ReadOptions
+from agent.workspace.replay.fixed_dates import fixed_dates
 from tests.workspace.script import ORDERS, QUESTION, RIGHT, fenced
 
 DAY_FIRST = "x,day\n1,25/04/2025\n"
@@ -115,3 +116,14 @@ def test_only_an_answer_can_be_saved(analyst, orders):
         analyst.save(analyst.execute("1 / 0", orders).id, "broken")
     with pytest.raises(InputError, match="no run or saved analysis"):
         analyst.replay("broken", orders)
+
+
+def test_fixed_dates_are_told_from_other_numbers():
+    assert fixed_dates("df[df.day.between('2024-01-01', '2024-03-31') & (df.day.dt.year == 2023)]") == [
+        "2024-01-01",
+        "2024-03-31",
+        "2023",
+    ]
+    assert fixed_dates("sql('select * from t where year(day) = 2022')") == ["2022"]
+    assert fixed_dates("df[df.revenue > 2000].plot(title='Since 2024-01')") == []
+    assert fixed_dates("not python (") == []

@@ -1,16 +1,16 @@
 """xlsx, xlsb, xls and ods, through calamine."""
 
-from collections.abc import Iterator
-from datetime import date, time, timedelta
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date, datetime, time, timedelta
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import python_calamine as calamine
 
 from agent.messages import Message
 from agent.tables import limits
 from agent.tables.formats.archive import DAMAGED, ENCRYPTED, UNDEFINED, Archive, check_archive
-from agent.tables.formats.durations import duration_columns, in_hours
 from agent.tables.grid import Advance, Emptied, Grid, Row, batched, cell_text
 from agent.tables.layout.cells import filled, kind_of
 from agent.tables.layout.header import HEAD_ROWS, find_header
@@ -23,6 +23,8 @@ from agent.tables.types import ReadOptions
 _XLS_1904 = b"\x22\0\x02\0\x01\0\x0e\0\x02\0"  # the Date1904 record, set, and the start of the next
 
 Merge = tuple[tuple[int, int], tuple[int, int]]
+_LONGEST = timedelta(days=300)
+_FIRST_ROWS = 1_000
 
 
 def read_workbook(path: Path, zipped: bool, given: ReadOptions, advance: Advance) -> Iterator[Grid]:
@@ -35,7 +37,7 @@ def read_workbook(path: Path, zipped: bool, given: ReadOptions, advance: Advance
             for done, each in enumerate(sheets):
                 advance(done / len(sheets))
                 sheet = book.get_sheet_by_name(each.name)
-                hours = duration_columns(sheet.iter_rows, archive.from_1904) if sheet.start else set()
+                hours = _duration_columns(sheet.iter_rows, archive.from_1904) if sheet.start else set()
                 for grid in _read_sheet(sheet, archive, hours, given, len(sheets) == 1):
                     if each.visible != calamine.SheetVisibleEnum.Visible:
                         grid.notes.append(note(Message("note.hidden_sheet")))
@@ -70,7 +72,7 @@ def _rows(sheet: calamine.CalamineSheet, archive: Archive, hours: set[int]) -> I
     for line, cells in enumerate(sheet.iter_rows(), 1):
         for at in hours:
             if isinstance(cell := cells[at], date | time | timedelta):
-                cells[at] = in_hours(cell, archive.from_1904)
+                cells[at] = _in_hours(cell, archive.from_1904)
         for at, lines in blanks.items():
             if line in lines and 0 <= at < len(cells):
                 cells[at] = ""
@@ -144,3 +146,48 @@ def _fill_down(rows: Iterator[Row], merges: list[Merge], grid: Grid) -> Iterator
         yield row
     if copied:
         grid.notes.append(note(Message("note.merged_cells", count=copied)))
+
+
+def _duration_columns(rows: Callable[[], Iterable[Sequence[Any]]], from_1904: bool) -> set[int]:
+    """The columns of durations, which become hours so that they compare and add up.
+
+    `[h]:mm` is a duration. So is `h:mm` from 24 up, which calamine gives as a date in its first year.
+    Such a column holds more than times of day, and no date that is late enough to be a real one.
+    """
+    # The first rows spare most sheets a second pass.
+    if not _undated(islice(rows(), _FIRST_ROWS), from_1904)[0]:
+        return set()
+    timed, long = _undated(rows(), from_1904)
+    return timed & long
+
+
+def _undated(rows: Iterable[Sequence[Any]], from_1904: bool) -> tuple[set[int], set[int]]:
+    """The columns with times and no real date, and those with what no clock shows."""
+    timed: set[int] = set()
+    long: set[int] = set()
+    dated: set[int] = set()
+    for cells in rows:
+        for at, cell in enumerate(cells):
+            if isinstance(cell, datetime | time | timedelta):
+                timed.add(at)
+            if isinstance(cell, date | timedelta):
+                long.add(at)
+            if isinstance(cell, date) and not timedelta() <= _span(cell, from_1904) < _LONGEST:
+                dated.add(at)
+    return timed - dated, long
+
+
+def _in_hours(value: date | time | timedelta, from_1904: bool = False) -> float:
+    return _span(value, from_1904) / timedelta(hours=1)
+
+
+def _span(value: date | time | timedelta, from_1904: bool) -> timedelta:
+    if isinstance(value, timedelta):
+        return value
+    if isinstance(value, time):
+        return datetime.combine(date.min, value) - datetime.min
+    moment = value if isinstance(value, datetime) else datetime.combine(value, time())
+    if from_1904:
+        return moment - datetime(1904, 1, 1)
+    # Spreadsheets count a 29 February 1900.
+    return moment - datetime(1899, 12, 31 if moment < datetime(1900, 3, 1) else 30)

@@ -24,11 +24,8 @@ from agent.workflow.checks import (
     typed_in,
 )
 from agent.workflow.checks.case import Case
-from agent.workflow.explain.fixed_dates import fixed_dates
 from agent.workflow.explain.syntax import Program
 from agent.workflow.task import Attempt, CurableFinding, Task
-
-__all__ = ["fixed_dates", "validate"]
 
 _CHECKS = (
     typed_in,

@@ -12,8 +12,7 @@ from agent.messages import Message
 from agent.tables.query import distinct_values
 from agent.tables.types import Column, Table
 from agent.types import Redactable
-from agent.workflow.explain.filters import conditions_of
-from agent.workflow.explain.syntax import Program
+from agent.workflow.explain.syntax import Program, conditions_of
 from agent.workflow.explain.terms import Condition
 from agent.workflow.task import CurableFinding, Task
 from sandbox.contract import Anomaly, Execution

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator
 
 from agent.messages import Language, clipped
 from agent.types import MethodLine
-from agent.workflow.explain.filters import condition_of, query_of
 from agent.workflow.explain.phrasing import STATISTICS, Line, Phrases
 from agent.workflow.explain.sql_method import SqlMethod
-from agent.workflow.explain.syntax import Program, called, parse, period_of, receiver
+from agent.workflow.explain.syntax import Program, called, condition_of, parse, period_of, query_of, receiver
 from agent.workflow.explain.terms import ColumnUse
 from agent.workflow.task import Attempt, Task
 from sandbox.contract import Execution, Step

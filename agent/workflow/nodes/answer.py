@@ -8,7 +8,6 @@ from agent.models.types import ModelError
 from agent.report.compose import assemble
 from agent.report.text import sanitize
 from agent.types import Event, Pending, Redactable
-from agent.workflow import other_readings
 from agent.workflow.attempts import check_attempt, only_warn, run_attempt
 from agent.workflow.context import Context
 from agent.workflow.gateway import BudgetSpent, why_stopped
@@ -16,9 +15,9 @@ from agent.workflow.generation.prompting import CodeRequest, next_reply, no_code
 from agent.workflow.generation.replies import stated_assumptions
 from agent.workflow.generation.write_up import NotRevised, write_prose
 from agent.workflow.grounding.survey import survey
-from agent.workflow.losses import losses
 from agent.workflow.nodes import cross_check
 from agent.workflow.nodes.look_and_ask import may_ask, may_look
+from agent.workflow.reading_effects import ambiguities, losses
 from agent.workflow.state import Decision, State, Verdict
 from agent.workflow.task import Attempt, CurableFinding
 from agent.workflow.verdict import assumptions, reach_verdict
@@ -130,7 +129,7 @@ def settle(state: State, context: Context) -> None:
         context.emit(Event(kind="sentence", text=state.prose))
     if state.chosen is not None and (attempt := state.attempts[state.chosen]).ambiguities is None:
         attempt.losses = losses(context, attempt) if attempt.losses is None else attempt.losses
-        attempt.ambiguities = other_readings.ambiguities(context, attempt)
+        attempt.ambiguities = ambiguities(context, attempt)
     state.verdict = reach_verdict(state, context.task(state))
 
 

@@ -83,7 +83,7 @@ class Analyses:
 
     def replay(self, id_or_name: str, files: Sequence[File], progress: Progress | None = None) -> str:
         """Starts a run in a new conversation, and returns its id. No files means a fresh snapshot."""
-        from agent.workflow.explain.fixed_dates import fixed_dates
+        from agent.workspace.replay.fixed_dates import fixed_dates
 
         analysis = self._find(id_or_name)
         with self._databases.again([] if files else analysis.selections, progress) as snapshots:

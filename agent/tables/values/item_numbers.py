@@ -12,13 +12,13 @@ from agent.tables.values.columns import ColumnPlan
 _MOST_ITEMS = 100_000
 
 
-def mark_outlines(plans: list[ColumnPlan], spool: Spool, aside: np.ndarray) -> None:
+def mark_item_numbers(plans: list[ColumnPlan], spool: Spool, aside: np.ndarray) -> None:
     for plan in plans:
-        if _may_be_outline(plan) and _collide(_items(plan, spool, aside)):
+        if _may_be_item_numbers(plan) and _collide(_items(plan, spool, aside)):
             plan.may_be_text = True
 
 
-def _may_be_outline(plan: ColumnPlan) -> bool:
+def _may_be_item_numbers(plan: ColumnPlan) -> bool:
     numbers = [number for number, _ in plan.numbers]
     bare = not any(n.stored or n.unit or n.sign or n.exponent or n.scale for n in numbers)
     dotted = all(re.fullmatch(r"9{1,4}(\.9{1,3})?", number.body) for number in numbers)
