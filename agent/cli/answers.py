@@ -76,7 +76,7 @@ class AnswerPrinter:
         if run.checking and answer.pending:
             self.print_result(run)
             print_block("This cross-check waits for your review", answer.pending.text)
-        elif run.settled:
+        elif run.has_result:
             if not self.prose:
                 self.print_result(run)
             # With no model, the prose only says the result again.
@@ -99,7 +99,7 @@ class AnswerPrinter:
             self.print_prose(run.prose)
             out()
             return
-        if run.settled or not run.resumable:
+        if run.has_result or not run.resumable:
             print_list(language.say("heading.notes"), answer.notes)
 
 
@@ -111,9 +111,8 @@ def print_ending(run: "RunRecord") -> None:
     tokens = answer.usage.prompt_tokens + answer.usage.completion_tokens
     facts = [answer.status.replace("_", " "), f"{run.seconds:.1f} s"]
     facts += ["worked out two ways"] * (answer.cross_check == "agreed")
-    facts += [f"{len(answer.attempts)} attempts"] * (len(answer.attempts) > 1) + [
-        f"{tokens:,} tokens"
-    ] * bool(tokens)
+    facts += [f"{len(answer.attempts)} attempts"] * (len(answer.attempts) > 1)
+    facts += [f"{tokens:,} tokens"] * bool(tokens)
     err(f"\nRun {answer.id}: {', '.join(facts)}", DIM)
     if run.unrevised:
         err(f"The report is as it was. {run.unrevised}")

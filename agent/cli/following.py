@@ -64,7 +64,7 @@ class _Follower:
             if self._printer and event.kind in ("result", "sentence"):
                 self._print(self._printer, event)
             elif not (self._printer and self._printer.prose):  # the prose has the line now
-                self._tell(event)
+                self._show_status(event)
 
     def _print(self, printer: AnswerPrinter, event: "Event") -> None:
         self._status.clear()
@@ -76,7 +76,7 @@ class _Follower:
         self._prose += event.text
         printer.print_prose(self._prose)
 
-    def _tell(self, event: "Event") -> None:
+    def _show_status(self, event: "Event") -> None:
         self._checking |= event.step == "cross_check"
         if event.kind == "step" and event.step in STEPS:
             self._doing = CROSS_CHECKING if self._checking and event.step != "report" else STEPS[event.step]

@@ -26,7 +26,7 @@ class Selection(BaseModel):
     query: str | None = None
 
 
-class Command(Decision):
+class RunCommand(Decision):
     """What the user said to a paused or finished run, kept until a checkpoint has taken it in."""
 
     at: str | None = None  # the checkpoint that they saw
@@ -83,7 +83,7 @@ class RunRecord(RunRequest, RunOutcome):
     owner: str
     status: Status = "running"
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
-    command: Command | None = None
+    command: RunCommand | None = None
     holder: str | None = None  # the process that is running it; none while it waits for a worker
     heartbeat: float = 0
     cancel: bool = False
@@ -92,7 +92,7 @@ class RunRecord(RunRequest, RunOutcome):
     stale: bool = False  # the conversation's data has changed since; worked out for each reader
 
     @property
-    def settled(self) -> bool:
+    def has_result(self) -> bool:
         """There is a result to show, though its cross-check and prose may still be on their way."""
         return bool(self.answer.code)
 

@@ -15,7 +15,7 @@ from agent.errors import BusyError, LimitError, NotFoundError
 from agent.store.disk import DiskFullError
 from agent.store.files import FileStore
 from agent.store.liveness import SILENCE_S, is_alive, this_process
-from agent.store.run_record import Command, RunOutcome, RunRecord, with_paths
+from agent.store.run_record import RunCommand, RunOutcome, RunRecord, with_paths
 from agent.store.schema import events, replies, runs, users
 from agent.types import Event, RunSummary, Status
 
@@ -124,7 +124,7 @@ class RunStore:
         at_once: int | None,
         *,
         holder: str | None,
-        command: Command | None,
+        command: RunCommand | None,
         strict: bool,
     ) -> None:
         """Set a run going again, unless someone else has done so since `seen` was read."""

@@ -13,7 +13,7 @@ from agent.tables.grid import Batch, Grid
 from agent.tables.layout.cells import CellKind, fit
 from agent.tables.layout.footers import TAIL_ROWS, find_footers
 from agent.tables.layout.group_labels import filler, labels_groups
-from agent.tables.layout.scan import MOST_SUSPECTS, Scan, survey
+from agent.tables.layout.scan import MOST_SUSPECTS, Scan, scan_grid
 from agent.tables.layout.split_numbers import split_lines
 from agent.tables.layout.totals import find_summaries
 from agent.tables.layout.truncation import cut_line
@@ -59,10 +59,10 @@ class Builder:
         self.given, self.kept = options.split(read_options)
         self.scratch = scratch
         self.spool = Spool(scratch)
-        self.survey = survey(grid, self.spool)
+        self.scan = scan_grid(grid, self.spool)
         self.notes: list[Note] = []
         self.spool.width = len(grid.names)
-        self.names = self._name_columns(self.survey)
+        self.names = self._name_columns(self.scan)
         self.aside = np.empty(0, np.int64)
 
     def build(self, path: Path, advance: Callable[[float], None], names: dict[int, str] | None) -> Table:
@@ -81,21 +81,21 @@ class Builder:
         zones = settle_zones(plans, self.spool, self.aside, given.times)
         if grid.laid_out:
             self._look_for_second_header(plans)
-        table, account = self._write(plans, path, advance)
+        table, counts = self._write(plans, path, advance)
         grouped = grid.laid_out and labels_groups(table)
         if grouped and given.blank_labels == "fill":
-            table, account = self._write(plans, path, advance, filler(self.spool, plans[0].at, self.aside))
-        self._tell_of_emptied_cells()
+            table, counts = self._write(plans, path, advance, filler(self.spool, plans[0].at, self.aside))
+        self._note_emptied_cells()
 
         remarks = [(plan.name, remark) for plan in plans for remark in plan.remarks]
         for plan, column in zip(plans, table.columns, strict=True):
             column.unit = plan.unit
-            remarks += [(column.name, remark) for remark in self._remarks(plan, column, account)]
+            remarks += [(column.name, remark) for remark in self._remarks(plan, column, counts)]
         if grouped and not given.blank_labels:
             grid.open_points.append(open_point("blank_labels", "keep", "fill", [plans[0].name]))
             said = Message("remark.blank_labels")
             remarks.append((table.columns[0].name, Remark(said, for_model=True)))
-        column_notes = merge_remarks(remarks) + account.notes(grid.row_log.place)
+        column_notes = merge_remarks(remarks) + counts.notes(grid.row_log.place)
         table.notes = grid.notes + grid.row_log.notes() + self.notes + column_notes + table.notes
         table.sheet = grid.sheet
         table.rows_set_aside, table.rows_rejected = (
@@ -111,7 +111,7 @@ class Builder:
                 table.decisions = options.carried(table.decisions, point, settled.value, proven=True)
         table.guessed += ["date_order"] if order.guessed else []
         table.guessed += ["decimal"] if decimal.guessed else []
-        table.losses = grid.losses + grid.row_log.losses() + account.losses(grid.row_log.place)
+        table.losses = grid.losses + grid.row_log.losses() + counts.losses(grid.row_log.place)
         table.open_points = grid.open_points + self._doubted_rows()
         table.open_points += order.open_points + decimal.open_points + zones + _doubted_types(plans)
         table.names_guessed = grid.names_guessed and given.header_row is None and given.first_row is None
@@ -137,14 +137,14 @@ class Builder:
         return names
 
     def _without(self, lines: np.ndarray) -> Scan:
-        return self.survey.without(self.spool.pick(lines)) if len(lines) else self.survey
+        return self.scan.without(self.spool.pick(lines)) if len(lines) else self.scan
 
     def _plan(self, seen: Scan) -> list[ColumnPlan]:
         plans = []
         for at, name in self.names.items():
             given, kept = self.given.column_types.get(name), self.kept.column_types.get(name)
-            census = seen.censuses[at] if at < len(seen.censuses) else None
-            plan = plan_column(at, name, census, given, kept)
+            shape_counts = seen.column_shapes[at] if at < len(seen.column_shapes) else None
+            plan = plan_column(at, name, shape_counts, given, kept)
             if self.grid.typed and not given and not (plan.dates and plan.plain):
                 plan = ColumnPlan(at, name, holds_stored=False)
             plan.reading = replace(plan.reading, from_1904=self.grid.from_1904)
@@ -153,12 +153,10 @@ class Builder:
 
     def _set_rows_aside(self) -> None:
         row_log = self.grid.row_log
-        footers = find_footers(
-            self.spool.tail(TAIL_ROWS), self.spool.rows, self.survey, self.grid.short_lines
-        )
+        footers = find_footers(self.spool.tail(TAIL_ROWS), self.spool.rows, self.scan, self.grid.short_lines)
         row_log.add(RowOutcome.FOOTER, footers)
         self.aside = np.array(footers, np.int64)
-        suspects = np.setdiff1d(np.array(self.survey.labelled + self.survey.unlabelled, np.int64), self.aside)
+        suspects = np.setdiff1d(np.array(self.scan.labelled + self.scan.unlabelled, np.int64), self.aside)
         if len(suspects) < self.spool.rows - len(footers):
             seen = self._without(np.concatenate([self.aside, suspects]))
             plans = self._plan(seen)
@@ -174,7 +172,7 @@ class Builder:
                 message = Message("note.many_subtotals", count=MOST_SUSPECTS)
                 self.grid.notes.append(note(message, for_model=True))
                 self.grid.losses.append(Loss.of(message))
-        cut = cut_line(self.grid, self.spool, self.survey)
+        cut = cut_line(self.grid, self.spool, self.scan)
         cuts = [] if cut is None or cut in self.aside else [cut]
         row_log.add(RowOutcome.CUT, cuts)
         short = np.setdiff1d(np.array(self.grid.short_lines, np.int64), self.aside)
@@ -185,7 +183,7 @@ class Builder:
                 row_log.add(RowOutcome.SPLIT, split_lines(self.spool, self._without(self.aside), self.aside))
 
     def _look_for_second_header(self, plans: list[ColumnPlan]) -> None:
-        lines = self.spool.among(np.setdiff1d(np.array(self.survey.after_gap, np.int64), self.aside))
+        lines = self.spool.among(np.setdiff1d(np.array(self.scan.after_gap, np.int64), self.aside))
         if len(lines):
             kinds = {plan.at: _KINDS.get(plan.type, "text") for plan in plans}
             by_position = [kinds.get(at, "empty") for at in range(self.spool.width)]
@@ -195,7 +193,7 @@ class Builder:
             if outcome.aside:
                 self.aside = np.append(self.aside, np.array(headers, np.int64))
 
-    def _tell_of_emptied_cells(self) -> None:
+    def _note_emptied_cells(self) -> None:
         for each in self.grid.emptied:
             lines = self.spool.among(np.setdiff1d(np.array(each.lines, np.int64), self.aside)).tolist()
             if lines and (name := self.names.get(each.column)):
@@ -232,7 +230,7 @@ class Builder:
         mend: Callable[[Batch], Batch] | None = None,
     ) -> tuple[Table, ConversionCounts]:
         profiler = Profiler([plan.name for plan in plans])
-        account = ConversionCounts()
+        counts = ConversionCounts()
 
         def work(batch: Batch) -> tuple[Chunk, ConversionCounts]:
             arrays, lost = convert(mend(batch) if mend else batch, plans)
@@ -241,14 +239,14 @@ class Builder:
         def chunks() -> Iterator[Chunk]:
             done = 0
             for chunk, lost in self.spool.map(work, self.aside):
-                account.absorb(lost)
+                counts.absorb(lost)
                 yield chunk
                 done += len(chunk.arrays[0])
                 advance(done / self.spool.rows)
 
-        return profiler.write(chunks(), path, self.scratch), account
+        return profiler.write(chunks(), path, self.scratch), counts
 
-    def _remarks(self, plan: ColumnPlan, column: Column, account: ConversionCounts) -> Iterator[Remark]:
+    def _remarks(self, plan: ColumnPlan, column: Column, counts: ConversionCounts) -> Iterator[Remark]:
         if (
             self.grid.sheet
             and self.grid.laid_out
@@ -257,9 +255,9 @@ class Builder:
             yield Remark(Message("remark.swapped_dates"), True)
         if plan.at in self.grid.hours:
             yield Remark(Message("remark.hours"), True)
-        if plan.at in self.survey.padded:
+        if plan.at in self.scan.padded:
             yield Remark(Message("remark.padding"))
-        if plan.at in self.survey.respelt:
+        if plan.at in self.scan.respelt:
             yield Remark(Message("remark.respelt"))
         if len({str(value).casefold().rstrip(".") for value in column.values}) < len(column.values):
             yield Remark(Message("remark.near_duplicates"))
@@ -268,7 +266,7 @@ class Builder:
         kept = self.kept.column_types.get(column.name, "text")
         if kept != "text" and column.type == "text" and not plan.forced:
             yield Remark(Message("remark.now_text", type=Message(f"column_type.{kept}")), True)
-        if "NA" in column.values and any("NA" in gaps.values for gaps in account.missing.values()):
+        if "NA" in column.values and any("NA" in gaps.values for gaps in counts.missing.values()):
             yield Remark(Message("remark.na_is_text"), True)
         if (
             isinstance(column.maximum, int | float)

@@ -17,7 +17,7 @@ from agent.tables.types import Dataset, Table
 VERSION = 4  # raise it when the same file would now be read differently
 _MANIFEST = "tables.json"
 _REMEMBERED_BYTES = 64 * 2**20
-_SETTLED_NS = 2 * 10**9  # the coarsest clock of a file system
+_CLOCK_TICK_NS = 2 * 10**9  # the coarsest clock of a file system
 
 
 def key(*parts: object) -> str:
@@ -31,10 +31,10 @@ def content_hash(path: Path, cache: Path) -> str:
     memo = cache / f"{stamp}.hash"
     with suppress(FileNotFoundError):
         return memo.read_text("ascii")
-    settled = time.time_ns() - status.st_mtime_ns > _SETTLED_NS
+    is_old = time.time_ns() - status.st_mtime_ns > _CLOCK_TICK_NS
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    if settled and status.st_size >= _REMEMBERED_BYTES:
+    if is_old and status.st_size >= _REMEMBERED_BYTES:
         write_atomically(memo, digest)
     return digest
 

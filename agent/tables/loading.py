@@ -27,9 +27,9 @@ class _Built:
     names: dict[int, str]  # its columns, by their place in the file
 
 
-def load(source: Source, folder: Path, report: Callable[[float], None]) -> list[Table]:
+def load(source: Source, folder: Path, progress: Callable[[float], None]) -> list[Table]:
     given, _ = options.split(source.options)
-    bar = _Bar(report)
+    bar = _Bar(progress)
     built, empty = _build(source, folder, "", bar)
     _write_other_readings(source, built, folder, bar)
     tables = [each.table for each in built.values()]
@@ -71,7 +71,9 @@ def _write_other_readings(source: Source, built: dict[int, _Built], folder: Path
     points = [(at, point) for at, each in built.items() for point in each.table.open_points]
     for number, choice in enumerate(dict.fromkeys(str(point.other.options) for _, point in points)):
         alike = [(at, point) for at, point in points if str(point.other.options) == choice]
-        chosen = source.model_copy(update={"options": options.settled(source.options, alike[0][1].other)})
+        chosen = source.model_copy(
+            update={"options": options.with_reading(source.options, alike[0][1].other)}
+        )
         others, _ = _build(chosen, folder, f"-other{number}", bar, {at: built[at] for at, _ in alike})
         for at, other in others.items():
             if filecmp.cmp(other.table.path, built[at].table.path, shallow=False):
@@ -98,8 +100,8 @@ def _why_empty(builders: list[Builder]) -> str:
 class _Bar:
     """One fraction that only grows, from the two passes over each table."""
 
-    def __init__(self, report: Callable[[float], None]) -> None:
-        self.report = report
+    def __init__(self, progress: Callable[[float], None]) -> None:
+        self.progress = progress
         self.read_share = self.written_share = 0.0
 
     def read(self, share: float) -> None:
@@ -108,4 +110,4 @@ class _Bar:
 
     def written(self, share: float) -> None:
         self.written_share = max(self.written_share, share * self.read_share)
-        self.report(self.read_share * _FIRST_PASS + self.written_share * (0.95 - _FIRST_PASS))
+        self.progress(self.read_share * _FIRST_PASS + self.written_share * (0.95 - _FIRST_PASS))

@@ -14,7 +14,7 @@ def split(options: ReadOptions) -> tuple[ReadOptions, ReadOptions]:
     return ReadOptions(**given, column_types=given_types), ReadOptions(**kept, column_types=kept_types)
 
 
-def settled(options: ReadOptions, reading: Reading) -> ReadOptions:
+def with_reading(options: ReadOptions, reading: Reading) -> ReadOptions:
     """The options with one reading of an open point as the user's word."""
     worked_out = {key: value for key, value in options.worked_out.items() if key not in reading.options}
     chosen: dict[str, Any] = dict(reading.options)

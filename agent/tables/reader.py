@@ -20,31 +20,31 @@ from agent.types import Progress
 
 def read_dataset(sources: Sequence[Source], cache: Path, progress: Progress | None = None) -> Dataset:
     """Raises InputError with a sentence that names the file and the cause."""
-    report = progress or (lambda _label, _share: None)
+    progress = progress or (lambda _label, _share: None)
     cache = cache.absolute()
     cache.mkdir(parents=True, exist_ok=True)
-    files = [_read(source, cache, report) for source in sources]
+    files = [_read(source, cache, progress) for source in sources]
     for at, source in enumerate(sources):
         if (informed := _learn_from_siblings(source, files[at], files)) != source:
-            files[at] = _read(informed, cache, report)
+            files[at] = _read(informed, cache, progress)
     tables = [table for file in files for table in file]
-    for table, name in zip(tables, unique(_names(files)), strict=True):
+    for table, name in zip(tables, unique(_table_names(files)), strict=True):
         table.name = name
-    for parts in _alike(tables):
+    for parts in _with_same_columns(tables):
         name = unique([*(table.name for table in tables), _stack_name(parts)])[-1]
-        tables.append(_stack(parts, name, cache, report))
+        tables.append(_stack(parts, name, cache, progress))
     return Dataset(tables=tables, joins=_joins(tables))
 
 
-def _read(source: Source, cache: Path, report: Progress) -> list[Table]:
+def _read(source: Source, cache: Path, progress: Progress) -> list[Table]:
     label = f"Reading {source.name}"
 
     def make(folder: Path) -> list[Table]:
-        report(label, 0)
+        progress(label, 0)
         from agent.tables.loading import load
 
-        tables = load(source, folder, lambda share: report(label, share))
-        report(label, 1)
+        tables = load(source, folder, lambda share: progress(label, share))
+        progress(label, 1)
         return tables
 
     try:
@@ -71,7 +71,7 @@ def _check(path: Path) -> None:
         raise Unreadable(f"is larger than {limits.size_in_words(limits.FILE_BYTES)}, which is the limit")
 
 
-def _heading(table: Table) -> frozenset[str]:
+def _column_names(table: Table) -> frozenset[str]:
     return frozenset(column.name.casefold() for column in table.columns)
 
 
@@ -80,7 +80,9 @@ def _learn_from_siblings(source: Source, own: list[Table], files: list[list[Tabl
     options = source.options
     for table in own:
         for point in table.guessed:
-            siblings = [other for file in files for other in file if _heading(other) == _heading(table)]
+            siblings = [
+                other for file in files for other in file if _column_names(other) == _column_names(table)
+            ]
             proven = [
                 other for other in siblings if point not in other.guessed and getattr(other.decisions, point)
             ]
@@ -90,7 +92,7 @@ def _learn_from_siblings(source: Source, own: list[Table], files: list[list[Tabl
     return source.model_copy(update={"options": options})
 
 
-def _names(files: list[list[Table]]) -> list[str]:
+def _table_names(files: list[list[Table]]) -> list[str]:
     """A sheet's name, unless another file has a sheet of that name too: every workbook has a Sheet1."""
     sheets = [sheet for file in files for sheet in {(table.sheet or "").casefold() for table in file}]
     names = []
@@ -105,12 +107,11 @@ def _names(files: list[list[Table]]) -> list[str]:
     return names
 
 
-def _alike(tables: list[Table]) -> list[list[Table]]:
+def _with_same_columns(tables: list[Table]) -> list[list[Table]]:
     groups: dict[frozenset[str], dict[Path, Table]] = {}
     for table in tables:
-        groups.setdefault(_heading(table), {}).setdefault(
-            table.path, table
-        )  # the same file twice is one part
+        # The same file twice is one part.
+        groups.setdefault(_column_names(table), {}).setdefault(table.path, table)
     return [list(group.values()) for group in groups.values() if len(group) > 1]
 
 
@@ -121,9 +122,9 @@ def _stack_name(parts: list[Table]) -> str:
     return f"{opening}_all" if len(opening) > 1 else "all_rows"
 
 
-def _stack(parts: list[Table], name: str, cache: Path, report: Progress) -> Table:
+def _stack(parts: list[Table], name: str, cache: Path, progress: Progress) -> Table:
     def make(folder: Path) -> list[Table]:
-        report(f"Stacking {len(parts)} tables", None)
+        progress(f"Stacking {len(parts)} tables", None)
         from agent.tables.stacking import stack
 
         return [stack(parts, folder)]

@@ -13,7 +13,7 @@ from langgraph.types import Send
 from agent.errors import Cancelled
 from agent.types import Event
 from agent.workflow.context import Context
-from agent.workflow.generation.prompting import settled
+from agent.workflow.generation.prompting import needs_no_retry
 from agent.workflow.nodes import answer, cross_check, look_and_ask, thorough
 from agent.workflow.state import Channels, State, changed
 
@@ -80,7 +80,7 @@ def _after_validate(state: State) -> str:
     latest = state.attempts[-1]
     if state.edited and latest.execution is None:
         return "review"
-    if not (latest.usable if state.user_code else settled(state.attempts)) and _may_retry(state):
+    if not (latest.usable if state.user_code else needs_no_retry(state.attempts)) and _may_retry(state):
         return "generate"
     return "critique" if state.options.effort == "thorough" and latest.usable else "settle"
 

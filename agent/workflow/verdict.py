@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from agent.messages import Language, Message, Text, clipped
 from agent.types import Alternative, MethodLine
-from agent.workflow.explain.method import describe, reading
+from agent.workflow.explain.method import describe, describe_briefly
 from agent.workflow.generation.replies import stated_assumptions
 from agent.workflow.state import State, Verdict
 from agent.workflow.task import Ambiguity, Attempt, Task
@@ -102,7 +102,9 @@ def _rivals(state: State, task: Task, language: Language) -> list[Alternative]:
         return []
     attempts = [state.attempts[rival] for rival in state.comparison.rivals]
     readings = state.comparison.readings or [
-        "; ".join(filter(None, [*stated_assumptions(attempt.code), reading(task, attempt, language)]))
+        "; ".join(
+            filter(None, [*stated_assumptions(attempt.code), describe_briefly(task, attempt, language)])
+        )
         for attempt in attempts
     ]
     return [

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from agent.tables.options import settled
+from agent.tables.options import with_reading
 from agent.tables.types import ReadOptions, Table
 from tests.tables.workbooks import workbook
 
@@ -121,7 +121,7 @@ def test_an_open_point_has_both_tables_and_can_be_settled(read, content, columns
     assert (point.columns, list(other)) == (columns, first.names)
     assert {compute(first.frame), compute(other)} == results
     for reading, frame in ((point.used, first.frame), (point.other, other)):
-        again = read(content, options=settled(first.table.decisions, reading))
+        again = read(content, options=with_reading(first.table.decisions, reading))
         assert not again.table.open_points and not again.table.names_guessed
         assert again.frame.set_axis(first.names, axis=1).astype(frame.dtypes).equals(frame)
 
@@ -142,7 +142,7 @@ def test_another_files_proof_settles_a_point_and_its_guess_does_not(read, source
 def test_settling_one_columns_type_leaves_the_others_alone(read):
     content = "zip,fans,run\n10001,1.2K,5k\n10002,3M,400m\n"
     table = read(content, column_types={"zip": "text"}).table
-    again = read(content, options=settled(table.decisions, table.open_points[1].other))
+    again = read(content, options=with_reading(table.decisions, table.open_points[1].other))
     assert again.table.sample[0] == {"zip": "10001", "fans": 1200, "run": "5k"}
     assert [point.columns for point in again.table.open_points] == [["fans"]]
 

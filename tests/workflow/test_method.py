@@ -1,7 +1,7 @@
 import pytest
 
 from agent.messages import Language
-from agent.workflow.explain.method import describe, reading
+from agent.workflow.explain.method import describe, describe_briefly
 
 
 def texts(task, run, code, question="?"):
@@ -102,7 +102,7 @@ def test_sql_is_told_with_the_rows_that_its_joins_and_filters_leave(task, run, r
     ],
 )
 def test_a_reading_is_one_line_without_counts(task, run, code, line):
-    assert reading(task("?"), run(code), Language.EN) == line
+    assert describe_briefly(task("?"), run(code), Language.EN) == line
 
 
 def test_a_chinese_question_gets_a_chinese_account(task, run):

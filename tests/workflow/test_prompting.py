@@ -6,7 +6,7 @@ from agent.settings import Settings
 from agent.types import Redactable
 from agent.workflow.context import Context
 from agent.workflow.gateway import Gateway
-from agent.workflow.generation.prompting import CodeRequest, next_reply, settled
+from agent.workflow.generation.prompting import CodeRequest, needs_no_retry, next_reply
 from agent.workflow.generation.replies import (
     extract_code,
     means_of,
@@ -145,13 +145,13 @@ def test_a_strict_prompt_holds_no_value_from_the_data(write, task, model):
 
 def test_pointless_retries_are_not_made():
     curable, incurable, fault = tried(("doubt", "Do so.")), tried(("doubt", "")), tried(("fault", "Do so."))
-    assert [settled([attempt]) for attempt in (tried(), incurable, curable, fault)] == [
+    assert [needs_no_retry([attempt]) for attempt in (tried(), incurable, curable, fault)] == [
         True,
         True,
         False,
         False,
     ]
-    assert settled([curable, fault.model_copy(update={"execution": None})])
+    assert needs_no_retry([curable, fault.model_copy(update={"execution": None})])
 
 
 def test_a_prompt_that_overflows_is_shrunk_once_and_says_how_many_turns_were_sent(write, read, model):

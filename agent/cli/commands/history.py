@@ -89,7 +89,7 @@ def show(arguments: Namespace) -> None:
         return print_json(document | {key: part for key, part in extras.items() if getattr(arguments, key)})
     out(f"{run.answer.question}\n", BOLD)
     AnswerPrinter().print_rest(run)
-    if not run.answer.pending and len(run.answer.attempts) > run.settled:
+    if not run.answer.pending and len(run.answer.attempts) > int(run.has_result):
         print_attempts(run.answer)
     for number, messages in enumerate(sent, 1):
         for message in messages:

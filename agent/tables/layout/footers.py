@@ -27,12 +27,12 @@ _CLOSING = re.compile(
 )
 
 
-def find_footers(tail: list[Row], rows: int, survey: Scan, short_lines: list[int]) -> list[int]:
+def find_footers(tail: list[Row], rows: int, scan: Scan, short_lines: list[int]) -> list[int]:
     """Lines at the end that are no rows of the table. A last row that merely lacks its values is one."""
     widest = max(len(filled(row.cells)) for row in tail)
     full = [row.cells for row in tail if len(filled(row.cells)) * 2 > widest]
     kinds = column_kinds(full)
-    suspects = {*survey.labelled, *survey.unlabelled}
+    suspects = {*scan.labelled, *scan.unlabelled}
     footers: list[int] = []
     undecided: list[int] = []  # footers only if a blank line or a total comes before them
     for below, row in enumerate(reversed(tail[1:]), 1):
@@ -46,7 +46,7 @@ def find_footers(tail: list[Row], rows: int, survey: Scan, short_lines: list[int
         closes = (sparse and len(used) <= 2 and _CLOSING.fullmatch(first)) or "=SUM(" in "".join(row.cells)
         ends_table = counts_rows or closes or _is_trailer(row, rows - below, sparse)
         if row.line in suspects and not ends_table and any(kind_of(row.cells[at]) == "number" for at in used):
-            if row.line in survey.labelled:
+            if row.line in scan.labelled:
                 footers, undecided = footers + undecided, []
             continue
         if any(cells[used[0]] == first for cells in full if cells is not row.cells):
@@ -57,7 +57,7 @@ def find_footers(tail: list[Row], rows: int, survey: Scan, short_lines: list[int
         prose = sparse and (words > 5 or (words > 2 and row.line in short_lines[-TAIL_ROWS:]))
         unlike_data = (words > 0 or row.line in short_lines[-TAIL_ROWS:]) and not fitting
         # `Exchange rate,,,1.08`, under the only blank line
-        unlike_data |= bool(words) and widest > 3 and survey.after_gap == [row.line]
+        unlike_data |= bool(words) and widest > 3 and scan.after_gap == [row.line]
         if ends_table or (sparse and is_remark(row.cells)) or (alone and (misplaced or prose)):
             footers, undecided = [*footers, *undecided, row.line], []
         elif alone and words == 1 and row.line not in suspects and row.line not in short_lines[-TAIL_ROWS:]:
@@ -66,7 +66,7 @@ def find_footers(tail: list[Row], rows: int, survey: Scan, short_lines: list[int
             undecided.append(row.line)
         else:
             break
-        if row.line in survey.after_gap or (alone and row.line in suspects and words == 1):
+        if row.line in scan.after_gap or (alone and row.line in suspects and words == 1):
             footers, undecided = footers + undecided, []
     return footers
 

@@ -31,7 +31,7 @@ _SUMMARY_LABEL = (
 
 @dataclass
 class Scan:
-    censuses: list[ShapeCounts] = field(default_factory=list)
+    column_shapes: list[ShapeCounts] = field(default_factory=list)
     filled: Counter[int] = field(default_factory=Counter)  # cells, by column
     padded: set[int] = field(default_factory=set)
     respelt: set[int] = field(default_factory=set)
@@ -40,12 +40,12 @@ class Scan:
     after_gap: list[int] = field(default_factory=list)  # lines that follow a blank one
 
     def absorb(self, other: "Scan") -> None:
-        self.censuses += [Counter() for _ in other.censuses[len(self.censuses) :]]
-        for at, theirs in enumerate(other.censuses):
-            if (ours := self.censuses[at]) is not None:
+        self.column_shapes += [Counter() for _ in other.column_shapes[len(self.column_shapes) :]]
+        for at, theirs in enumerate(other.column_shapes):
+            if (ours := self.column_shapes[at]) is not None:
                 ours.update(theirs or {})
                 if theirs is None or len(ours) > MOST_SHAPES:
-                    self.censuses[at] = None
+                    self.column_shapes[at] = None
         self.filled.update(other.filled)
         self.padded |= other.padded
         self.respelt |= other.respelt
@@ -56,15 +56,15 @@ class Scan:
 
     def without(self, rows: Batch) -> "Scan":
         """The counts as they would be had these rows not been there."""
-        censuses = [
-            census and census - (Shapes.of(column).census() or Counter())
-            for census, column in zip(self.censuses, rows.columns, strict=True)
+        column_shapes = [
+            shape_counts and shape_counts - (Shapes.of(column).shape_counts() or Counter())
+            for shape_counts, column in zip(self.column_shapes, rows.columns, strict=True)
         ]
         gone = Counter({at: len(column) - column.null_count for at, column in enumerate(rows.columns)})
-        return Scan(censuses, self.filled - gone)
+        return Scan(column_shapes, self.filled - gone)
 
 
-def survey(grid: Grid, spool: Spool) -> Scan:
+def scan_grid(grid: Grid, spool: Spool) -> Scan:
     whole = Scan()
     for batch, part, dropped in in_parallel(lambda batch: _survey_batch(batch, grid), grid.batches):
         spool.add(batch)
@@ -77,7 +77,9 @@ def survey(grid: Grid, spool: Spool) -> Scan:
 def _survey_batch(batch: Batch, grid: Grid) -> tuple[Batch, Scan, dict[RowOutcome, list[int]]]:
     part = Scan()
     if grid.typed:
-        part.censuses = [Shapes.of(c).census() if c.type == pa.string() else None for c in batch.columns]
+        part.column_shapes = [
+            Shapes.of(c).shape_counts() if c.type == pa.string() else None for c in batch.columns
+        ]
         return batch, part, {}
     shapes = [Shapes.of(column) for column in batch.columns]
     for at, column in enumerate(batch.columns):
@@ -103,7 +105,7 @@ def _survey_batch(batch: Batch, grid: Grid) -> tuple[Batch, Scan, dict[RowOutcom
             shapes = [Shapes(each.distinct, each.codes[kept]) for each in shapes]
         part.labelled = batch.lines[_labelled(shapes)].tolist()
         part.unlabelled = batch.lines[_unlabelled(batch, shapes)].tolist()
-    part.censuses = [each.census() for each in shapes]
+    part.column_shapes = [each.shape_counts() for each in shapes]
     part.filled.update({at: len(column) - column.null_count for at, column in enumerate(batch.columns)})
     return batch, part, dropped
 

@@ -20,7 +20,7 @@ def split_lines(spool: Spool, seen: Scan, aside: np.ndarray) -> list[int]:
     rows = spool.rows - len(aside)
     columns = [
         at
-        for at, (left, right) in enumerate(pairwise(seen.censuses))
+        for at, (left, right) in enumerate(pairwise(seen.column_shapes))
         if 0 < _numbers(right) == _numbers(right, _REST) < rows
         and _numbers(left, _THOUSANDS) >= _numbers(right)
     ]
@@ -41,6 +41,6 @@ def split_lines(spool: Spool, seen: Scan, aside: np.ndarray) -> list[int]:
     return sorted(split)
 
 
-def _numbers(census: ShapeCounts, pattern: str = ".*") -> int:
-    shapes = (census or {}).items()
+def _numbers(shape_counts: ShapeCounts, pattern: str = ".*") -> int:
+    shapes = (shape_counts or {}).items()
     return sum(count for shape, count in shapes if number_shape(shape) and re.fullmatch(pattern, shape))

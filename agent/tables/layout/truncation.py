@@ -12,7 +12,7 @@ from agent.tables.values.shapes import is_placeholder, shape_of
 _MANY = 20
 
 
-def cut_line(grid: Grid, spool: Spool, survey: Scan) -> int | None:
+def cut_line(grid: Grid, spool: Spool, scan: Scan) -> int | None:
     """The last row's line, if it lacks fields or its last value stops short of all the others."""
     [row] = spool.tail(1)
     if grid.open_end is None or row.line != grid.open_end.line:
@@ -21,10 +21,10 @@ def cut_line(grid: Grid, spool: Spool, survey: Scan) -> int | None:
         return row.line if len(grid.short_lines) * 2 <= spool.rows else None
     if grid.open_end.in_quotes:
         return row.line
-    last, census = shape_of(row.cells[-1]), survey.censuses[-1]
-    if not census or census[last] != 1 or is_placeholder(last) or census.total() < 3:
+    last, shape_counts = shape_of(row.cells[-1]), scan.column_shapes[-1]
+    if not shape_counts or shape_counts[last] != 1 or is_placeholder(last) or shape_counts.total() < 3:
         return None
-    others = [shape for shape in census if shape != last and not is_placeholder(shape)]
+    others = [shape for shape in shape_counts if shape != last and not is_placeholder(shape)]
     if not others or not re.search(r"\d", last):
         return None
     if all(map(date_shape, others)):
@@ -34,7 +34,7 @@ def cut_line(grid: Grid, spool: Spool, survey: Scan) -> int | None:
     decimals = {_decimals(shape) for shape in others}
     if decimals == {0}:
         # Among a few counts, the last is often a digit shorter than the rest.
-        stops_short = len(last) + (census.total() < _MANY) < min(map(len, others)) > 2
+        stops_short = len(last) + (shape_counts.total() < _MANY) < min(map(len, others)) > 2
     else:
         stops_short = len(decimals) == 1 and _decimals(last) < min(decimals)
     return row.line if stops_short or last.endswith((".", ",")) else None

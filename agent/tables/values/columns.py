@@ -56,16 +56,20 @@ class ColumnPlan:
 
 
 def plan_column(
-    at: int, name: str, census: ShapeCounts, given: ColumnType | None = None, kept: ColumnType | None = None
+    at: int,
+    name: str,
+    shape_counts: ShapeCounts,
+    given: ColumnType | None = None,
+    kept: ColumnType | None = None,
 ) -> ColumnPlan:
     """`given` is the user's word, and `kept` the type that the column had in an earlier file."""
     plan = ColumnPlan(at, name, forced=given is not None)
-    if census is None:
+    if shape_counts is None:
         plan.type, plan.missing = given or "text", NULL_MARKERS
         plan.reading = DateReading(eagerness=2)
         return plan
-    placeholders = {shape for shape in census if is_placeholder(shape)}
-    shapes = Counter({shape: count for shape, count in census.items() if shape not in placeholders})
+    placeholders = {shape for shape in shape_counts if is_placeholder(shape)}
+    shapes = Counter({shape: count for shape, count in shape_counts.items() if shape not in placeholders})
     plan.values = shapes.total()
     plan.holds_stored = any(shape.endswith(STORED_NUMBER) for shape in shapes)
     if given in ("integer", "number"):
@@ -79,9 +83,9 @@ def plan_column(
     else:
         _infer(plan, shapes, kept)
     if plan.type in ("integer", "number"):
-        plan.plain = all(map(is_plain, census))
+        plan.plain = all(map(is_plain, shape_counts))
     else:
-        plan.plain = all(map(is_iso, census))
+        plan.plain = all(map(is_iso, shape_counts))
     if given != "text":
         # Among codes made of digits, any placeholder is plainly no code.
         coded = bool(shapes) and all(shape.isdigit() for shape in shapes)

@@ -64,7 +64,7 @@ class Shapes:
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.distinct))[: len(self.distinct)]
 
-    def census(self) -> Counter[str] | None:
+    def shape_counts(self) -> Counter[str] | None:
         """How often each shape occurs; None when there are too many for anything but text."""
         if len(self.distinct) > MOST_SHAPES:
             return None

@@ -21,7 +21,7 @@ CHART_WIDTH = 640
 def show_answer(run: RunRecord) -> None:
     answer, language = run.answer, run.task.language
     st.container(key=f"prose-{answer.id}").markdown(run.prose)
-    if run.settled:
+    if run.has_result:
         show_cross_check(run)
     if answer.doubts:
         with st.container(key=f"doubts-{answer.id}"):

@@ -15,7 +15,7 @@ from agent.ui.scrolling import scroll_to
 def show_details(run: RunRecord) -> None:
     answer = run.answer
     tried = bool(answer.attempts) and not answer.pending
-    answered = answer.status in ("answered", "doubtful") and run.settled
+    answered = answer.status in ("answered", "doubtful") and run.has_result
     code = f"Code ({len(answer.attempts)} attempts)" if len(answer.attempts) > 1 else "Code"
     offered: list[tuple[bool, str, str, Callable[[RunRecord], None]]] = [
         (tried, code, "code", show_attempts),

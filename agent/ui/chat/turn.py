@@ -59,9 +59,9 @@ def _show_running(run_id: str) -> None:
     if run.answer.status != "running":
         st.rerun()
     with st.container(key=f"steps-{run_id}", gap="xsmall"):
-        show_steps(runs.events(run_id), latest_only=run.settled, checking=run.checking)
+        show_steps(runs.events(run_id), latest_only=run.has_result, checking=run.checking)
     with st.container():
-        if run.settled:
+        if run.has_result:
             show_answer(run)
 
 
@@ -87,9 +87,9 @@ def _show_ended(run_id: str, is_latest: bool) -> None:
         if run.stale:
             _show_stale(run)
     with st.container():
-        if run.settled or run.prose:
+        if run.has_result or run.prose:
             show_answer(run)
-        if run.settled:
+        if run.has_result:
             show_grounds(run, expanded=is_latest)
     show_details(run)
 
@@ -99,7 +99,7 @@ def _show_stale(run: RunRecord) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(":orange-badge[:material/history: On earlier data]", width="content")
         st.caption("The files, or how they are read, have changed since this was asked.")
-        if run.settled and st.button("Run again", icon=":material/refresh:", key=f"again-{answer.id}"):
+        if run.has_result and st.button("Run again", icon=":material/refresh:", key=f"again-{answer.id}"):
             with guarded():
                 start_with_model(answer.conversation, answer.question, lambda d: d.runs.again(answer.id))
                 st.rerun()

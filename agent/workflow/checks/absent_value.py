@@ -29,18 +29,18 @@ def check(case: Case) -> Iterator[CurableFinding]:
 
 def _holds(case: Case, test: Condition, value: Value) -> bool:
     """True where it cannot be told."""
-    name, homes = test.column.name, case.homes(test.column.name)
-    is_text = any(column.type == "text" for _, column in homes)
+    name, places = test.column.name, case.columns_named(test.column.name)
+    is_text = any(column.type == "text" for _, column in places)
     if is_text != isinstance(value, str):
         # SQL casts one side to the other's type, and pandas reads text as a date.
-        return test.in_sql or any(column.type in ("date", "datetime") for _, column in homes)
+        return test.in_sql or any(column.type in ("date", "datetime") for _, column in places)
     if not isinstance(value, str) or not value.strip():
         return True  # a number that no row has is an answer, and a test for blanks is a precaution
     is_pattern = test.operator in _SEARCHES and re.search(r"[\\.^$*+?|()\[\]{}]", value)
     held = case.values_of(name)
     if held is None or is_pattern:
         is_exact = test.operator not in _SEARCHES and not (test.column.tidied or test.ignores_case)
-        return not is_exact or any(t.rows > _MOST_ROWS or holds_value(t, name, value) for t, _ in homes)
+        return not is_exact or any(t.rows > _MOST_ROWS or holds_value(t, name, value) for t, _ in places)
     for method in (*test.column.tidied, *["lower"] * test.ignores_case):
         held = list(map(getattr(str, method), held))
     matches = _SEARCHES.get(test.operator, str.__eq__)

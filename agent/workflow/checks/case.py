@@ -83,17 +83,21 @@ class Case:
         return re.search(pattern, said + "\n" + said.replace(",", "")) is not None
 
     def is_dated(self, name: str) -> bool:
-        return any(column.type in ("date", "datetime") for _, column in self.homes(name))
+        return any(column.type in ("date", "datetime") for _, column in self.columns_named(name))
 
-    def homes(self, name: str) -> list[tuple[Table, Column]]:
+    def columns_named(self, name: str) -> list[tuple[Table, Column]]:
         """The tables that have a column of this name: those that the code reads, if any of them has."""
         tables = self.task.dataset.tables
-        homes = [(table, column) for table in tables for column in table.columns if column.name == name]
-        return [home for home in homes if home[0] in self.program.tables] or homes
+        places = [(table, column) for table in tables for column in table.columns if column.name == name]
+        return [place for place in places if place[0] in self.program.tables] or places
 
     def values_of(self, name: str) -> list[str] | None:
         """All the text that a column holds, commonest first; None if there is too much."""
-        lists = [distinct_values(table, name) for table, column in self.homes(name) if column.type == "text"]
+        lists = [
+            distinct_values(table, name)
+            for table, column in self.columns_named(name)
+            if column.type == "text"
+        ]
         return None if None in lists else list(dict.fromkeys(value for each in lists for value in each or []))
 
     def fault(self, check: str, message: Message, cure: Redactable | str) -> CurableFinding:

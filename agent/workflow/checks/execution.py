@@ -79,9 +79,9 @@ def _missing_name(case: Case, failure: Failure) -> str:
         tables = case.task.dataset.tables
         if f"tables[{name!r}]" in case.program.code.replace('"', "'"):
             return f"The tables are {clipped(listed(table.name for table in tables), 400)}."
-        if homes := case.homes(name):
-            if homes[0][0] is not tables[0]:
-                return f"Column {name!r} is in tables[{homes[0][0].name!r}]: merge that table first."
+        if places := case.columns_named(name):
+            if places[0][0] is not tables[0]:
+                return f"Column {name!r} is in tables[{places[0][0].name!r}]: merge that table first."
             return f"Take {name!r} from the table itself; after groupby it is the index."
         if closest := _closest(case, name, 75 if failure.type == "AttributeError" else 0):
             return f"The closest columns to {name!r} are {listed(closest)}."
@@ -103,12 +103,12 @@ def _missing_in_sql(case: Case, query: Sql, error: str) -> str:
     found = re.search(r'(?:Referenced column|column named) "(.+?)"(?: not found|$)', error)
     if found is None or (name := found[1]) not in query.text:
         return ""
-    if homes := [
+    if places := [
         table for table in tables if name.lower() in (column.name.lower() for column in table.columns)
     ]:
-        if homes[0] in case.program.tables:
+        if places[0] in case.program.tables:
             return f'Select "{name}" in the inner query too, or take it from the table that has it.'
-        return f'Column "{name}" is in table "{homes[0].name}": join that table.'
+        return f'Column "{name}" is in table "{places[0].name}": join that table.'
     operands = [
         operand
         for node in query.nodes

@@ -18,7 +18,7 @@ def check(case: Case) -> Iterator[CurableFinding]:
         return
     for use in _periods_compared(case):
         unit = next((unit for unit in MONTHS_IN if unit == use.part), None)
-        span = Span.of(case.homes(use.name)[0][1])
+        span = Span.of(case.columns_named(use.name)[0][1])
         if not (unit and span) or Period.around(span.first, unit) == Period.around(span.last, unit):
             continue
         for edge, key in ((span.last, "check.ends_early"), (span.first, "check.begins_late")):

@@ -18,8 +18,8 @@ def check(case: Case) -> Iterator[CurableFinding]:
         message = Message("check.text_sum", name=summed.name or Message("check.unnamed_column"))
         column = repr(summed.name) if summed.name in case.program.known else "That column"
         cure = _CURE if is_alone else "Add up only the columns that hold numbers."
-        worded = Redactable(
+        advice = Redactable(
             text=f"{column} is text, such as {listed(summed.examples)}. {cure}",
             private=f"{column} is text. {cure}",
         )
-        yield (case.fault if is_alone else case.doubt)("text_sum", message, worded)
+        yield (case.fault if is_alone else case.doubt)("text_sum", message, advice)

@@ -40,7 +40,7 @@ def describe(task: Task, attempt: Attempt) -> list[MethodLine]:
         return []
 
 
-def reading(task: Task, attempt: Attempt, language: Language) -> str:
+def describe_briefly(task: Task, attempt: Attempt, language: Language) -> str:
     """One line without counts, by which two calculations can be told apart. Empty if nothing can be told."""
     try:
         return _Method(task, attempt.code, attempt.execution or Execution(outcome="ok"), language).in_brief()

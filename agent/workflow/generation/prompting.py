@@ -53,9 +53,8 @@ def next_reply(context: Context, task: Task, code_request: CodeRequest) -> tuple
         reply = _ask(context, cards, code_request)
     columns = [column.name for table in task.dataset.tables for column in table.columns]
     parsed = read_reply(reply.text, columns * profile.small)
-    return _judge(parsed, reply.cut_off, cards, code_request, context.gateway.privacy), len(
-        cards.task.history
-    )
+    judged = _judge(parsed, reply.cut_off, cards, code_request, context.gateway.privacy)
+    return judged, len(cards.task.history)
 
 
 def small_request(attempts: Sequence[Attempt], means: Means) -> CodeRequest:
@@ -64,7 +63,7 @@ def small_request(attempts: Sequence[Attempt], means: Means) -> CodeRequest:
     return CodeRequest(same, [Redactable.public(f"Use {means}.")], words_answer=not attempts)
 
 
-def settled(attempts: Sequence[Attempt]) -> bool:
+def needs_no_retry(attempts: Sequence[Attempt]) -> bool:
     """Whether another attempt is pointless: no doubt has a cure, or the model stands by its answer."""
     best = next((attempt for attempt in reversed(attempts) if attempt.usable), None)
     if best is None:

@@ -9,7 +9,7 @@ from agent.workflow.attempts import whole_result
 from agent.workflow.checks.comparison import confirms
 from agent.workflow.context import Context
 from agent.workflow.gateway import Part
-from agent.workflow.generation.prompting import CodeRequest, code_of, settled, small_request
+from agent.workflow.generation.prompting import CodeRequest, code_of, needs_no_retry, small_request
 from agent.workflow.generation.replies import means_of, same_code
 from agent.workflow.generation.write_up import ResultPart
 from agent.workflow.state import Comparison, State
@@ -76,7 +76,7 @@ def _weigh_mended(state: State, context: Context, first: int, second: int, mende
 def may_retry(state: State) -> bool:
     attempts = state.attempts_of()
     cap = min(_ATTEMPTS[state.calculation], state.options.max_attempts)
-    return not state.stopped and not settled(attempts) and len(attempts) < cap
+    return not state.stopped and not needs_no_retry(attempts) and len(attempts) < cap
 
 
 def code_request(state: State, context: Context) -> CodeRequest:

@@ -12,7 +12,7 @@ from agent.types import Event, Redactable
 from agent.workflow.attempts import check_attempt, run_attempt
 from agent.workflow.context import Context
 from agent.workflow.gateway import BudgetSpent, Gateway, Parts, why_stopped
-from agent.workflow.generation.prompting import CodeRequest, code_of, next_reply, no_code, settled
+from agent.workflow.generation.prompting import CodeRequest, code_of, needs_no_retry, next_reply, no_code
 from agent.workflow.generation.write_up import ResultPart
 from agent.workflow.grounding.cards import Cards
 from agent.workflow.nodes.look_and_ask import may_ask, may_look
@@ -136,7 +136,7 @@ def part(state: State, context: Context) -> None:
     attempts: list[Attempt] = []
     problem: Text = ""
     try:
-        while len(attempts) < state.options.max_attempts and not settled(attempts):
+        while len(attempts) < state.options.max_attempts and not needs_no_retry(attempts):
             parsed, _ = next_reply(context, task, CodeRequest(attempts))
             attempt = parsed if isinstance(parsed, Attempt) else no_code(parsed.text)
             if not attempt.findings:

@@ -18,7 +18,7 @@ from agent.workspace.data.conversations import Conversations
 from agent.workspace.data.databases import Databases
 from agent.workspace.inputs import check_text
 from agent.workspace.replay.matching import TableShape, fit_tables, kept_options, pair_tables
-from agent.workspace.runs.actions import running_once
+from agent.workspace.runs.actions import user_code_state
 from agent.workspace.runs.starting import RunStarter
 from agent.workspace.runs.viewing import RunReader
 from agent.workspace.types import Conversation, File, SavedAnalysis, Upload
@@ -106,7 +106,7 @@ class Analyses:
         privacy = self._starter.privacy
         options = Options(checks=analysis.checks, uses_model=False, privacy=privacy, unattended=True)
         told = {"guidance": analysis.guidance, "warnings": warnings, "changes": fit.changes}
-        state = running_once(analysis.code, options, was_disputed=analysis.disputed, **told)
+        state = user_code_state(analysis.code, options, was_disputed=analysis.disputed, **told)
         request = RunRequest(kind="replay", task=task, state=state)
         try:
             return self._starter.start(conversation.id, request, fit.changes)

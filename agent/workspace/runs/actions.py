@@ -6,8 +6,8 @@ from typing import Any
 
 from agent.errors import BusyError, InputError
 from agent.messages import Language, Message
-from agent.store.run_record import MAX_REVISIONS, Command, RunRecord, RunRequest
-from agent.tables.options import settled
+from agent.store.run_record import MAX_REVISIONS, RunCommand, RunRecord, RunRequest
+from agent.tables.options import with_reading
 from agent.types import Effort, Redactable
 from agent.workflow.generation.replies import same_code, stated_assumptions
 from agent.workflow.state import Options, State
@@ -24,7 +24,7 @@ from agent.workspace.types import BranchPoint
 HISTORY_TURNS = 4
 
 
-def running_once(code: str, options: Options, **more: Any) -> State:
+def user_code_state(code: str, options: Options, **more: Any) -> State:
     """The state that runs the user's code once, as it is."""
     once = options.model_copy(update={"effort": "quick", "max_attempts": 1, "review": False})
     return State(options=once, attempts=[Attempt(code=code)], user_code=True, **more)
@@ -80,7 +80,7 @@ class Runs(RunReader):
     def execute(self, conversation_id: str, code: str) -> str:
         conversation = self._conversations.get(conversation_id)
         task = Task(question="Run a script", dataset=conversation.dataset, language_code=Language.EN)
-        state = running_once(check_code(code), Options(checks=False, uses_model=False))
+        state = user_code_state(check_code(code), Options(checks=False, uses_model=False))
         request = RunRequest(kind="exec", task=task, state=state)
         return self._starter.start(conversation_id, request)
 
@@ -124,7 +124,7 @@ class Runs(RunReader):
                 " ".join(["The data no longer fits this answer. Ask it anew.", *map(str, fit.changes)])
             )
         task = run.task.model_copy(update={"dataset": fit.dataset, "stand_ins": fit.stand_ins})
-        state = running_once(
+        state = user_code_state(
             run.answer.code,
             _attended(run.options),
             guidance=run.guidance,
@@ -140,7 +140,7 @@ class Runs(RunReader):
         """Once a result is shown, this ends its cross-check or its prose, and the result stays."""
         run = self._stored(run_id)
         if run.status == "needs_input" and run.checking:
-            self._starter.reopen(run, Command(at=run.checkpoint, stop=True))
+            self._starter.reopen(run, RunCommand(at=run.checkpoint, stop=True))
         else:
             self._services.runs.cancel(run)
 
@@ -174,18 +174,18 @@ class Runs(RunReader):
         if not 1 <= number <= count:
             raise InputError(f"Run {run.id} has readings 1 to {count}, and no {number}.")
         if run.ambiguity is None:
-            self._starter.reopen(run, Command(at=run.checkpoint, pick=number - 1))
+            self._starter.reopen(run, RunCommand(at=run.checkpoint, pick=number - 1))
             return run.id
         reading = (run.ambiguity.point.used, run.ambiguity.point.other)[number - 1]
         conversation = self._conversations.get(run.conversation)
         for place, source in files_behind(run.ambiguity, run.task.dataset, conversation):
-            self._conversations.set_options(conversation.id, place, settled(source.options, reading))
+            self._conversations.set_options(conversation.id, place, with_reading(source.options, reading))
         return self.again(run.id, run.ambiguity.point.columns)
 
     def _decide(self, run: RunRecord, approve: bool, code: str | None, reply: str | None) -> None:
         pending = run.answer.pending
         assert pending is not None
-        command = Command(at=run.checkpoint)
+        command = RunCommand(at=run.checkpoint)
         if reply is not None:
             command.reply = check_words(reply, "reply")
         elif not approve and code is None:
@@ -199,7 +199,7 @@ class Runs(RunReader):
     def _rerun(self, run: RunRecord, code: str) -> str:
         # A replay's doubts are about its data, which an edit does not change.
         kept = run.state.model_dump(include={"warnings", "changes", "was_disputed"})
-        state = running_once(code, _attended(run.options), guidance=run.guidance, **kept)
+        state = user_code_state(code, _attended(run.options), guidance=run.guidance, **kept)
         if not same_code(code, run.answer.code):
             state.outdated = stated_assumptions(run.answer.code)
         edited = run.request(kind="edit", state=state, after_step=None, origin=run.id)
@@ -212,7 +212,7 @@ class Runs(RunReader):
             raise InputError("Under strict privacy no model sees the result, so none can revise the report.")
         if run.revisions_left <= 0:
             raise InputError(f"This report has been revised {MAX_REVISIONS} times, which is the limit.")
-        self._starter.reopen(run, Command(at=run.checkpoint, comment=comment))
+        self._starter.reopen(run, RunCommand(at=run.checkpoint, comment=comment))
 
     def _past(self, run_id: str) -> list[tuple[str, State]]:
         """Each finished step that another followed, with the state that it left."""

@@ -11,7 +11,7 @@ from agent.models.types import ChatModel
 from agent.settings import Settings
 from agent.store.disk import DiskFullError, naming_full_disk
 from agent.store.documents import DocumentStore
-from agent.store.run_record import Command, RunRecord, RunRequest, Selection
+from agent.store.run_record import RunCommand, RunRecord, RunRequest, Selection
 from agent.types import Answer, Privacy
 from agent.workspace.data.versions import describe_files
 from agent.workspace.quota import Quota
@@ -64,7 +64,7 @@ class RunStarter:
         self.executor.submit(run_id, self.settings, self.model)
         return run_id
 
-    def reopen(self, run: RunRecord, command: Command | None) -> None:
+    def reopen(self, run: RunRecord, command: RunCommand | None) -> None:
         holder, strict = self.executor.holder(), self.privacy == "strict"
         self.services.runs.reopen(run, self._admit(), holder=holder, command=command, strict=strict)
         self.executor.submit(run.id, self.settings, self.model)

@@ -24,12 +24,12 @@ class RunReader:
     def get(self, run_id: str, *, doubt_old_data: bool = True) -> RunRecord:
         """The record, for display. A front end that marks `stale` itself can do without the doubt."""
         run = self._stored(run_id)
-        if run.status == "running" and run.settled:
+        if run.status == "running" and run.has_result:
             run.prose = self._prose_so_far(run_id)
         run.checking = run.checking and run.status in ("running", "needs_input")
         used, now = self._tables_then_and_now(run)
         run.stale = has_changed(used, now, run.task.files)
-        if doubt_old_data and run.answered and run.settled and withdrawn(used, now):
+        if doubt_old_data and run.answered and run.has_result and withdrawn(used, now):
             answer, language = run.answer, run.task.language
             answer.status, answer.doubts = "doubtful", [language.say("data.outdated"), *answer.doubts]
             told = answer.model_dump(include={"doubts", "assumptions", "notes"})
@@ -39,7 +39,7 @@ class RunReader:
     def answered(self, run_id: str) -> RunRecord:
         """Raises InputError unless it has code and a result."""
         run = self._stored(run_id)
-        if run.settled:
+        if run.has_result:
             return run
         if run.answered:
             raise InputError(f"Run {run_id} was answered in words, so it has no code or result.")
