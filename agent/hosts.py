@@ -1,4 +1,4 @@
-"""Host names and addresses."""
+"""Tells whether a host name or address is loopback."""
 
 from ipaddress import ip_address
 

@@ -1,4 +1,4 @@
-"""The report's Markdown, built with no model."""
+"""Builds the report's Markdown, with no model."""
 
 from collections.abc import Sequence
 

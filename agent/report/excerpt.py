@@ -1,4 +1,4 @@
-"""As much of a result as a model should read, with its numbers rounded."""
+"""Shortens a result for a model to read, and rounds its numbers."""
 
 from dataclasses import dataclass, replace
 

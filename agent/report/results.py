@@ -1,4 +1,4 @@
-"""Any result as titled scalars and tables, and values as people read them. All of it is plain text."""
+"""Splits a result into titled scalars and tables, and formats their values as plain text."""
 
 import re
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Keeps text as text in Markdown, for CommonMark, GitHub's dialect and Streamlit's."""
+"""Escapes and sanitizes Markdown, for CommonMark, GitHub's dialect and Streamlit's."""
 
 import re
 from functools import cache

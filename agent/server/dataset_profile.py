@@ -1,4 +1,4 @@
-"""How files were read, as other programs see it. It names no path of the host's."""
+"""Describes a dataset for the API and MCP, without any of the host's paths."""
 
 from pydantic import BaseModel, JsonValue
 

@@ -1,4 +1,4 @@
-"""What the API takes and gives, beside `Answer`."""
+"""The HTTP API's request and response bodies, other than `Answer`."""
 
 from datetime import datetime
 from typing import Literal, Self

@@ -1,4 +1,4 @@
-"""Removes whatever no conversation holds. It goes by what is there, so it also cleans up after a crash."""
+"""Deletes the files and records that no conversation uses, including those left by a crash."""
 
 import logging
 import re

@@ -1,4 +1,4 @@
-"""From a grid of untyped cells to a typed table, with a note for every decision."""
+"""Builds a typed table from a grid of untyped cells, with a note for every decision."""
 
 import re
 from collections.abc import Callable, Iterator

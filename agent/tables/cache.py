@@ -1,4 +1,4 @@
-"""Folders of finished work, named by what went into them."""
+"""Caches read tables in folders named by a hash of the file and its options."""
 
 import hashlib
 import json

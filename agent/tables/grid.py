@@ -1,4 +1,4 @@
-"""What every format hands over: a header, and batches of cells that have no types yet."""
+"""`Grid`, which every format yields: a header, and batches of cells that have no types yet."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field

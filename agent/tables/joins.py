@@ -1,4 +1,4 @@
-"""Likely join keys: the names and the profile suggest them, and the values must bear them out."""
+"""Finds likely join keys from column names and profiles, and confirms them on the values."""
 
 from itertools import combinations, product
 

@@ -1,4 +1,4 @@
-"""What is refused, and the error that says why."""
+"""Size limits on files, and the error for a file that cannot be read."""
 
 FILE_BYTES = 100 * 10**9  # also of a gzipped file, unpacked
 WORKBOOK_BYTES = 2 * 10**9  # unpacked

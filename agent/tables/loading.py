@@ -1,4 +1,4 @@
-"""One file to its tables."""
+"""Reads one file into its tables, and writes each again under any other reading that it allows."""
 
 import filecmp
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Names of tables and columns."""
+"""Cleans and numbers the names of tables and columns, and recognizes names of identifiers."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The user's options bind. Those carried over from another file only settle what this one leaves open."""
+"""Keeps the user's read options, which always apply, apart from those inferred from another file."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ def split(options: ReadOptions) -> tuple[ReadOptions, ReadOptions]:
 
 
 def with_reading(options: ReadOptions, reading: Reading) -> ReadOptions:
-    """The options with one reading of an open point as the user's word."""
+    """The options with one reading of an open point, as if the user had set it."""
     worked_out = {key: value for key, value in options.worked_out.items() if key not in reading.options}
     chosen: dict[str, Any] = dict(reading.options)
     if types := chosen.get("column_types"):  # the other columns stay as they are

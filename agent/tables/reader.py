@@ -1,4 +1,4 @@
-"""Files to typed Parquet with notes and a profile, each read once.
+"""Reads files into typed Parquet with notes and a profile, through the cache.
 
 The modules that do the reading are slow to load, so they are imported only when the cache cannot answer.
 """

@@ -1,4 +1,4 @@
-"""Batches held between the pass that decides types and the pass that applies them."""
+"""Buffers batches between the pass that decides types and the pass that applies them."""
 
 import os
 from collections import deque

@@ -1,4 +1,4 @@
-"""Tables with the same columns, one under the other."""
+"""Concatenates tables that have the same columns."""
 
 from collections.abc import Iterator
 from pathlib import Path

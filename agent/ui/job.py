@@ -1,4 +1,4 @@
-"""Slow work on a thread of its own, where a click on the page cannot interrupt it."""
+"""Runs slow work on a background thread, where a click on the page cannot interrupt it."""
 
 import threading
 from collections.abc import Callable

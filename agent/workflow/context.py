@@ -1,4 +1,4 @@
-"""What the nodes of one run work with, beside the state."""
+"""`Context`: the task, model and sandbox that the nodes of one run use. It is not checkpointed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The one way to a model. Templates see typed parts only, each rendered for the privacy level."""
+"""Renders prompts and calls the model. Every part of a prompt is rendered for the privacy level."""
 
 import hashlib
 from collections.abc import Callable, Sequence

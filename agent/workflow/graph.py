@@ -1,4 +1,4 @@
-"""The way of a question. Every route is a function of the state, so a branch can start after any step."""
+"""The graph's steps and routes. A route depends only on the state, so a branch can start after any step."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -103,6 +103,7 @@ def _may_retry(state: State) -> bool:
     return len(state.attempts) < state.options.max_attempts
 
 
+# Each step, with the step that follows it, or with its route and the steps that the route can choose.
 _STEPS: dict[Step, tuple[Route, list[str]] | str] = {
     answer.ground: (_after_ground, ["generate", "plan", "execute"]),
     thorough.plan: (_after_plan, ["ask_back", "look", "part", "generate"]),

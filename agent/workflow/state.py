@@ -36,7 +36,7 @@ class Plan(BaseModel):
 
 
 class Decision(BaseModel):
-    """The user's word to a paused run. One of these is given."""
+    """The user's response to a paused run. One of these is given."""
 
     code: str | None = None  # approved, as it was or edited
     reply: str | None = None
@@ -50,7 +50,7 @@ class PartAnswer(BaseModel):
 
 
 class Comparison(BaseModel):
-    """What the cross-check came to."""
+    """The outcome of the cross-check."""
 
     outcome: CrossCheck
     rivals: list[int] = []  # the attempts whose results differ, the likelier first
@@ -85,7 +85,7 @@ class State(BaseModel):
     plan: Plan | None = None
     look: str = ""  # code that the model wants run before it answers
     question_back: str = ""
-    looks: list[Redactable] = []  # what came of those
+    looks: list[Redactable] = []  # each look with its output, and each question back with its reply
     looked: int = 0
     parts: dict[str, PartAnswer] = {}
     feedback: list[Redactable] = []

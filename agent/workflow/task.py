@@ -98,7 +98,7 @@ class Ambiguity(BaseModel):
 
 
 class Attempt(BaseModel):
-    """An attempt with all that is known of it."""
+    """One piece of code, with its run and the checks' findings."""
 
     code: str
     calculation: Calculation = "first"

@@ -1,4 +1,4 @@
-"""Words the assumptions, doubts and method of the chosen attempt, or the account of a failure."""
+"""Writes the assumptions, doubts and method of the chosen attempt, or the reasons for a failure."""
 
 import json
 

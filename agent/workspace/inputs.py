@@ -1,4 +1,4 @@
-"""Checks on the text that a user types."""
+"""Validates the questions, code and comments that a user types."""
 
 import re
 from typing import get_args

@@ -1,4 +1,4 @@
-"""One JSON object a line. Only names, counts and times are logged: no key, question or value."""
+"""The log, in JSON Lines. It holds only names, counts and times: no key, question or value."""
 
 import json
 import logging

@@ -65,7 +65,8 @@ class Services:
                 from agent.store.checkpoints import Checkpoints
                 from agent.workflow.graph import build_graph
 
-                fence = self.runs.check_held if self.runs.has_workers else None  # no other loses a run alive
+                # Only with workers can a live process lose its run, and it must then write no checkpoint.
+                fence = self.runs.check_held if self.runs.has_workers else None
                 checkpoints = Checkpoints(self.settings.home, self._database_url, fence)
                 self._workflow = build_graph(checkpoints.saver), checkpoints
             return self._workflow

@@ -1,4 +1,4 @@
-"""What the front ends show beyond an `Answer`."""
+"""The workspace's records other than `Answer`: conversations, uploads, branch points and the like."""
 
 from dataclasses import dataclass, field
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""An answer as a file for someone who will never open the app."""
+"""Exports an answer to a file. Each format is a module with a `write` function."""
 
 import tempfile
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""What every format draws on."""
+"""`Contents`: the answer, prose and tables that every export format is given."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

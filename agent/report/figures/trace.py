@@ -1,4 +1,4 @@
-"""Holds a sentence to two rules: each figure has a source, and a row's figure goes with that row."""
+"""Checks a sentence: each figure must have a source, and a row's figure must go with that row."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

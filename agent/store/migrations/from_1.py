@@ -1,5 +1,8 @@
-"""Format 2 renames a step, two channels and a column, keeps a look and a question back apart from the plan,
-and sends a part the whole state."""
+"""Migrates format 1 to 2.
+
+Format 2 renames a step, two channels and a column, keeps a look and a question back apart from the plan,
+and sends a part the whole state.
+"""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A zipped workbook before calamine sees it: is it safe to open, and which cells will come back empty?"""
+"""Inspects a zipped workbook before calamine opens it: its size, and the cells that will read as empty."""
 
 import re
 import zipfile

@@ -1,4 +1,4 @@
-"""CSV, TSV and other delimited text."""
+"""Reads CSV, TSV and other delimited text."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""JSON documents and JSON Lines. Nested objects become columns with dotted names."""
+"""Reads JSON documents and JSON Lines. Nested objects become columns with dotted names."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Which format a file is in. Its first bytes say more than its name."""
+"""Detects a file's format, by its first bytes before its name, and calls that format's reader."""
 
 import re
 from collections.abc import Generator

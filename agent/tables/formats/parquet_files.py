@@ -1,4 +1,4 @@
-"""Parquet, a batch at a time, with its many types brought down to ours."""
+"""Reads Parquet a batch at a time, and maps its types to our column types."""
 
 import json
 from collections.abc import Iterator

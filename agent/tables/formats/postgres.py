@@ -1,4 +1,4 @@
-"""A table or a query of PostgreSQL's, streamed into Parquet through a read-only transaction."""
+"""Streams a PostgreSQL table or query into Parquet, in a read-only transaction."""
 
 import json
 import time

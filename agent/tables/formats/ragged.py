@@ -1,4 +1,4 @@
-"""Rows with more or fewer fields than the header."""
+"""Repairs or rejects rows that have more or fewer fields than the header."""
 
 import csv
 import re

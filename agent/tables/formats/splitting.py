@@ -1,4 +1,4 @@
-"""Delimited text to rows. Arrow splits the blocks that are regular; Python's csv takes the others."""
+"""Splits delimited text into rows: regular blocks with Arrow, the others with Python's csv."""
 
 import csv
 import re

@@ -1,4 +1,4 @@
-"""Every table of an SQLite file. SQLite lets a column hold anything, so types are decided as for text."""
+"""Reads every table of an SQLite file. A column can hold anything, so types are decided as for text."""
 
 import sqlite3
 from collections.abc import Iterator

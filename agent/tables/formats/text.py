@@ -1,4 +1,4 @@
-"""A file's bytes, gzipped or not, as text."""
+"""Decodes a file's bytes, gzipped or not, to text."""
 
 import gzip
 import io

@@ -1,4 +1,4 @@
-"""xlsx, xlsb, xls and ods, through calamine."""
+"""Reads xlsx, xlsb, xls and ods workbooks, with calamine."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta

@@ -1,4 +1,4 @@
-"""What single cells and rows look like. This serves the layout; types are decided on whole columns."""
+"""Classifies single cells and rows, to find the layout. Column types are decided in `values`."""
 
 import re
 from collections import Counter

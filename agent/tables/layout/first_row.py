@@ -1,4 +1,4 @@
-"""Whether a row holds names or values, where no column of numbers or dates shows it."""
+"""Decides whether a row is a header or data, where no column of numbers or dates shows it."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""The lines under a table: sources, notes, row counts."""
+"""Finds the footer lines under a table: sources, notes and row counts."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""A label written once over blank cells, as a pivot table has it, or merged cells once saved as CSV."""
+"""Detects and fills down group labels that are written once above blank cells, as in a pivot table."""
 
 from collections.abc import Callable
 

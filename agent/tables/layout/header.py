@@ -1,4 +1,4 @@
-"""Where a table starts, and what its columns are called."""
+"""Finds where a table starts, and its column names."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Several tables on one sheet: one under another, or side by side, with blank cells between them."""
+"""Splits a sheet that holds several tables, one under another or side by side."""
 
 from collections.abc import Iterator
 from itertools import groupby, pairwise

@@ -1,4 +1,4 @@
-"""An unquoted 1,250 in a file whose rows leave out their last blanks, so that no row is too long."""
+"""Finds rows where an unquoted number such as 1,250 was split in two, though the row is not too long."""
 
 import re
 from itertools import pairwise

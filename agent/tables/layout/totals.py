@@ -1,4 +1,4 @@
-"""Total, subtotal and average rows. A label makes a row a suspect; only the arithmetic sets it aside."""
+"""Finds total, subtotal and average rows. A label suggests one, and the arithmetic must confirm it."""
 
 import re
 from collections import Counter

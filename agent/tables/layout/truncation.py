@@ -1,4 +1,4 @@
-"""Whether a text file that ends with no line end was cut off. Many whole files end so too."""
+"""Detects a text file that was cut off in its last row. A missing line end alone does not show it."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Each column's type, decided from the shapes of all its values."""
+"""Decides each column's type from the shapes of all its values."""
 
 import re
 from collections import Counter

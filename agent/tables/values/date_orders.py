@@ -1,4 +1,4 @@
-"""Which way round dates are written. Every order is tried on every value."""
+"""Decides the order of day, month and year, by trying every order on every value."""
 
 import datetime
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Dates and times as people write them."""
+"""Recognizes and parses dates and times written as text."""
 
 import re
 from contextlib import suppress

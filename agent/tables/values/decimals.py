@@ -1,4 +1,4 @@
-"""Which mark is the decimal one, column by column."""
+"""Decides each column's decimal mark."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ class Settled:
 
 
 def settle_decimals(plans: list[ColumnPlan], prior: Prior, separator: str | None) -> Settled:
-    """A column's own values speak first, then the user, the other columns, an earlier file, and habit."""
+    """Goes by a column's own values, then the user, the other columns, an earlier file, and convention."""
     given, kept = prior.given, prior.kept
     plans = [plan for plan in plans if plan.type in ("integer", "number")]
     proofs = [_proof(plan) for plan in plans]

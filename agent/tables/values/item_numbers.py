@@ -1,4 +1,4 @@
-"""Item numbers such as 1.1 and 1.10, which are one value when they are read as fractions."""
+"""Detects item numbers such as 1.1 and 1.10, which would be equal if they were read as decimals."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Numbers as people write them: marks, signs, currencies and percentages."""
+"""Recognizes and parses numbers written as text: marks, signs, currencies and percentages."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Which clock a table's times are read by."""
+"""Decides whether times with an offset are read as UTC or as local time."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The answer first, then its doubts, its result and charts, and the grounds that it stands on."""
+"""Shows an answer: its prose, doubts, result and charts, assumptions and method."""
 
 from base64 import b64encode
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Questions worth asking of a table, from its profile alone."""
+"""Suggests questions about a table, from its profile alone."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What a check is given, and how it reports."""
+"""`Case`: the task, code and run that a check is given, with `fault` and `doubt` to report findings."""
 
 import re
 from collections.abc import Iterable
@@ -75,7 +75,7 @@ class Case:
         return [anomaly for anomaly in self.execution.anomalies if anomaly.kind == kind]
 
     def was_said(self, text: str) -> bool:
-        """By spelling alone: as a whole number, or as the start of a word, so "rafts" says 'Raft'."""
+        """Whether the user wrote this text, as a whole number or the start of a word: 'Raft' in "rafts"."""
         task = self.task
         lines = [task.question, *task.guidance, *task.definitions, *(turn.question for turn in task.history)]
         said = "\n".join(lines).casefold()
@@ -86,7 +86,7 @@ class Case:
         return any(column.type in ("date", "datetime") for _, column in self.columns_named(name))
 
     def columns_named(self, name: str) -> list[tuple[Table, Column]]:
-        """The tables that have a column of this name: those that the code reads, if any of them has."""
+        """Each column of this name, with its table. Tables that the code reads are preferred."""
         tables = self.task.dataset.tables
         places = [(table, column) for table in tables for column in table.columns if column.name == name]
         return [place for place in places if place[0] in self.program.tables] or places

@@ -1,4 +1,4 @@
-"""Whether two results say the same, whatever their shape, labels, order or rounding."""
+"""Compares two results for the cross-check, ignoring shape, labels, order and rounding."""
 
 import math
 import re

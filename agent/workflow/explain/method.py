@@ -1,4 +1,4 @@
-""" "How it was computed", for someone who reads no Python. It comes from the code and its run alone."""
+"""Writes "How it was computed" from the code and its run, for a reader who knows no Python."""
 
 import ast
 from collections.abc import Callable, Iterator

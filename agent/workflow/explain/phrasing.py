@@ -1,4 +1,4 @@
-"""Steps, conditions and statistics in plain words."""
+"""Puts steps, conditions and statistics into plain words, for pandas and SQL alike."""
 
 from dataclasses import dataclass, replace
 

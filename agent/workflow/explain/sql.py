@@ -1,4 +1,4 @@
-"""What a query in `sql()` says, read with sqlglot. Nothing here runs it."""
+"""Parses a `sql()` query with sqlglot, and finds its columns, conditions and keys without running it."""
 
 import logging
 import re

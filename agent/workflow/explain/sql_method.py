@@ -1,4 +1,4 @@
-"""What a query did, in the lines of "How it was computed"."""
+"""Writes the lines of "How it was computed" for a SQL query."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What a piece of analysis code says, read from its syntax tree. Nothing here runs it."""
+"""Parses Python code, and finds the tables, columns and conditions that it uses without running it."""
 
 import ast
 import math

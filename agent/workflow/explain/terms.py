@@ -1,4 +1,4 @@
-"""What pandas and SQL are both read into."""
+"""`ColumnUse` and `Condition`, the types that both pandas and SQL are parsed into."""
 
 from dataclasses import dataclass, field
 from typing import Literal

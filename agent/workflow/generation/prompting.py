@@ -1,4 +1,4 @@
-"""Asks the model for its next move, and refuses a reply that cannot be used."""
+"""Builds the request for code, sends it, and refuses a reply that cannot be used."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -58,7 +58,7 @@ def next_reply(context: Context, task: Task, code_request: CodeRequest) -> tuple
 
 
 def small_request(attempts: Sequence[Attempt], means: Means) -> CodeRequest:
-    """Only attempts by the same means teach it anything."""
+    """The request for a small model, with only its earlier attempts by the same means."""
     same = [attempt for attempt in attempts if not attempt.code or means_of(attempt.code) == means]
     return CodeRequest(same, [Redactable.public(f"Use {means}.")], words_answer=not attempts)
 

@@ -1,4 +1,4 @@
-"""What a model's reply is: code that answers, code that looks, a question for the user, or words."""
+"""Parses a model's reply: code that answers, code that looks, a question for the user, or words."""
 
 import ast
 import io

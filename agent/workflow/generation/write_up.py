@@ -1,4 +1,4 @@
-"""The model's prose, shown a sentence at a time and only after that sentence is checked."""
+"""Has the model write the prose, and shows each sentence only after it is checked."""
 
 import logging
 import re

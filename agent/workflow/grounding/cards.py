@@ -1,4 +1,4 @@
-"""The tables as a model sees them, within a budget of tokens."""
+"""Describes each table for the model, as a card, within a budget of tokens."""
 
 import json
 from collections.abc import Iterable, Sequence

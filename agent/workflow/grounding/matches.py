@@ -1,4 +1,4 @@
-"""The column names and cell values that are spelt like a question's words. Meaning is left to the model."""
+"""Finds the column names and cell values that a question mentions, by spelling alone."""
 
 import re
 import unicodedata

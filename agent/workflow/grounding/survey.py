@@ -1,4 +1,4 @@
-"""What a table's profile does not say: what one row is, and which values do not fit their column."""
+"""Finds the columns that identify a row, and the values that do not fit their column."""
 
 import math
 from dataclasses import dataclass

@@ -25,7 +25,7 @@ from sandbox.contract import SandboxError
 
 
 def ground(state: State, context: Context) -> None:
-    """The facts are derived from the tables, and remembered, so they stay out of the stored format."""
+    """Surveys the tables. The surveys are cached in memory, and are not part of the state."""
     state.rejected = False
     if not state.user_code and context.gateway.privacy != "strict":
         for table in context.asked.dataset.tables:
@@ -33,6 +33,7 @@ def ground(state: State, context: Context) -> None:
 
 
 def generate(state: State, context: Context) -> None:
+    """Asks the model, and records its reply: a new attempt, a look, a question back or words."""
     first, state.words, state.rejected = state.calculation == "first", "", False
     try:
         state.small_model = context.gateway.model.profile.small
@@ -74,6 +75,7 @@ def _first_request(state: State, context: Context) -> CodeRequest:
 
 
 def review(state: State, context: Context) -> None:
+    """Pauses until the user approves, edits or rejects the latest code."""
     attempt = state.attempts[-1]
     decision = Decision(**interrupt(Pending(kind="review", text=attempt.code).model_dump()))
     if decision.stop:
@@ -93,6 +95,7 @@ def review(state: State, context: Context) -> None:
 
 
 def execute(state: State, context: Context) -> None:
+    """Runs the latest attempt in the sandbox."""
     try:
         state.attempts[-1] = run_attempt(context, state.attempts[-1])
     except SandboxError as error:
@@ -102,6 +105,7 @@ def execute(state: State, context: Context) -> None:
 
 
 def validate(state: State, context: Context) -> None:
+    """Runs the checks on the latest attempt, and records their findings."""
     attempt = state.attempts[-1]
     attempt = check_attempt(context.task(state), attempt, every_check=state.options.checks)
     if state.user_code and not state.checking:
@@ -119,6 +123,7 @@ def validate(state: State, context: Context) -> None:
 
 
 def settle(state: State, context: Context) -> None:
+    """Chooses the attempt to show, and writes its verdict. It runs again after the cross-check."""
     if state.pick is not None and state.comparison:
         state.chosen, state.comparison.picked = state.comparison.rivals[state.pick], True
         state.pick = state.prose = None
@@ -134,6 +139,7 @@ def settle(state: State, context: Context) -> None:
 
 
 def report(state: State, context: Context) -> None:
+    """Writes or revises the prose. With no model, that is a plain statement of the result."""
     assert state.chosen is not None
     attempt, task = state.attempts[state.chosen], context.task(state)
     result, comment, state.comment, state.unrevised = attempt.result, state.comment, "", ""

@@ -22,7 +22,7 @@ _READING = re.compile(r"^\W*([12])\W*[:：.][\s*]*(.+)$", re.MULTILINE)
 
 
 def is_due(state: State) -> bool:
-    """For a result of the model's own making. Parts that were merged are given code, but the model's."""
+    """Whether a result awaits its cross-check. Only the model's code gets one, merged parts included."""
     own = not state.user_code or bool(state.plan and state.plan.parts)
     return state.options.cross_check and own and state.chosen is not None and state.comparison is None
 
@@ -102,7 +102,7 @@ def code_request(state: State, context: Context) -> CodeRequest:
 
 
 def _form(attempt: Attempt, context: Context) -> list[Redactable]:
-    """Names that came out of the data, as a pivot's do, would give the answer away. So could their order."""
+    """Tells the second calculation the result's shape, but no name or order that came from the data."""
     value = attempt.result.value if attempt.result else None
     if not isinstance(value, list | dict):
         return [Redactable.public("Give one value.")]

@@ -1,4 +1,4 @@
-"""Databases as sources. A snapshot is a Parquet file like any other, and knows no URL."""
+"""Takes snapshots of database tables and queries, as Parquet files that hold no URL."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Dates that are written into code, and so stay put when it is run on newer data."""
+"""Finds dates written into code, which do not move when it is replayed on newer data."""
 
 import ast
 import re

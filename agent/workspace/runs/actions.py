@@ -93,7 +93,7 @@ class Runs(RunReader):
         reply: str | None = None,
         choose: int | None = None,
     ) -> str:
-        """Go on with a run as its state and the user's word call for. Returns the run to follow."""
+        """Continues, edits or revises a run, by its status and the argument. Returns the run to follow."""
         if approve + (code is not None) + (reply is not None) + (choose is not None) > 1:
             raise InputError("Give only one of an approval, code, a reply and a choice.")
         run = self._stored(run_id)
@@ -155,7 +155,7 @@ class Runs(RunReader):
         step, state = past[number - 1]
         state.options.review = review
         if comment:
-            # What was tried answered another wish, so it is neither chosen from nor counted.
+            # The comment changes the question, so the earlier attempts are dropped.
             anew = {"uses_model": True, "checks": True, "max_attempts": Options().max_attempts}
             options = state.options.model_copy(update=anew | {"cross_check": self._cross_check})
             guidance = [*state.guidance, check_words(comment, "comment")]

@@ -1,4 +1,4 @@
-"""Where runs, and all else that needs a sandbox or a model, are carried out."""
+"""The interface that carries out runs and other sandbox or model work, and its thread implementation."""
 
 import threading
 import time

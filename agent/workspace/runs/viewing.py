@@ -1,4 +1,4 @@
-"""What a user can see of runs. Any process can follow a run, whichever one is driving it."""
+"""Reads, follows and exports runs. Any process can follow a run, whichever one is driving it."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
