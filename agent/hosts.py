@@ -1,4 +1,4 @@
-"""Tells whether a host name or address is loopback."""
+"""Tells whether a host is loopback, and formats its address."""
 
 from ipaddress import ip_address
 
