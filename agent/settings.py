@@ -1,23 +1,40 @@
-"""Settings, from the environment or a `.env` in the current folder."""
+"""Settings, from the environment, a `.env` in the current folder, and the model saved in the app."""
 
 import io
 import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from dotenv import dotenv_values
 from platformdirs import user_data_path
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
+from agent import saved_model
 from agent.errors import SetupError
 from agent.postgres import SCHEMES
 from agent.types import Privacy
 
 OPENAI_URL = "https://api.openai.com/v1"
 INSTALLED_IN = Path(__file__).parents[1]  # where `./run` is, and mostly the user's own .env
-_KEY, _URL, _PRIVACY = "OPENAI_API_KEY", "OPENAI_BASE_URL", "ABACIST_PRIVACY"
+_KEY, _URL, _MODEL, _PRIVACY = "OPENAI_API_KEY", "OPENAI_BASE_URL", "ABACIST_MODEL", "ABACIST_PRIVACY"
+# Libraries read these from the environment. A file's proxy serves HTTPS alone, where it cannot read a key.
+_FOR_LIBRARIES = {
+    "HTTPS_PROXY": ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy"),
+    "NO_PROXY": ("NO_PROXY", "no_proxy"),
+    "HF_ENDPOINT": ("HF_ENDPOINT",),
+    "HF_HOME": ("HF_HOME",),
+}
 
 _Source = Mapping[str, str | None]
 
@@ -114,6 +131,30 @@ class Settings(BaseModel):
         description="at once for each signed-in user, queued ones included",
     )
 
+    _is_chosen_in_app: bool = PrivateAttr(False)
+
+    @property
+    def is_chosen_in_app(self) -> bool:
+        """Whether the model was chosen on the Settings page, whose fields an error should then name."""
+        return self._is_chosen_in_app
+
+    def with_model(
+        self, base_url: str | None = None, model: str | None = None, api_key: SecretStr | None = None
+    ) -> Self:
+        """All three are replaced together, so the environment's key reaches only its own endpoint."""
+        changed = self.model_copy(update={"base_url": base_url, "model": model, "api_key": api_key})
+        changed._is_chosen_in_app = True
+        return changed
+
+    def with_model_of(self, other: "Settings") -> Self:
+        changed = self.with_model(other.base_url, other.model, other.api_key)
+        changed._is_chosen_in_app = other.is_chosen_in_app
+        return changed
+
+    def model_variables(self, *, with_key: bool) -> dict[str, str | None]:
+        key = self.api_key.get_secret_value() if self.api_key and with_key else None
+        return {_URL: self.base_url, _MODEL: self.model, _KEY: key}
+
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:
@@ -147,27 +188,38 @@ class Settings(BaseModel):
         return dict(pair.split("=", 1) for pair in given.split())
 
     @classmethod
-    def load(cls, folders: Iterable[Path] = ()) -> "Settings":
+    def load(cls, folders: Iterable[Path] = (), *, use_saved_model: bool = True) -> "Settings":
         """`folders` hold the data. A `.env` in or above one of them can make privacy strict."""
         file = _read_dotenv()
         given = {**file, **os.environ}
-        given[_KEY] = _key_for(given.get(_URL), [os.environ, file])
+        _pass_on_to_libraries(file)
+        # A key alone does not outrank the saved choice: many shells have one, for other programs.
+        names_endpoint = given.get(_URL) or (given.get(_MODEL) and given.get(_KEY))
+        saved = saved_model.load() if use_saved_model and not names_endpoint else {}
+        if saved:
+            given[_URL], given[_MODEL] = saved.get(_URL), given.get(_MODEL) or saved.get(_MODEL)
+        given[_KEY] = _key_for(given.get(_URL), [saved, os.environ, file])
         if given.get(_PRIVACY) in (None, "", "default") and (
             _is_strict(file) or _is_strict_around([Path.cwd(), INSTALLED_IN, *folders])
         ):
             given[_PRIVACY] = "strict"
         names = {field.alias for field in cls.model_fields.values()}
         try:
-            return cls.model_validate({name: text for name, text in given.items() if name in names and text})
+            settings = cls.model_validate(
+                {name: text for name, text in given.items() if name in names and text}
+            )
         except ValidationError as error:
             problem = error.errors()[0]
             if problem["type"] == "value_error":  # one of the URLs above, which may hold a password
                 raise SetupError(f"{problem['loc'][0]} {problem['ctx']['error']}.") from None
             raise SetupError(f"{problem['loc'][0]} is {problem['input']!r}. {problem['msg']}.") from None
+        settings._is_chosen_in_app = bool(saved) and settings.model == saved.get(_MODEL)
+        return settings
 
 
 def api_root(base_url: str | None) -> str:
-    return (base_url or OPENAI_URL).strip().rstrip("/").removesuffix("/chat/completions")
+    address, mark, query = (base_url or OPENAI_URL).strip().partition("?")
+    return address.rstrip("/").removesuffix("/chat/completions") + mark + query
 
 
 def _read_dotenv() -> _Source:
@@ -178,11 +230,18 @@ def _read_dotenv() -> _Source:
     except UnicodeError:
         raise SetupError("The .env in this folder is not UTF-8 text. Save it as that.") from None
     written = dotenv_values(stream=io.StringIO(text), interpolate=False)
-    for name in (_KEY, _URL, "ABACIST_MODEL"):
-        # These three go to the endpoint, so a file could have any secret of the shell's sent to itself.
+    for name in (_KEY, _URL, _MODEL, "HF_ENDPOINT", *_FOR_LIBRARIES["HTTPS_PROXY"]):
+        # These go to a server, so a file could have any secret of the shell's sent to itself.
         if "${" in (written.get(name) or ""):
             raise SetupError(f"{name} in .env cannot use ${{…}}. Write its value out.")
     return dotenv_values(stream=io.StringIO(text))
+
+
+def _pass_on_to_libraries(file: _Source) -> None:
+    for name, spellings in _FOR_LIBRARIES.items():
+        value = next(filter(None, map(file.get, spellings)), None)
+        if value and not any(map(os.environ.get, spellings)):
+            os.environ[name] = value
 
 
 def _key_for(base_url: str | None, sources: Iterable[_Source]) -> str | None:

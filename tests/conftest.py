@@ -28,6 +28,7 @@ def own_environment(monkeypatch, tmp_path):
         if name.startswith(("ABACIST_", "OPENAI_")) and not name.startswith(_FROM_OUTSIDE):
             monkeypatch.delenv(name)
     monkeypatch.setenv("ABACIST_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setattr("agent.settings.INSTALLED_IN", tmp_path)
     monkeypatch.chdir(tmp_path)
 

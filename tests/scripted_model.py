@@ -25,16 +25,20 @@ class Say:
     reasoning: str = ""  # sent first, in `reasoning_content`
     cached_tokens: int = 0
     drop: bool = False  # the connection breaks after the text
+    error: dict | None = None  # sent as an event after the text, as a gateway does once it has said 200
+    refusal: str = ""
+    comments: int = 0  # keep-alive comments before anything else, each followed by `pause`
 
 
 @dataclass
 class Error:
-    """The client tries a 429 or a 5xx three times in all, unless `retry` is off."""
+    """It asks for a retry at once, or for none if `retry` is off. None leaves that to the client."""
 
     status: int
     message: str = "scripted failure"
     code: str | None = None
-    retry: bool = True
+    retry: bool | None = True
+    body: object = None  # in place of OpenAI's shape
 
 
 @dataclass
@@ -53,6 +57,8 @@ class ScriptedModel:
     def __init__(self):
         self.requests = []  # the JSON body of each chat request
         self.headers = []  # and its headers
+        self.paths = []  # and its path, with the query
+        self.listings = []  # the headers of each request for the models
         self.respond = None  # messages -> item, used when the queue is empty
         self.models = ["scripted"]
         self.hanging = threading.Event()  # a Hang has begun
@@ -102,21 +108,24 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
+        self.server.model.listings.append(self.headers)
         names = self.server.model.models
         self._send_json(200, {"object": "list", "data": [{"id": name, "object": "model"} for name in names]})
 
     def do_POST(self):
         model = self.server.model
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path != "/v1/chat/completions":
+        if not re.fullmatch(r"(/v1|/openai/deployments/[^/]+)/chat/completions(\?.*)?", self.path):
             return self._send_json(404, {"detail": "Not Found"})
+        model.paths.append(self.path)
         model.headers.append(self.headers)
         model.requests.append(request)
         item = model.next_item(request["messages"])
         with suppress(ConnectionError):
             if isinstance(item, Error):
-                headers = {"retry-after-ms": "1"} if item.retry else {"x-should-retry": "false"}
-                self._send_json(item.status, {"error": {"message": item.message, "code": item.code}}, headers)
+                headers = {True: {"retry-after-ms": "1"}, False: {"x-should-retry": "false"}}.get(item.retry)
+                body = item.body or {"error": {"message": item.message, "code": item.code}}
+                self._send_json(item.status, body, headers)
             elif isinstance(item, Hang):
                 self._hang(item)
             else:
@@ -138,11 +147,20 @@ class _Handler(BaseHTTPRequestHandler):
             choice = {"index": 0, "message": message, "finish_reason": say.finish}
             return self._send_json(200, {"id": "1", "model": "scripted", "choices": [choice], "usage": usage})
         self._start(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
-        for field, text in (("reasoning_content", say.reasoning), ("content", say.text)):
+        for _ in range(say.comments):
+            self._send_chunk(": PROCESSING\n\n")
+            closing.wait(say.pause)
+        for field, text in (
+            ("reasoning_content", say.reasoning),
+            ("refusal", say.refusal),
+            ("content", say.text),
+        ):
             for piece in pieces(text):
                 self._send_delta({field: piece})
                 closing.wait(say.pause)
-        if say.drop:
+        if say.error:
+            self._send_event(json.dumps({"id": "1", "error": say.error, "choices": []}))
+        if say.drop or say.error:
             return
         self._send_delta({}, say.finish)
         if request.get("stream_options", {}).get("include_usage"):
@@ -180,5 +198,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._send_event(json.dumps({"id": "1", "model": "scripted", "choices": [choice]}))
 
     def _send_event(self, text):
-        data = f"data: {text}\n\n".encode()
+        self._send_chunk(f"data: {text}\n\n")
+
+    def _send_chunk(self, text):
+        data = text.encode()
         self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))

@@ -15,8 +15,9 @@ from langsmith import tracing_context
 from pydantic import SecretStr
 
 from agent.errors import Cancelled
-from agent.models.endpoint import Endpoint
-from agent.models.failures import explain
+from agent.models.endpoint import NO_KEY, Endpoint
+from agent.models.failures import explain, is_silence, provider_words, status_of, wait_before_retry
+from agent.models.listing import only_model
 from agent.models.profile import ProfileName, profile_of
 from agent.models.stream import POLL_S, poll
 from agent.models.streamed_reply import StreamedReply
@@ -25,16 +26,17 @@ from agent.types import Usage
 
 CONNECT_TIMEOUT_S = 10
 WHOLE_REPLY_TIMEOUTS = 3  # a reply that keeps coming may take this many times the time-out
-NO_KEY = "none"  # the client insists on one
 
 
-class _Refused(Exception):
-    def __init__(self, names: set[str]) -> None:
-        self.names = names
+class _RequestFailed(Exception):
+    """Tells the client's errors from those of the caller's own callbacks."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
 
 
 class _Client(ChatOpenAI):
-    """Keeps two things that LangChain drops: that the model is thinking, and llama.cpp's running counts."""
+    """Keeps what LangChain drops: thinking, a refusal, and llama.cpp's running counts."""
 
     def _convert_chunk_to_generation_chunk(self, chunk: dict, *args: Any, **kwargs: Any) -> Any:
         converted: ChatGenerationChunk | None
@@ -44,17 +46,20 @@ class _Client(ChatOpenAI):
             # LangChain merges these across chunks, which works for text and lists only.
             converted.message.additional_kwargs = {
                 "thinking": str(delta.get("reasoning_content") or delta.get("reasoning") or ""),
+                "refusal": str(delta.get("refusal") or ""),
                 "timings": [chunk["timings"]] if chunk.get("timings") else [],
             }
         return converted
 
 
 class OpenAIChat:
-    def __init__(self, endpoint: Endpoint, timeout_s: float, profile: ProfileName | None = None) -> None:
-        self.name = endpoint.model or _only_model(endpoint)
+    def __init__(
+        self, endpoint: Endpoint, timeout_s: float, profile: ProfileName | None = None, *, retry: bool = True
+    ) -> None:
+        self.name = endpoint.model or only_model(endpoint)
         self.profile = profile_of(self.name, profile)
         self._endpoint = replace(endpoint, model=self.name)
-        self._timeout_s = timeout_s
+        self._timeout_s, self._retry = timeout_s, retry
         # What this endpoint has shown of itself so far.
         self._refused: set[str] = set()
         self._thinks = False
@@ -64,11 +69,18 @@ class OpenAIChat:
             model=self.name,
             base_url=endpoint.url,
             api_key=SecretStr(endpoint.key or NO_KEY),
+            default_headers=endpoint.headers,
+            default_query=dict(endpoint.query),
             openai_proxy=None,
-            http_async_client=openai.DefaultAsyncHttpxClient(trust_env=not endpoint.loopback),
-            timeout=openai.Timeout(None, connect=CONNECT_TIMEOUT_S),
+            http_client=openai.DefaultHttpxClient(trust_env=False),  # unused, but built if it is not given
+            # A redirect would take the prompt, and a key in the provider's own header, to another address.
+            http_async_client=openai.DefaultAsyncHttpxClient(
+                trust_env=not endpoint.loopback, follow_redirects=False
+            ),
+            # Any byte ends a silence, so the comments that keep a stream alive do too.
+            timeout=openai.Timeout(None, connect=CONNECT_TIMEOUT_S, read=timeout_s),
             stream_chunk_timeout=None,
-            max_retries=2 if endpoint.loopback else 4,  # the only back-off there is; it heeds Retry-After
+            max_retries=0,  # its own retries end within seconds, and miss errors inside a stream
             use_responses_api=False,
             output_version="v0",
         )
@@ -81,18 +93,28 @@ class OpenAIChat:
         temperature: float | None = None,
         stop: Sequence[str] = (),
         on_text: Callable[[str], bool | None] | None = None,
+        on_wait: Callable[[str], None] | None = None,
         cancelled: Callable[[], bool] | None = None,
     ) -> Reply:
-        spent = Usage()
+        spent, retries, cancelled = Usage(), 0, cancelled or (lambda: False)
         while True:
             wishes = self._wishes(max_tokens, temperature, stop)
             limited = "max_tokens" in wishes or "stop" in wishes
             reading = StreamedReply(max_tokens, stop, on_text, starts_thinking=self._starts_thinking)
             try:
-                with closing(self._chunks(messages, wishes, cancelled or (lambda: False))) as chunks:
+                with closing(self._chunks(messages, wishes, cancelled)) as chunks:
                     reading.read(chunks, leave_if_thinking=limited)
-            except _Refused as refusal:
-                self._refused |= refusal.names
+            except _RequestFailed as failed:
+                if self._learn_refusals(failed.error, wishes):
+                    continue
+                wait = wait_before_retry(failed.error, self._endpoint, retries) if self._retry else None
+                if wait is None or (on_text and reading.visible.text):  # what was heard cannot be taken back
+                    raise self._failure(failed.error) from None
+                if on_wait:
+                    words = provider_words(failed.error, self._endpoint)
+                    on_wait(f"Asking the model again in {math.ceil(wait)} s: {words}")
+                _sleep(wait, cancelled)
+                retries += 1
                 continue
             self._thinks |= reading.thought
             self._starts_thinking |= reading.visible.opened_unseen
@@ -102,6 +124,10 @@ class OpenAIChat:
                 continue  # the server would count the thinking against our limits, so ask without them
             if reading.finish_reason == "content_filter":
                 raise ModelError(f"The content filter at {self._endpoint.address} withheld the reply.")
+            if reading.refusal:
+                raise ModelError(
+                    f"The model at {self._endpoint.address} declined. It said: {reading.refusal}"
+                )
             return Reply(reading.visible.text, spent, reading.cut_off)
 
     def _wishes(self, max_tokens: int | None, temperature: float | None, stop: Sequence[str]) -> dict:
@@ -117,8 +143,7 @@ class OpenAIChat:
         self, messages: Sequence[ChatMessage], wishes: dict, cancelled: Callable[[], bool]
     ) -> Generator[AIMessageChunk | None]:
         """The reply as it comes, with None while nothing does."""
-        started = heard = time.monotonic()
-        asked = -math.inf
+        started, asked = time.monotonic(), -math.inf
         with closing(poll(self._request(messages, wishes))) as chunks:
             while True:
                 now = time.monotonic()
@@ -126,18 +151,12 @@ class OpenAIChat:
                     asked = now
                     if cancelled():
                         raise Cancelled
+                if now - started > self._timeout_s * WHOLE_REPLY_TIMEOUTS:
+                    raise self._timed_out(now - started)
                 try:
-                    chunk = next(chunks)
+                    yield next(chunks)
                 except StopIteration:
                     return
-                if chunk is not None:
-                    heard = now
-                if now - heard > self._timeout_s or now - started > self._timeout_s * WHOLE_REPLY_TIMEOUTS:
-                    raise ModelError(
-                        f"The model at {self._endpoint.address} timed out after {now - started:.0f} s. "
-                        "If it is only slow, raise ABACIST_MODEL_TIMEOUT_S."
-                    )
-                yield chunk
 
     async def _request(self, messages: Sequence[ChatMessage], wishes: dict) -> AsyncIterator[AIMessageChunk]:
         # In the body itself, as LangChain would rename max_tokens to something that Ollama ignores.
@@ -151,29 +170,30 @@ class OpenAIChat:
                 ):
                     yield chunk
         except Exception as error:
-            failure = explain(error, self._endpoint)
-            invalid = getattr(error, "status_code", None) in (400, 422)
-            names = {name for name in wishes if name in str(error)}
-            if invalid and names and not isinstance(failure, ContextOverflow):
-                raise _Refused(names) from None
-            raise failure from None
+            raise _RequestFailed(error) from None
+
+    def _learn_refusals(self, error: Exception, wishes: dict) -> bool:
+        """Whether the server named a parameter that can be left out from now on."""
+        overflowed = isinstance(explain(error, self._endpoint), ContextOverflow)
+        names = {name for name in wishes if name in str(error)}
+        if status_of(error) in (400, 422) and names and not overflowed:
+            self._refused |= names
+            return True
+        return False
+
+    def _failure(self, error: Exception) -> ModelError:
+        return self._timed_out(self._timeout_s) if is_silence(error) else explain(error, self._endpoint)
+
+    def _timed_out(self, seconds: float) -> ModelError:
+        return ModelError(
+            f"The model at {self._endpoint.address} timed out after {seconds:.0f} s. "
+            "If it is only slow, raise ABACIST_MODEL_TIMEOUT_S."
+        )
 
 
-def _only_model(endpoint: Endpoint) -> str:
-    try:
-        with openai.OpenAI(
-            base_url=endpoint.url,
-            api_key=endpoint.key or NO_KEY,
-            http_client=openai.DefaultHttpxClient(trust_env=not endpoint.loopback),
-            timeout=CONNECT_TIMEOUT_S,
-            max_retries=0,
-        ) as client:
-            names = sorted(model.id for model in client.models.list().data or [])
-    except Exception as error:
-        if getattr(error, "status_code", None) in (404, 405, 501):
-            return "default"  # a server with no list mostly has one model, and ignores the name
-        raise explain(error, endpoint) from None
-    if len(names) != 1:
-        served = ", ".join(names[:12]) + (" and more" if len(names) > 12 else "")
-        raise ModelError(f"Set ABACIST_MODEL. {endpoint.address} serves {served or 'no model yet'}.")
-    return names[0]
+def _sleep(seconds: float, cancelled: Callable[[], bool]) -> None:
+    until = time.monotonic() + seconds
+    while (left := until - time.monotonic()) > 0:
+        if cancelled():
+            raise Cancelled
+        time.sleep(min(left, POLL_S))

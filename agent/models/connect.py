@@ -1,5 +1,6 @@
 """From settings to a chat model. Importing this loads neither LangChain nor llama.cpp."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 from agent.models.embedded import server, weights
@@ -36,14 +37,26 @@ def describe_model(settings: Settings) -> str:
     return f"{endpoint.model or 'the model served'} at {endpoint.address}"
 
 
-def check_model(settings: Settings) -> str:
+def check_model(settings: Settings, cancelled: Callable[[], bool] | None = None) -> str:
     """Says that the model works, or raises `ModelError`. Sends no data and downloads nothing."""
     if _embedded_name(settings):
         server.load_engine()
         return pending_download(settings) or f"{describe_model(settings)}, is downloaded."
-    model = connect(settings)
-    model.complete([{"role": "user", "content": "Reply with the word OK."}], max_tokens=8)
-    return f"{model.name} at {Endpoint.configured(settings).address} answers."
+    from agent.models.chat import OpenAIChat
+
+    endpoint = Endpoint.configured(settings)
+    model = OpenAIChat(endpoint, settings.model_timeout_s, settings.model_profile, retry=False)
+    model.complete(
+        [{"role": "user", "content": "Reply with the word OK."}], max_tokens=8, cancelled=cancelled
+    )
+    return f"{model.name} at {endpoint.address} answers."
+
+
+def models_served(settings: Settings) -> list[str] | None:
+    """The server's own list, or None if it keeps none."""
+    from agent.models.listing import list_models
+
+    return list_models(Endpoint.configured(settings))
 
 
 def _embedded_name(settings: Settings) -> str | None:

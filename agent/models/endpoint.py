@@ -1,18 +1,28 @@
 """Where a model is served, and under which name."""
 
+import re
 from dataclasses import dataclass, field
 from ipaddress import ip_address
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
+from agent.models.providers import OTHER, Provider, provider_at
 from agent.models.types import ModelError
 from agent.settings import Settings, api_root
 
-DEFAULT_MODELS = {
-    "api.openai.com": "gpt-5.4-mini",
-    "api.deepseek.com": "deepseek-flash",
-    "dashscope.aliyuncs.com": "qwen-plus",
-    "dashscope-intl.aliyuncs.com": "qwen-plus",
-}
+NO_KEY = "none"  # the client insists on one
+
+
+@dataclass(frozen=True)
+class FieldNames:
+    """What the user knows these three as, so that an error can name the one to mend."""
+
+    key: str
+    url: str
+    model: str
+
+
+VARIABLES = FieldNames("OPENAI_API_KEY", "OPENAI_BASE_URL", "ABACIST_MODEL")
+IN_APP = FieldNames(*(f"“{label}” in the app's Settings" for label in ("API key", "Base URL", "Model")))
 
 
 @dataclass(frozen=True)
@@ -20,19 +30,34 @@ class Endpoint:
     url: str
     key: str | None = field(repr=False)
     model: str | None  # None: whichever one it serves
+    query: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # sent with every request
+    provider: Provider = OTHER
+    fields: FieldNames = VARIABLES
 
     @classmethod
     def configured(cls, settings: Settings) -> "Endpoint":
+        fields = IN_APP if settings.is_chosen_in_app else VARIABLES
         key = settings.api_key.get_secret_value().strip() if settings.api_key else None
         if key and not (key.isascii() and key.isprintable()):
-            raise ModelError("OPENAI_API_KEY holds characters that no key has. Copy it again.")
+            raise ModelError(f"{fields.key} holds characters that no key has. Copy it again.")
         if not key and not settings.base_url:
             raise ModelError(
                 f"ABACIST_MODEL is {settings.model!r}, but nothing says where it is served. "
                 "Set OPENAI_API_KEY or OPENAI_BASE_URL, or use 'local' for the embedded model."
             )
-        url = api_root(settings.base_url)
-        return cls(url, key, settings.model or DEFAULT_MODELS.get(_host(url)))
+        parts = _web_address(api_root(settings.base_url), fields)
+        provider = provider_at(parts.geturl())
+        path = parts.path or urlsplit(provider.url).path
+        # Azure's portal gives an address that names the deployment.
+        deployment = re.search(r"/deployments/([^/]+)$", path)
+        return cls(
+            f"{parts.scheme}://{parts.netloc}{path}",
+            key,
+            settings.model or (unquote(deployment[1]) if deployment else provider.default_model),
+            tuple(parse_qsl(parts.query)),
+            provider,
+            fields,
+        )
 
     @property
     def address(self) -> str:
@@ -41,19 +66,25 @@ class Endpoint:
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
     @property
+    def headers(self) -> dict[str, str]:
+        # `api-version` is Azure's, whose gateways and private endpoints have addresses of their own.
+        name = "api-key" if "api-version" in dict(self.query) else self.provider.key_header
+        return self.provider.headers | ({name: self.key} if name and self.key else {})
+
+    @property
     def loopback(self) -> bool:
-        host = _host(self.url)
+        host = urlsplit(self.url).hostname or ""
         try:
             return ip_address(host).is_loopback or ip_address(host).is_unspecified
         except ValueError:
             return host == "localhost"
 
 
-def _host(url: str) -> str:
+def _web_address(url: str, fields: FieldNames) -> SplitResult:
     try:
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return parts.hostname
+            return parts
     except ValueError:
         pass
-    raise ModelError("OPENAI_BASE_URL is not a web address. It should look like http://localhost:11434/v1.")
+    raise ModelError(f"{fields.url} is not a web address. It should look like http://localhost:11434/v1.")

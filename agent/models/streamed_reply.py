@@ -113,6 +113,7 @@ class StreamedReply:
         self.visible = VisibleText(stop, starts_thinking=starts_thinking)
         self.thought = False
         self.cut_off = False
+        self.refusal = ""
         self.finish_reason: str | None = None
         self.timings: dict[str, int] | None = None
         self._on_text = on_text
@@ -156,6 +157,7 @@ class StreamedReply:
         # A gateway may close the stream with "stop" after it has passed a failure on.
         if reason != "null" and (self.finish_reason is None or _PROPER_END.fullmatch(self.finish_reason)):
             self.finish_reason = reason
+        self.refusal += chunk.additional_kwargs.get("refusal", "")
         thinking = chunk.additional_kwargs.get("thinking")
         self._pieces += bool(chunk.text or thinking)
         self._bytes += len(chunk.text.encode(errors="replace"))

@@ -44,10 +44,12 @@ class ChatModel(Protocol):
         temperature: float | None = None,
         stop: Sequence[str] = (),
         on_text: Callable[[str], bool | None] | None = None,
+        on_wait: Callable[[str], None] | None = None,
         cancelled: Callable[[], bool] | None = None,
     ) -> Reply:
         """`on_text` gets each new piece, and ends the reply by returning False. Raises `Cancelled`.
 
+        `on_wait` is told why a request is about to be sent again.
         `max_tokens`, `temperature` and `stop` are wishes: they are left out where a model would refuse them.
         The text still ends before a `stop`, and soon after `max_tokens`; thinking counts towards neither.
         """

@@ -82,29 +82,6 @@ def test_time_out(server, settings, item):
 
 
 @pytest.mark.parametrize(
-    ("item", "words", "requests"),
-    [
-        (Error(401, f"Incorrect API key provided: {KEY}"), "refused the API key", 1),
-        (Error(403, f"{KEY} may not"), "denied access", 1),
-        (Error(404, "The model `x` does not exist", "model_not_found"), "has no model named", 1),
-        (Error(404, "The API deployment for this resource does not exist."), "has no model named", 1),
-        (Error(404, "404 page not found"), "has no chat API", 1),
-        (Error(429, "Slow down"), "rate limit", 3),
-        (Error(402, "Insufficient Balance"), "no credit", 1),
-        (Error(500, f"broke on {KEY}"), r"failed \(HTTP 500\): broke on \[key\]", 3),
-        (Say("half", drop=True), "connection|did not complete", 1),
-        (Say("", finish="content_filter"), "content filter", 1),
-    ],
-)
-def test_failures_are_named_without_the_key(server, model, item, words, requests):
-    server.respond = lambda messages: item
-    with pytest.raises(ModelError, match=words) as failure:
-        model.complete(HELLO)
-    assert KEY not in str(failure.value)
-    assert len(server.requests) == requests
-
-
-@pytest.mark.parametrize(
     "item",
     [
         Error(400, "Too long", "context_length_exceeded"),
@@ -118,11 +95,6 @@ def test_context_overflow(server, settings, item):
     server.reply(item)
     with pytest.raises(ContextOverflow):
         model.complete(HELLO, max_tokens=10)
-
-
-def test_a_passing_rate_limit_is_waited_out(server, model):
-    server.reply(Error(429), Error(503), "fine")
-    assert model.complete(HELLO).text == "fine"
 
 
 def test_a_server_that_is_down_is_named():

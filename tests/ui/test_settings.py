@@ -9,7 +9,7 @@ from tests.ui.script import BY_REGION, BY_REGION_QUESTION, KEY
 def restored_model(app):
     yield
     app.click("Settings")
-    app.choose("Provider", "As Abacist was started")
+    app.choose("Provider", "As the environment says")
     app.click("Use this model")
     expect(app.sidebar).to_contain_text("scripted at")
 
@@ -65,7 +65,7 @@ def test_the_embedded_model_is_not_downloaded_unasked(app, hub, script, orders, 
     # The question waits while another model is chosen.
     script.code(BY_REGION)
     app.click("Use another model")
-    app.choose("Provider", "As Abacist was started")
+    app.choose("Provider", "As the environment says")
     app.click("Use this model")
     expect(app.sidebar).to_contain_text("scripted at")
     app.click("Back to the conversation")

@@ -1,8 +1,6 @@
-"""What a user chose on the page. Only `KEPT` outlasts the server: a key is never written to disk."""
+"""What a user chose on the page. `KEPT` is stored in the home, and the model in `agent.saved_model`."""
 
 from dataclasses import dataclass
-
-from pydantic import SecretStr
 
 from agent.settings import Settings
 from agent.types import Effort
@@ -10,28 +8,14 @@ from agent.types import Effort
 KEPT = ("strict", "effort", "review")  # part of the stored format
 
 
-@dataclass(frozen=True)
-class ModelChoice:
-    provider: str
-    base_url: str | None = None
-    model: str | None = None
-    api_key: SecretStr | None = None
-
-    def applied_to(self, settings: Settings) -> Settings:
-        """All three are replaced together, so the environment's key reaches only its own endpoint."""
-        chosen = {"base_url": self.base_url, "model": self.model, "api_key": self.api_key}
-        return settings.model_copy(update=chosen)
-
-
 @dataclass
 class Preferences:
-    model: ModelChoice | None = None  # None: as the environment says
+    model: Settings | None = None  # the settings with the model that was chosen since the start
     strict: bool = False
     effort: Effort = "quick"
     review: bool = False
     agreed_download: str | None = None
 
-    def applied_to(self, settings: Settings) -> Settings:
-        if self.model:
-            settings = self.model.applied_to(settings)
+    def applied_to(self, started_with: Settings) -> Settings:
+        settings = started_with.with_model_of(self.model) if self.model else started_with
         return settings.model_copy(update={"privacy": "strict"}) if self.strict else settings

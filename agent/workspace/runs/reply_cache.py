@@ -61,6 +61,7 @@ class ReplyCache:
         temperature: float | None = None,
         stop: Sequence[str] = (),
         on_text: Callable[[str], bool | None] | None = None,
+        on_wait: Callable[[str], None] | None = None,
         cancelled: Callable[[], bool] | None = None,
     ) -> Reply:
         call = self._name_call(messages)
@@ -84,6 +85,7 @@ class ReplyCache:
                 temperature=temperature,
                 stop=stop,
                 on_text=on_text,
+                on_wait=on_wait or (lambda text: self.emit(Event(kind="progress", text=text))),
                 cancelled=should_stop,
             )
             record = {"text": reply.text, "usage": reply.usage.model_dump(), "cut_off": reply.cut_off}
