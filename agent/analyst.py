@@ -1,21 +1,28 @@
 """`Analyst`, the public Python interface."""
 
 import builtins
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 from agent.backend import Backend
+from agent.local_answer import LocalAnswer
 from agent.settings import Settings
 from agent.tables.types import Dataset, FilePath, Files, ReadOptions, sources_at
-from agent.types import Answer, Effort, Event, RunSummary
+from agent.types import Effort, Event, RunSummary
 from agent.workspace.inputs import check_question
+from agent.workspace.types import File, Upload
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+Data: TypeAlias = "Files | pd.DataFrame | Mapping[str, pd.DataFrame]"
 OnEvent = Callable[[Event], None] | None
 
 
 class Analyst:
-    """Answers questions about files. Safe to share between threads; close it to end its sandboxes.
+    """Answers questions about files and DataFrames. Safe to share between threads; close it to end its sandboxes.
 
     Calls block until the run ends or pauses. Bad input raises `InputError`, and a model or sandbox that is
     not ready raises `SetupError`. Code that fails is not an error: it is an `Answer` with that status.
@@ -28,7 +35,7 @@ class Analyst:
     def ask(
         self,
         question: str,
-        files: Files = (),
+        files: Data = (),
         *,
         follows: str | None = None,
         effort: Effort = "quick",
@@ -37,13 +44,13 @@ class Analyst:
         review: bool = False,
         read: ReadOptions | None = None,
         on_event: OnEvent = None,
-    ) -> Answer:
+    ) -> LocalAnswer:
         """With `follows`, a follow-up to that run, and any files join its conversation."""
         check_question(question, effort, max_attempts)
         conversations, runs, sources = (
             self._workspace.conversations,
             self._workspace.runs,
-            sources_at(files, read),
+            _inputs(files, read),
         )
         if follows is None:
             conversation = conversations.create(sources).id
@@ -63,14 +70,14 @@ class Analyst:
         return self._wait(run_id, on_event)
 
     def execute(
-        self, code: str, files: Files, *, read: ReadOptions | None = None, on_event: OnEvent = None
-    ) -> Answer:
+        self, code: str, files: Data, *, read: ReadOptions | None = None, on_event: OnEvent = None
+    ) -> LocalAnswer:
         """Your own code, in the same sandbox, with no model."""
-        conversation = self._workspace.conversations.create(sources_at(files, read))
+        conversation = self._workspace.conversations.create(_inputs(files, read))
         return self._wait(self._workspace.runs.execute(conversation.id, code), on_event)
 
-    def inspect(self, files: Files, *, read: ReadOptions | None = None) -> Dataset:
-        return self._workspace.conversations.inspect(sources_at(files, read))
+    def inspect(self, files: Data, *, read: ReadOptions | None = None) -> Dataset:
+        return self._workspace.conversations.inspect(_inputs(files, read))
 
     def resume(
         self,
@@ -81,7 +88,7 @@ class Analyst:
         reply: str | None = None,
         choose: int | None = None,
         on_event: OnEvent = None,
-    ) -> Answer:
+    ) -> LocalAnswer:
         """Go on with a stopped run.
 
         On a finished one, `code` reruns it, `reply` revises it, and `choose` takes an alternative, from 1.
@@ -94,10 +101,10 @@ class Analyst:
         self._workspace.analyses.save(id, name)
 
     def replay(
-        self, id_or_name: str, files: Files = (), *, read: ReadOptions | None = None, on_event: OnEvent = None
-    ) -> Answer:
+        self, id_or_name: str, files: Data = (), *, read: ReadOptions | None = None, on_event: OnEvent = None
+    ) -> LocalAnswer:
         """The same code on new files, with no model. With none, on a fresh snapshot of its database."""
-        return self._wait(self._workspace.analyses.replay(id_or_name, sources_at(files, read)), on_event)
+        return self._wait(self._workspace.analyses.replay(id_or_name, _inputs(files, read)), on_event)
 
     def export(self, id: str, out: FilePath) -> None:
         """The suffix chooses the format: .html, .md, .ipynb, .xlsx or .csv."""
@@ -116,9 +123,22 @@ class Analyst:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _wait(self, run_id: str, on_event: OnEvent, after: int = 0) -> Answer:
+    def _wait(self, run_id: str, on_event: OnEvent, after: int = 0) -> LocalAnswer:
         try:
-            return self._workspace.runs.wait(run_id, on_event, after)
+            self._workspace.runs.wait(run_id, on_event, after)
         except BaseException:
             self._workspace.runs.cancel(run_id)  # nobody is left to receive the answer
             raise
+        return LocalAnswer.of(self._workspace.runs.contents(run_id))
+
+
+def _inputs(data: Data, read: ReadOptions | None) -> list[File]:
+    if isinstance(data, str | os.PathLike):
+        return [*sources_at(data, read)]
+    if isinstance(data, Iterable) and not (isinstance(data, Mapping) or hasattr(data, "to_numpy")):
+        return [file for each in data for file in _inputs(each, read)]
+    from agent.tables.formats.frames import frame_as_parquet  # with pandas, which a path does not need
+
+    named = data if isinstance(data, Mapping) else {"data": data}
+    options = read or ReadOptions()
+    return [Upload(f"{name}.parquet", frame_as_parquet(frame), options) for name, frame in named.items()]

@@ -47,6 +47,7 @@ def running_app(home, environment):
     home.mkdir(parents=True, exist_ok=True)
     log = home / "app.log"
     environment = {**environment, "ABACIST_HOME": str(home), "PYTHONPATH": str(Path(__file__).parents[2])}
+    environment["XDG_CONFIG_HOME"] = str(home / "config")
     with log.open("ab") as out:
         command = [sys.executable, "-c", _LAUNCH, str(port)]
         process = subprocess.Popen(command, cwd=home, env=environment, stdout=out, stderr=out)

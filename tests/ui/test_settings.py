@@ -1,7 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.scripted_model import ScriptedModel
+from tests.scripted_model import Error, Hang, ScriptedModel
+from tests.ui.driving import environment_without_settings, running_app
 from tests.ui.script import BY_REGION, BY_REGION_QUESTION, KEY
 
 
@@ -40,6 +41,43 @@ def test_the_environments_key_reaches_neither_the_page_nor_another_endpoint(app,
     assert b"Base URL" in received
     assert KEY.encode() not in received
     assert b"sk-typed" not in received
+
+
+def test_a_model_from_the_servers_list_is_kept_and_its_key_only_if_wished(app, tmp_path):
+    home, saved = tmp_path / "own", tmp_path / "own/config/abacist/model.env"
+    with ScriptedModel() as other:
+        other.models = ["first", "second"]
+        other.reply(Hang(), Error(401, "No credentials were sent"))
+        with running_app(home, environment_without_settings()) as url:
+            app.open(url)
+            app.click("Settings")
+            app.choose("Provider", "Another")
+            app.fill("Base URL", other.base_url)
+            app.page.get_by_label("API key", exact=True).fill("sk-typed")
+            app.click("List its models")
+            app.choose("Model", "second")
+            app.click("Test it")
+            assert other.hanging.wait(30)
+            app.screenshot(tmp_path / "testing.png")
+            app.click("Stop the test")
+            assert other.abandoned.wait(30)
+            app.click("Use this model")
+            expect(app.sidebar).to_contain_text("second at")
+            assert "sk-typed" not in saved.read_text()
+        with running_app(home, environment_without_settings()) as url:
+            app.open(url)
+            expect(app.sidebar).to_contain_text("second at")
+            app.click("Settings")
+            app.click("Test it")
+            expect(app.main).to_contain_text(
+                "Fill in “API key” in the app's Settings. It said: No credentials"
+            )
+            app.screenshot(tmp_path / "no-key.png")
+            app.page.get_by_label("API key", exact=True).fill("sk-kept")
+            app.main.get_by_text("Keep the key on this computer").click()
+            app.click("Use this model")
+            expect(app.main).to_contain_text("Questions now go to second")
+            assert "sk-kept" in saved.read_text()
 
 
 @pytest.mark.usefixtures("restored_model")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agent.errors import InputError, SetupError
 from agent.report.compose import compose
@@ -13,6 +14,9 @@ from agent.workspace.runs.executor import Executor
 from agent.workspace.services import Services, table_files
 from agent.workspace.types import TraceStep
 from sandbox.contract import Result, SandboxError
+
+if TYPE_CHECKING:
+    from agent.report.export.contents import Contents
 
 FOLLOW_POLL_S = 0.2
 
@@ -110,19 +114,22 @@ class RunReader:
     def export(self, run_id: str, out: Path) -> None:
         from agent.report.export import export
 
-        run = self.get(self.answered(run_id).id)
+        run = self.answered(run_id)
         inputs = filter(None, self._services.conversations.get(self._owner, run.conversation).opened_from)
         if out.exists() and any(Path(path).exists() and out.samefile(path) for path in inputs):
             raise InputError(f"{out} is a file that this conversation reads. Export under another name.")
+        of = self.contents(run_id)
+        export(of.answer, out, prose=of.prose, table=of.table, tables=of.inputs, language=of.language)
+
+    def contents(self, run_id: str) -> "Contents":
+        """The answer with the stored files that an export draws on."""
+        from agent.report.export.contents import Contents
+
+        run = self.get(run_id)
         folder = self._services.files.run_folder(run.conversation, run.id)
-        export(
-            run.answer,
-            out,
-            prose=run.prose,
-            table=folder / run.parquet if run.parquet else None,
-            tables={table.name: table.path for table in run.task.dataset.tables},
-            language=run.task.language,
-        )
+        inputs = {table.name: table.path for table in run.task.dataset.tables}
+        whole = folder / run.parquet if run.parquet else None
+        return Contents(run.answer, run.prose, whole, inputs, run.task.language)
 
     def _stored(self, run_id: str) -> RunRecord:
         return self._services.runs.get(run_id, self._owner)
