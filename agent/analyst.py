@@ -22,7 +22,7 @@ OnEvent = Callable[[Event], None] | None
 
 
 class Analyst:
-    """Answers questions about files and DataFrames. Safe to share between threads; close it to end its sandboxes.
+    """Answers questions about files and DataFrames. Threads can share one; close it to end its sandboxes.
 
     Calls block until the run ends or pauses. Bad input raises `InputError`, and a model or sandbox that is
     not ready raises `SetupError`. Code that fails is not an error: it is an `Answer` with that status.

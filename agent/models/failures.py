@@ -67,8 +67,8 @@ def wait_before_retry(error: Exception, endpoint: Endpoint, retries: int) -> flo
     return waits[retries]
 
 
-def is_silence(error: Exception) -> bool:
-    return isinstance(error.__cause__, httpx2.ReadTimeout)
+def is_silence(error: BaseException | None) -> bool:
+    return error is not None and (isinstance(error, httpx2.ReadTimeout) or is_silence(error.__cause__))
 
 
 def status_of(error: Exception) -> int | None:
