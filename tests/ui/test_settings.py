@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.scripted_model import Error, Hang, ScriptedModel
-from tests.ui.driving import environment_without_settings, running_app
+from tests.ui.driving import AppPage, environment_without_settings, running_app
 from tests.ui.script import BY_REGION, BY_REGION_QUESTION, KEY
 
 
@@ -43,19 +43,20 @@ def test_the_environments_key_reaches_neither_the_page_nor_another_endpoint(app,
     assert b"sk-typed" not in received
 
 
-def test_a_model_from_the_servers_list_is_kept_and_its_key_only_if_wished(app, tmp_path):
+def test_a_model_from_the_servers_list_is_kept_and_its_key_only_if_wished(browser, tmp_path):
     home, saved = tmp_path / "own", tmp_path / "own/config/abacist/model.env"
-    with ScriptedModel() as other:
+    with ScriptedModel() as other, browser.new_page() as page:
         other.models = ["first", "second"]
         other.reply(Hang(), Error(401, "No credentials were sent"))
         with running_app(home, environment_without_settings()) as url:
-            app.open(url)
+            app = AppPage(page, url).open()
             app.click("Settings")
             app.choose("Provider", "Another")
             app.fill("Base URL", other.base_url)
             app.page.get_by_label("API key", exact=True).fill("sk-typed")
             app.click("List its models")
-            app.choose("Model", "second")
+            page.get_by_role("combobox", name="Model").click()
+            page.get_by_role("option", name="second").click()
             app.click("Test it")
             assert other.hanging.wait(30)
             app.screenshot(tmp_path / "testing.png")
@@ -65,7 +66,7 @@ def test_a_model_from_the_servers_list_is_kept_and_its_key_only_if_wished(app, t
             expect(app.sidebar).to_contain_text("second at")
             assert "sk-typed" not in saved.read_text()
         with running_app(home, environment_without_settings()) as url:
-            app.open(url)
+            app = AppPage(page, url).open()
             expect(app.sidebar).to_contain_text("second at")
             app.click("Settings")
             app.click("Test it")
