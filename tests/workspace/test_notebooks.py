@@ -32,6 +32,10 @@ def test_a_frame_goes_in_and_the_whole_result_comes_out(analyst):
     pd.testing.assert_frame_equal(answer.to_frame(), frame, check_exact=True)
 
 
+def test_a_frame_can_be_inspected(analyst):
+    assert [(table.name, table.rows) for table in analyst.inspect(SALES).tables] == [("data", 3)]
+
+
 def test_frames_by_name_are_asked_about_and_replayed(analyst, model):
     model.reply(fenced("result = df.merge(tables['staff'], on='region').groupby('head').amount.sum()"))
     staff = pd.DataFrame({"region": ["North", "South"], "head": ["Ann", "Bo"]})

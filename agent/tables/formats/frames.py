@@ -10,7 +10,7 @@ from agent.errors import InputError
 from agent.tables.grid import cell_text
 
 
-def frame_as_parquet(frame: object) -> io.BytesIO:
+def frame_as_parquet(frame: pd.DataFrame) -> io.BytesIO:
     """The index becomes columns, unless it is unnamed and of whole numbers."""
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"Give a path, a pandas DataFrame or a dict of them, not a {type(frame).__name__}.")

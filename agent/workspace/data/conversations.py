@@ -130,11 +130,13 @@ class Conversations:
         paths = self._store.get(self._owner, conversation_id).opened_from
         return [Path(path) if path else None for path in paths]
 
-    def inspect(self, files: Sequence[Source], progress: Progress | None = None) -> Dataset:
+    def inspect(self, files: Sequence[File], progress: Progress | None = None) -> Dataset:
         """Reads files without keeping them, so the tables' paths no longer exist afterwards."""
         _require_some(files)
         with self._services.sweeper.reading() as scratch:
-            return self._tables_of([Originals(self._files, scratch).whole(file) for file in files], progress)
+            originals = Originals(self._files, scratch)
+            sources = [originals.keep(f) if isinstance(f, Upload) else originals.whole(f) for f in files]
+            return self._tables_of(sources, progress)
 
     def warm(self, conversation: Conversation) -> None:
         """Start its sandbox while the user types."""
