@@ -21,7 +21,7 @@ from agent.models.listing import only_model
 from agent.models.profile import ProfileName, profile_of
 from agent.models.stream import POLL_S, poll
 from agent.models.streamed_reply import StreamedReply
-from agent.models.types import ChatMessage, ContextOverflow, ModelError, Reply
+from agent.models.types import ChatMessage, ContextOverflow, ModelError, Prefix, Reply
 from agent.types import Usage
 
 CONNECT_TIMEOUT_S = 10
@@ -54,12 +54,19 @@ class _Client(ChatOpenAI):
 
 class OpenAIChat:
     def __init__(
-        self, endpoint: Endpoint, timeout_s: float, profile: ProfileName | None = None, *, retry: bool = True
+        self,
+        endpoint: Endpoint,
+        timeout_s: float,
+        profile: ProfileName | None = None,
+        *,
+        retry: bool = True,
+        extra_body: dict[str, Any] | None = None,
     ) -> None:
         self.name = endpoint.model or only_model(endpoint)
         self.profile = profile_of(self.name, profile)
         self._endpoint = replace(endpoint, model=self.name)
         self._timeout_s, self._retry = timeout_s, retry
+        self._extra_body = extra_body or {}
         # What this endpoint has shown of itself so far.
         self._refused: set[str] = set()
         self._thinks = False
@@ -94,6 +101,7 @@ class OpenAIChat:
         stop: Sequence[str] = (),
         on_text: Callable[[str], bool | None] | None = None,
         on_wait: Callable[[str], None] | None = None,
+        prefix: Prefix | None = None,
         cancelled: Callable[[], bool] | None = None,
     ) -> Reply:
         spent, retries, cancelled = Usage(), 0, cancelled or (lambda: False)
@@ -165,7 +173,7 @@ class OpenAIChat:
             with tracing_context(enabled=False):
                 async for chunk in self._client.astream(
                     [(message["role"], message["content"]) for message in messages],
-                    extra_body=body,
+                    extra_body=body | self._extra_body,
                     stream_usage="stream_options" in wishes,
                 ):
                     yield chunk

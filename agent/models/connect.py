@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-from agent.models.embedded import server, weights
+from agent.models.embedded import engine, server, weights
 from agent.models.endpoint import Endpoint
 from agent.models.profile import ProfileName
 from agent.models.types import ChatModel
@@ -17,10 +17,9 @@ def connect(settings: Settings, progress: Progress | None = None) -> ChatModel:
     An exception raised by `progress`, such as `Cancelled`, stops a download.
     """
     if name := _embedded_name(settings):
-        endpoint = server.serve(name, progress or (lambda text, fraction: None))
-    else:
-        endpoint = Endpoint.configured(settings)
-    return _client(endpoint, settings.model_timeout_s, settings.model_profile)
+        running = server.serve(name, progress or (lambda text, fraction: None))
+        return _client(running, settings.model_timeout_s, settings.model_profile)
+    return _client(Endpoint.configured(settings), settings.model_timeout_s, settings.model_profile)
 
 
 def pending_download(settings: Settings) -> str | None:
@@ -40,8 +39,8 @@ def describe_model(settings: Settings) -> str:
 def check_model(settings: Settings, cancelled: Callable[[], bool] | None = None) -> str:
     """Says that the model works, or raises `ModelError`. Sends no data and downloads nothing."""
     if _embedded_name(settings):
-        server.load_engine()
-        return pending_download(settings) or f"{describe_model(settings)}, is downloaded."
+        state = pending_download(settings) or f"{describe_model(settings)}, is downloaded."
+        return f"{state} It runs on {engine.describe()}."
     from agent.models.chat import OpenAIChat
 
     endpoint = Endpoint.configured(settings)
@@ -59,6 +58,10 @@ def models_served(settings: Settings) -> list[str] | None:
     return list_models(Endpoint.configured(settings))
 
 
+def is_embedded(settings: Settings) -> bool:
+    return _embedded_name(settings) is not None
+
+
 def _embedded_name(settings: Settings) -> str | None:
     if settings.model in weights.MODELS:
         return settings.model
@@ -66,7 +69,10 @@ def _embedded_name(settings: Settings) -> str | None:
 
 
 @lru_cache(maxsize=16)
-def _client(endpoint: Endpoint, timeout_s: float, profile: ProfileName | None) -> ChatModel:
+def _client(where: Endpoint | server.Running, timeout_s: float, profile: ProfileName | None) -> ChatModel:
     from agent.models.chat import OpenAIChat
+    from agent.models.embedded.saved_prompts import EmbeddedChat
 
-    return OpenAIChat(endpoint, timeout_s, profile)
+    if isinstance(where, Endpoint):
+        return OpenAIChat(where, timeout_s, profile)
+    return EmbeddedChat(where, timeout_s, profile)

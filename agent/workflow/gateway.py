@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Protocol, cast
+from pathlib import Path
+from typing import Any, Protocol, cast
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from agent.messages import Message, Text
-from agent.models.types import ChatMessage, ChatModel, ModelError, Reply
+from agent.models.types import ChatMessage, ChatModel, ModelError, Prefix, Reply
 from agent.types import Privacy, Usage
 
 
@@ -18,6 +19,8 @@ class Part(Protocol):
     def render(self, privacy: Privacy) -> str: ...
 
 
+# These templates hold the user's text and data in their last message only.
+_FIXED_OPENINGS = ("code", "report")
 Parts = Part | Sequence[Part] | bool | None
 
 
@@ -47,10 +50,10 @@ def _render_part(part: Parts, privacy: Privacy) -> str | list[str] | bool | None
     return part.render(privacy)
 
 
-def render(template: str, privacy: Privacy, parts: dict[str, Parts]) -> list[ChatMessage]:
+def _fill(template: str, rendered: dict[str, Any]) -> list[ChatMessage]:
     """Each block of a template is a message, in order: `system`, then `user`, `assistant_1` and the like."""
     source = _templates().get_template(f"{template}.jinja")
-    context = source.new_context({name: _render_part(part, privacy) for name, part in parts.items()})
+    context = source.new_context(rendered)
     blocks = ((name.split("_")[0], "".join(block(context)).strip()) for name, block in source.blocks.items())
     return [cast(ChatMessage, {"role": role, "content": content}) for role, content in blocks if content]
 
@@ -60,6 +63,17 @@ class Gateway:
     model: ChatModel
     privacy: Privacy = "default"
     cancelled: Callable[[], bool] = lambda: False
+    folder: Path | None = None  # the conversation's
+
+    def prompt(
+        self, template: str, parts: dict[str, Parts], examples: Sequence[ChatMessage] = ()
+    ) -> tuple[list[ChatMessage], Prefix | None]:
+        """`examples` follow the system message. They must hold nothing of the user's."""
+        rendered = {name: _render_part(part, self.privacy) for name, part in parts.items()}
+        system, *rest = _fill(template, rendered)
+        card = str(rendered.get("cards", "")).strip()
+        prefix = Prefix("".join(rest[-1]["content"].partition(card)[:2]) if card else "", self.folder)
+        return [system, *examples, *rest], prefix if template in _FIXED_OPENINGS else None
 
     def ask(
         self,
@@ -72,10 +86,10 @@ class Gateway:
         stop: Sequence[str] = (),
         on_text: Callable[[str], bool | None] | None = None,
     ) -> Reply:
-        """`examples` follow the system message. They must hold nothing of the user's."""
-        system, *rest = render(template, self.privacy, parts)
+        messages, prefix = self.prompt(template, parts, examples)
         return self.model.complete(
-            [system, *examples, *rest],
+            messages,
+            prefix=prefix,
             max_tokens=max_tokens,
             temperature=temperature,
             stop=stop,

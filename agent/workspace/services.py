@@ -45,6 +45,7 @@ class Services:
         shared = settings.model_dump(include=set(SandboxConfig.__dataclass_fields__))
         config = SandboxConfig(self._sandbox_lease.folder, settings.sandbox, **shared)
         self.sandboxes = SandboxPool(config)
+        self.in_focus = ""  # the conversation that was last opened or asked in
         self.runs = RunStore(self.engine, self.files, has_workers=bool(settings.redis_url))
         self.closing = threading.Event()
         self._opening = threading.Lock()

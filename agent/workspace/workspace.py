@@ -9,7 +9,9 @@ from agent.workspace.data.databases import Databases
 from agent.workspace.data.definitions import Glossary
 from agent.workspace.replay.analyses import Analyses
 from agent.workspace.runs.actions import Runs
+from agent.workspace.runs.preparing import prepare_model
 from agent.workspace.runs.starting import RunStarter
+from agent.workspace.types import Conversation
 
 
 class Workspace:
@@ -17,7 +19,7 @@ class Workspace:
 
     def __init__(self, starter: RunStarter) -> None:
         engine, owner = starter.services.engine, starter.owner
-        self.quota = starter.quota
+        self._starter, self.quota = starter, starter.quota
         self.conversations = Conversations(starter.services, starter.executor, owner, self.quota)
         self.databases = Databases(starter.services, self.quota)
         self.glossary = Glossary(DocumentStore(engine, owner, "definitions"))
@@ -25,6 +27,12 @@ class Workspace:
         self.runs = Runs(starter, self.conversations, self.glossary)
         saved = DocumentStore(engine, owner, "analysis")
         self.analyses = Analyses(starter, self.runs, self.conversations, self.databases, saved)
+
+    def warm(self, conversation: Conversation) -> None:
+        """Gets its sandbox ready while the user types, and for its first question the embedded model too."""
+        self.conversations.warm(conversation)
+        if not self.runs.summaries(conversation.id):
+            prepare_model(self._starter, conversation)
 
     def download(self, run_id: str, out: Path) -> Path:
         """An export as one file, zipped if charts or tables come with it. `out` is in an empty folder."""

@@ -21,27 +21,35 @@ LARGE_NEEDS_BYTES = 6 * GB  # weights and context, with room left for a sandbox
 class Weights:
     title: str
     repo: str
+    revision: str
     files: tuple[str, ...]
     size: int
     template: str | None = None  # a file beside this one, in place of the model's own chat template
 
     def downloaded(self) -> bool:
-        return all(hub.cached(self.repo, file) for file in self.files)
+        return all(hub.cached(self.repo, self.revision, file) for file in self.files)
 
 
 LARGE = Weights(
     "Qwen3-4B-Instruct-2507",
     "unsloth/Qwen3-4B-Instruct-2507-GGUF",
+    "a06e946bb6b655725eafa393f4a9745d460374c9",
     ("Qwen3-4B-Instruct-2507-Q4_K_M.gguf",),
     2_500_000_000,
 )
 SMALL = Weights(
-    "SmolLM3-3B", "ggml-org/SmolLM3-3B-GGUF", ("SmolLM3-Q4_K_M.gguf",), 1_900_000_000, "smollm3.jinja"
+    "SmolLM3-3B",
+    "ggml-org/SmolLM3-3B-GGUF",
+    "4965cb60b150737b68a0408c36aeefb65078f894",
+    ("SmolLM3-Q4_K_M.gguf",),
+    1_900_000_000,
+    "smollm3.jinja",
 )
 # For a hub, or a mirror, that has the makers' own files alone.
 SMALL_CHECKPOINT = Weights(
     "SmolLM3-3B's checkpoint",
     "HuggingFaceTB/SmolLM3-3B",
+    "a07cc9a04f16550a088caea529712d1d335b0ac1",
     (
         "config.json",
         "tokenizer.json",
@@ -76,7 +84,7 @@ def obtain(name: str, progress: Progress) -> tuple[Weights, Path]:
             progress(f"Using the smaller {SMALL.title}. {reason}", None)
         return SMALL, _small(progress)
     except OSError as error:
-        raise ModelError(f"The embedded model could not be stored in {_folder()}: {error}") from None
+        raise ModelError(f"The embedded model could not be stored in {folder()}: {error}") from None
 
 
 def _large_or_else_small(progress: Progress) -> tuple[Weights, Path]:
@@ -125,7 +133,8 @@ def _download(weights: Weights, progress: Progress) -> Path:
     if not weights.downloaded():
         progress(_announcement(weights), None)
     paths = [
-        hub.fetch(weights.repo, file, f"Downloading {weights.title}", progress) for file in weights.files
+        hub.fetch(weights.repo, weights.revision, file, f"Downloading {weights.title}", progress)
+        for file in weights.files
     ]
     return paths[-1].parent
 
@@ -164,14 +173,14 @@ def _locked(target: Path, progress: Progress) -> Iterator[None]:
         lock.release()
 
 
-def _folder() -> Path:
+def folder() -> Path:
     """Outside ABACIST_HOME, so that every home shares it."""
     return user_cache_path("abacist") / "models"
 
 
 def _converted() -> Path:
-    return _folder() / f"{SMALL.title}-Q4_0.gguf"
+    return folder() / f"{SMALL.title}-Q4_0.gguf"
 
 
 def _refusal() -> Path:
-    return _folder() / f"{LARGE.title}.refused"
+    return folder() / f"{LARGE.title}.refused"

@@ -45,7 +45,7 @@ def show_conversation(conversation_id: str) -> None:
     _watch(conversation, runs)
     if st.session_state.get("warmed") != conversation:
         st.session_state.warmed = conversation
-        workspace().conversations.warm(conversation)
+        workspace().warm(conversation)
 
 
 def _show_heading(conversation: Conversation) -> None:

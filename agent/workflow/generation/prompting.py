@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from agent.messages import Message, clipped
-from agent.models.types import ContextOverflow, Reply
+from agent.models.profile import Profile
+from agent.models.types import ChatMessage, ContextOverflow, Prefix, Reply
 from agent.report.figures import untraced
 from agent.types import Privacy, Redactable
 from agent.workflow.context import Context
-from agent.workflow.gateway import Part, Parts
+from agent.workflow.gateway import Gateway, Part, Parts
 from agent.workflow.generation.replies import ParsedReply, means_of, read_reply, same_code
 from agent.workflow.grounding.cards import Cards
 from agent.workflow.grounding.examples import worked_examples
@@ -78,13 +79,24 @@ def code_of(attempt: Attempt) -> Redactable:
     return Redactable(text=block, private=block if attempt.blind else "")
 
 
-def _ask(context: Context, cards: Cards, code_request: CodeRequest) -> Reply:
-    task, profile = cards.task, context.gateway.model.profile
-    versions = ", ".join(f"{name} {version}" for name, version in context.libraries().items())
+def opening(gateway: Gateway, task: Task, libraries: dict[str, str]) -> tuple[list[ChatMessage], Prefix]:
+    """A small model's prompt as far as it is known before the question."""
+    profile = gateway.model.profile
+    parts = _parts(Cards(task, profile.card_tokens, terse=profile.small), CodeRequest(), profile, libraries)
+    messages, prefix = gateway.prompt("code", parts, worked_examples())
+    assert prefix
+    return messages, prefix
+
+
+def _parts(
+    cards: Cards, code_request: CodeRequest, profile: Profile, libraries: dict[str, str]
+) -> dict[str, Parts]:
+    task = cards.task
+    versions = ", ".join(f"{name} {version}" for name, version in libraries.items())
     no_looks = (
         [Redactable.public("You have no looks left: answer now.")] if code_request.looks_left == 0 else []
     )
-    parts: dict[str, Parts] = {
+    return {
         "small": profile.small,
         "may_look": code_request.looks_left is not None,
         "may_ask": code_request.may_ask,
@@ -102,6 +114,11 @@ def _ask(context: Context, cards: Cards, code_request: CodeRequest) -> Reply:
             *code_request.instructions,
         ],
     }
+
+
+def _ask(context: Context, cards: Cards, code_request: CodeRequest) -> Reply:
+    profile = context.gateway.model.profile
+    parts = _parts(cards, code_request, profile, context.libraries())
     if not profile.small:
         return context.gateway.ask("code", parts)
     return context.gateway.ask(

@@ -59,7 +59,9 @@ class Driver:
         )
         self._usage_told = self._model.usage
         privacy = "strict" if run.strict or settings.privacy == "strict" else run.options.privacy
-        self._gateway = Gateway(self._model, privacy, cancelled=self._stop.is_set)
+        folder = services.files.conversation_folder(run.conversation)
+        self._gateway = Gateway(self._model, privacy, self._stop.is_set, folder)
+        services.in_focus = run.conversation
 
     def run(self) -> None:
         """Raises LostRun if the run is deleted or taken over meanwhile."""

@@ -13,7 +13,7 @@ from langgraph.config import get_config
 
 from agent.errors import Cancelled
 from agent.models.profile import Profile
-from agent.models.types import ChatMessage, ChatModel, Reply
+from agent.models.types import ChatMessage, ChatModel, Prefix, Reply
 from agent.types import Event, Usage
 from agent.workflow.gateway import Budget
 
@@ -62,6 +62,7 @@ class ReplyCache:
         stop: Sequence[str] = (),
         on_text: Callable[[str], bool | None] | None = None,
         on_wait: Callable[[str], None] | None = None,
+        prefix: Prefix | None = None,
         cancelled: Callable[[], bool] | None = None,
     ) -> Reply:
         call = self._name_call(messages)
@@ -85,6 +86,7 @@ class ReplyCache:
                 temperature=temperature,
                 stop=stop,
                 on_text=on_text,
+                prefix=prefix,
                 on_wait=on_wait or (lambda text: self.emit(Event(kind="progress", text=text))),
                 cancelled=should_stop,
             )
