@@ -24,6 +24,7 @@ from agent import saved_model
 from agent.errors import SetupError
 from agent.postgres import SCHEMES
 from agent.types import Privacy
+from sandbox.contract import SandboxConfig
 
 OPENAI_URL = "https://api.openai.com/v1"
 INSTALLED_IN = Path(__file__).parents[1]  # where `./run` is, and mostly the user's own .env
@@ -151,6 +152,11 @@ class Settings(BaseModel):
         changed._is_chosen_in_app = other.is_chosen_in_app
         return changed
 
+    def for_sandbox(self, folder: Path) -> SandboxConfig:
+        return SandboxConfig(
+            folder, self.sandbox, **self.model_dump(include=set(SandboxConfig.__dataclass_fields__))
+        )
+
     def model_variables(self, *, with_key: bool) -> dict[str, str | None]:
         key = self.api_key.get_secret_value() if self.api_key and with_key else None
         return {_URL: self.base_url, _MODEL: self.model, _KEY: key}
@@ -188,9 +194,17 @@ class Settings(BaseModel):
         return dict(pair.split("=", 1) for pair in given.split())
 
     @classmethod
-    def load(cls, folders: Iterable[Path] = (), *, use_saved_model: bool = True) -> "Settings":
-        """`folders` hold the data. A `.env` in or above one of them can make privacy strict."""
-        file = _read_dotenv()
+    def load(
+        cls, folders: Iterable[Path] = (), *, use_saved_model: bool = True, any_folder: bool = False
+    ) -> "Settings":
+        """`folders` hold the data. A `.env` in or above one of them can make privacy strict.
+
+        `any_folder` is for a process that is started anywhere: with no settings there, it takes the installation's.
+        """
+        names = {field.alias for field in cls.model_fields.values()}
+        file = _read_dotenv(Path())
+        if any_folder and not any(name.startswith("ABACIST_") or name == _URL for name in file):
+            file = _read_dotenv(INSTALLED_IN) or file
         given = {**file, **os.environ}
         _pass_on_to_libraries(file)
         # A key alone does not outrank the saved choice: many shells have one, for other programs.
@@ -203,7 +217,6 @@ class Settings(BaseModel):
             _is_strict(file) or _is_strict_around([Path.cwd(), INSTALLED_IN, *folders])
         ):
             given[_PRIVACY] = "strict"
-        names = {field.alias for field in cls.model_fields.values()}
         try:
             settings = cls.model_validate(
                 {name: text for name, text in given.items() if name in names and text}
@@ -222,19 +235,22 @@ def api_root(base_url: str | None) -> str:
     return address.rstrip("/").removesuffix("/chat/completions") + mark + query
 
 
-def _read_dotenv() -> _Source:
+def _read_dotenv(folder: Path) -> _Source:
     try:
-        text = Path(".env").read_text("utf-8-sig")
+        text = (folder / ".env").read_text("utf-8-sig")
     except (FileNotFoundError, IsADirectoryError):  # a virtual environment may have that name
         return {}
     except UnicodeError:
-        raise SetupError("The .env in this folder is not UTF-8 text. Save it as that.") from None
+        raise SetupError(f"The .env in {folder.absolute()} is not UTF-8 text. Save it as that.") from None
     written = dotenv_values(stream=io.StringIO(text), interpolate=False)
     for name in (_KEY, _URL, _MODEL, "HF_ENDPOINT", *_FOR_LIBRARIES["HTTPS_PROXY"]):
         # These go to a server, so a file could have any secret of the shell's sent to itself.
         if "${" in (written.get(name) or ""):
             raise SetupError(f"{name} in .env cannot use ${{…}}. Write its value out.")
-    return dotenv_values(stream=io.StringIO(text))
+    values = dotenv_values(stream=io.StringIO(text))
+    if home := values.get("ABACIST_HOME"):
+        values["ABACIST_HOME"] = str(folder / Path(home).expanduser())
+    return values
 
 
 def _pass_on_to_libraries(file: _Source) -> None:

@@ -38,6 +38,7 @@ _SYSTEM = (
     "/usr/share/zoneinfo",
     "/etc/ld.so.cache",
 )
+_SYSCTL = Path("/proc/sys")
 _ISOLATION = (
     *("--unshare-user", "--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts"),
     *("--unshare-cgroup-try", "--uid", "65534", "--gid", "65534", "--hostname", "sandbox"),
@@ -54,9 +55,9 @@ class BubblewrapProcess:
         self._stderr = self._folder.path / "stderr"
         command = [program, "--bind", str(spill), wire.SPILL]
         with tempfile.TemporaryFile(dir=self._folder.path) as rules, self._stderr.open("wb") as stderr:
-            if rules.write(seccomp.program(platform.machine()) or b""):
-                rules.seek(0)
-                command += ["--seccomp", str(rules.fileno())]
+            rules.write(seccomp.program(platform.machine()))
+            rules.seek(0)
+            command += ["--seccomp", str(rules.fileno())]
             self._process = subprocess.Popen(
                 [*command, *arguments],
                 stdin=subprocess.PIPE,
@@ -117,8 +118,7 @@ class BubblewrapLauncher:
         trial = subprocess.run(command, capture_output=True, text=True, env={}, stdin=subprocess.DEVNULL)
         if trial.returncode:
             raise SandboxError(
-                f"bubblewrap cannot start a sandbox here ({trial.stderr.strip()[-300:]}). It needs version "
-                "0.7 or later and user namespaces, which a container or AppArmor may forbid."
+                f"bubblewrap cannot start a sandbox here ({trial.stderr.strip()[-300:]}). {_cure()}"
             )
         self._checked = True
 
@@ -145,9 +145,9 @@ class BubblewrapLauncher:
 
     def _arguments(self, tables: Sequence[TableFile], limits: Limits, font: Path | None = None) -> list[str]:
         python = Path(sys.executable).resolve()
-        size = str(limits.scratch_mb * wire.MB)
+        size = ["--size", str(limits.scratch_mb * wire.MB)] if self._can_size else []
         arguments = [*_ISOLATION, "--proc", "/proc", "--dev", "/dev"]
-        arguments += ["--size", size, "--tmpfs", "/dev/shm", "--size", size, "--tmpfs", wire.SCRATCH]
+        arguments += [*size, "--tmpfs", "/dev/shm", *size, "--tmpfs", wire.SCRATCH]
         base = Path(sys.base_prefix).resolve()
         shared = [*map(Path, _SYSTEM), python, Path(sysconfig.get_path("stdlib")).resolve(), base / "lib"]
         for path in dict.fromkeys(shared):
@@ -170,6 +170,11 @@ class BubblewrapLauncher:
         return [*arguments, "--remount-ro", "/dev", "--remount-ro", "/", str(python), "-I", "-S", "-B"]
 
     @cached_property
+    def _can_size(self) -> bool:
+        """Not before 0.7. Scratch files then count against the memory cap alone."""
+        return "--size" in subprocess.run([_program(), "--help"], capture_output=True, text=True).stdout
+
+    @cached_property
     def _font(self) -> Path | None:
         """One of the host's fonts that covers Chinese."""
         if not (program := shutil.which("fc-list")):
@@ -183,9 +188,34 @@ class BubblewrapLauncher:
 def _program() -> str:
     if sys.platform != "linux":
         raise SandboxError("bubblewrap runs on Linux only.")
+    if platform.machine() not in seccomp.MACHINES:
+        raise SandboxError(f"bubblewrap has no system call filter for {platform.machine()}. Use Docker.")
     if program := shutil.which("bwrap"):
         return program
     raise SandboxError("bubblewrap is not installed. Install it, as with `sudo apt install bubblewrap`.")
+
+
+def _cure() -> str:
+    """What lets this account make user namespaces on this system."""
+
+    def setting(name: str) -> str:
+        with contextlib.suppress(OSError):
+            return (_SYSCTL / name.replace(".", "/")).read_text().strip()
+        return ""
+
+    if setting("kernel.apparmor_restrict_unprivileged_userns") == "1":
+        profile = f"abi <abi/4.0>, profile abacist-bwrap {Path(_program()).resolve()} flags=(unconfined) {{ userns, }}"
+        return (
+            f"AppArmor forbids it user namespaces. Allow them with: echo '{profile}' | "
+            "sudo tee /etc/apparmor.d/abacist-bwrap && sudo apparmor_parser -r /etc/apparmor.d/abacist-bwrap"
+        )
+    for name, wanted in (("kernel.unprivileged_userns_clone", 1), ("user.max_user_namespaces", 15000)):
+        if setting(name) == "0":
+            return (
+                f"User namespaces are switched off. Switch them on with: echo {name}={wanted} | "
+                "sudo tee /etc/sysctl.d/90-abacist.conf && sudo sysctl --system"
+            )
+    return "It needs user namespaces, which a container mostly forbids: there, set DOCKER_HOST to an engine."
 
 
 def _site_folders() -> list[Path]:

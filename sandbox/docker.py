@@ -5,11 +5,13 @@ import os
 import socket
 import stat
 import struct
+import sys
 import tarfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
 import docker
@@ -24,9 +26,15 @@ from sandbox.launcher import BOOTSTRAP
 
 LABEL = "abacist.sandbox"  # its value is the owner's process id
 _NOBODY = 65534
-_ENGINE_ERRORS = (DockerException, OSError)  # those of `requests` are OSErrors
+_ENGINE_ERRORS: tuple[type[Exception], ...] = (DockerException, OSError)  # those of `requests` are OSErrors
+if sys.platform == "win32":
+    import pywintypes
+
+    _ENGINE_ERRORS += (pywintypes.error,)
 _FRAME = struct.Struct(">BxxxI")
 _NEVER_STARTED_S = 60
+# Podman would make these writable, and they are not wiped between attempts.
+_CLOSED = dict.fromkeys(["/run", "/var/tmp"], "size=1m,mode=0555,noexec,nosuid,nodev")
 
 
 class Container:
@@ -68,10 +76,17 @@ class Container:
     def _receive(self, size: int) -> bytes:
         data = b""
         while len(data) < size:
-            if not (part := self._socket.recv(size - len(data))):
+            if not (part := self._receive_some(size - len(data))):
                 raise EOFError
             data += part
         return data
+
+    def _receive_some(self, size: int) -> bytes:
+        """On Windows' named pipe only `recv_into` waits for the data. An SSH channel has only `recv`."""
+        if not hasattr(self._socket, "recv_into"):
+            return self._socket.recv(size)
+        buffer = bytearray(min(size, wire.MB))
+        return bytes(buffer[: self._socket.recv_into(buffer)])
 
     def stderr_tail(self) -> str:
         return self._stderr.decode(errors="replace")
@@ -104,7 +119,14 @@ class DockerLauncher:
 
     def _connect(self, timeout_s: int) -> Any:
         host = {"DOCKER_HOST": self._config.docker_host} if self._config.docker_host else {}
-        return docker.from_env(environment={**os.environ, **host}, timeout=timeout_s).api
+        environment = {**os.environ, **host}
+        try:
+            return docker.from_env(environment=environment, timeout=timeout_s).api
+        except _ENGINE_ERRORS:
+            podman = Path(environment.get("XDG_RUNTIME_DIR", "/run"), "podman", "podman.sock")
+            if environment.get("DOCKER_HOST") or not podman.is_socket():
+                raise
+            return docker.APIClient(f"unix://{podman}", timeout=timeout_s)
 
     @cached_property
     def _api(self) -> Any:
@@ -120,7 +142,8 @@ class DockerLauncher:
             where = self._config.docker_host or os.environ.get("DOCKER_HOST")
             raise SandboxError(
                 f"No Docker engine answers{f' at {where}' if where else ''}. "
-                "Start Docker, or install it from https://docs.docker.com/get-docker/."
+                "Start Docker, or install it from https://docs.docker.com/get-docker/. "
+                "For Podman, run `systemctl --user enable --now podman.socket`."
             ) from error
         if system != "linux":
             raise SandboxError("Docker is set to Windows containers. Switch it to Linux containers.")
@@ -167,7 +190,7 @@ class DockerLauncher:
             nano_cpus=int(cpus * 1e9),
             pids_limit=wire.MAX_TASKS,
             shm_size=limits.scratch_mb * wire.MB,
-            tmpfs={wire.SCRATCH: f"size={limits.scratch_mb}m,mode=1777,noexec,nosuid,nodev"},
+            tmpfs={wire.SCRATCH: f"size={limits.scratch_mb}m,mode=1777,noexec,nosuid,nodev", **_CLOSED},
             mounts=[*mounts, Mount(wire.SPILL, None)],
             **host,
         )

@@ -4,8 +4,12 @@ import hashlib
 import io
 import re
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from docker.credentials import StoreError
+from docker.errors import DockerException
 
 from sandbox.contract import Progress, SandboxConfig, SandboxError
 
@@ -34,6 +38,7 @@ def ensure(api: Any, config: SandboxConfig, progress: Progress) -> str:
     progress(heading)
     recent: deque[str] = deque(maxlen=6)
     step = ""
+    _skip_broken_credentials(api)
     for event in api.build(
         fileobj=io.BytesIO(dockerfile()),
         tag=name,
@@ -58,3 +63,14 @@ def ensure(api: Any, config: SandboxConfig, progress: Progress) -> str:
             progress(f"{step}, fetching {library[1]}")
     api.tag(name, NAME, "latest", force=True)
     return name
+
+
+def _skip_broken_credentials(api: Any) -> None:
+    """The SDK asks every credential helper before a build, and fails if one is gone. The base is public."""
+    add_credentials = type(api)._set_auth_headers
+
+    def add_if_possible(headers: dict[str, bytes]) -> None:
+        with suppress(StoreError, DockerException):
+            add_credentials(api, headers)
+
+    api._set_auth_headers = add_if_possible

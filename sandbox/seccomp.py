@@ -27,7 +27,7 @@ _REFUSED: _Calls = {
 # Started by root, the code owns the host's /dev/null and its like. These succeed and do nothing.
 _IGNORED: _Calls = {"chmod": (90, None), "fchmod": (91, 52), "fchmodat": (268, 53), "fchmodat2": (452, 452)}
 _CLONE, _CLONE3, _SOCKET = (56, 220), 435, (41, 198)
-_MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
+MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 _NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
@@ -35,11 +35,9 @@ _ALLOW, _ERRNO = 0x7FFF0000, 0x00050000
 _X32_CALLS, _CLONE_NEWUSER, _AF_VSOCK = 0x40000000, 0x10000000, 40
 
 
-def program(machine: str) -> bytes | None:
-    """Classic BPF, or None for a processor whose numbers we do not have."""
-    if machine not in _MACHINES:
-        return None
-    column, architecture = _MACHINES[machine]
+def program(machine: str) -> bytes:
+    """Classic BPF."""
+    column, architecture = MACHINES[machine]
 
     def fail(test: int, value: int, code: int) -> list[tuple[int, int, int, int]]:
         return [(test, 0, 1, value), (_RETURN, 0, 0, _ERRNO | code)]

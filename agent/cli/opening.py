@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def open_backend(folders: Iterable[Path] = ()) -> "Iterator[Backend]":
+def open_backend(folders: Iterable[Path] = (), *, any_folder: bool = False) -> "Iterator[Backend]":
     from agent.backend import Backend
     from agent.settings import Settings
 
-    with closing(Backend(Settings.load(folders))) as backend:
+    with closing(Backend(Settings.load(folders, any_folder=any_folder))) as backend:
         try:
             yield backend
         except (AbacistError, BrokenPipeError):

@@ -12,9 +12,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from agent.backend import Backend
-from agent.errors import AbacistError, InputError, NotFoundError
+from agent.errors import AbacistError, InputError, NotFoundError, SetupError
+from agent.models.connect import pending_download
 from agent.server.dataset_profile import DatasetProfile
 from agent.server.folders import Folders
+from agent.server.mcp_result import chart_images, fitted
 from agent.tables.types import ReadOptions
 from agent.types import Answer
 from agent.workspace.inputs import check_question
@@ -29,6 +31,7 @@ class Tools:
 
     def __init__(self, backend: Backend, folders: Folders) -> None:
         self._workspace, self._folders = backend.workspace(), folders
+        self._settings = backend.settings
 
     async def inspect(self, files: list[str], read: ReadOptions | None = None) -> DatasetProfile:
         """Show how CSV, Excel, Parquet, JSON or SQLite files are read: tables, columns, types and notes.
@@ -58,6 +61,11 @@ class Tools:
 
         def start() -> str:
             check_question(question, "quick", 3)
+            if not self._settings.redis_url and pending_download(self._settings):
+                raise SetupError(
+                    "No model is set up, and none is downloaded unasked. The user can choose one in the "
+                    "Settings of Abacist's app, or ask a question there once. `run_code` needs no model."
+                )
             conversations, sources = self._workspace.conversations, self._folders.sources(files or [], read)
             conversation = self._conversation_of(follows) if follows else conversations.create(sources).id
             if follows and sources:
@@ -127,8 +135,8 @@ class Tools:
             # Nobody is left to receive the answer, even if the run has yet to start.
             starting.add_done_callback(lambda done: None if done.exception() else cancel(done.result()))
             raise
-        answer = self._workspace.runs.get(run_id).answer
-        images = [Image(path).to_image_content() for path in answer.charts]
+        answer = fitted(self._workspace.runs.get(run_id).answer)
+        images = [Image(data=png, format="png").to_image_content() for png in chart_images(answer.charts)]
         answer.charts = [Path(path).name for path in answer.charts]
         return CallToolResult(
             content=[TextContent(type="text", text=answer.model_dump_json(exclude_defaults=True)), *images],
@@ -154,6 +162,9 @@ def serve(backend: Backend, given: list[str]) -> None:
         log_level="WARNING",
     )
     tools = Tools(backend, folders)
-    for tool in (tools.inspect, tools.ask, tools.run_code, tools.replay):
-        server.add_tool(tool, annotations=ToolAnnotations(read_only_hint=True))
+    for tool in (tools.inspect, tools.run_code, tools.replay):
+        server.add_tool(tool, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
+    # It sends data to a model, which may cost money.
+    sends = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=True)
+    server.add_tool(tools.ask, annotations=sends)
     server.run("stdio")

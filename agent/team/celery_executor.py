@@ -29,7 +29,7 @@ class CeleryExecutor:
 
     def __init__(self, services: Services) -> None:
         assert services.settings.redis_url
-        self._services, url = services, services.settings.redis_url.get_secret_value()
+        self._services, url = services, _verifying(services.settings.redis_url.get_secret_value())
         try:
             self._redis = Redis.from_url(url, socket_connect_timeout=3, socket_timeout=10)
         except ValueError:
@@ -112,6 +112,13 @@ class CeleryExecutor:
         self._redis.close()
 
 
+def _verifying(url: str) -> str:
+    """Left to itself, Celery's broker accepts any certificate, and its result store refuses to start."""
+    if not url.startswith("rediss://") or "ssl_cert_reqs=" in url:
+        return url
+    return f"{url}{'&' if '?' in url else '?'}ssl_cert_reqs=required"
+
+
 def _reply_to(pending: AsyncResult) -> dict[str, Any]:
     with suppress(NoReply):
         return pending.get(timeout=REPLY_S)
@@ -128,5 +135,6 @@ def _reaching_redis() -> Iterator[None]:
         yield
     except (RedisError, OperationalError):
         raise SetupError(
-            "Redis does not answer at ABACIST_REDIS_URL, or refused the password. No work was sent."
+            "Redis does not answer at ABACIST_REDIS_URL, refused the password, "
+            "or has a certificate that is not trusted. No work was sent."
         ) from None

@@ -22,7 +22,7 @@ from agent.store.sweep import Sweeper
 from agent.tables.types import Dataset
 from agent.types import Status
 from agent.workspace.log import open_log
-from sandbox.contract import SandboxConfig, TableFile
+from sandbox.contract import TableFile
 from sandbox.pool import SandboxPool
 
 if TYPE_CHECKING:
@@ -42,9 +42,7 @@ class Services:
             self.sweeper = Sweeper(self.files, self.engine, self.log)
             self.sweeper.sweep()
             self._sandbox_lease = self.sweeper.sandbox_lease()
-        shared = settings.model_dump(include=set(SandboxConfig.__dataclass_fields__))
-        config = SandboxConfig(self._sandbox_lease.folder, settings.sandbox, **shared)
-        self.sandboxes = SandboxPool(config)
+        self.sandboxes = SandboxPool(settings.for_sandbox(self._sandbox_lease.folder))
         self.in_focus = ""  # the conversation that was last opened or asked in
         self.runs = RunStore(self.engine, self.files, has_workers=bool(settings.redis_url))
         self.closing = threading.Event()

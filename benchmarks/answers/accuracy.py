@@ -24,7 +24,6 @@ from agent.types import Answer, Usage
 from benchmarks.answers.plain import PlainLoop
 from benchmarks.answers.questions import Question, load
 from benchmarks.answers.replies import RememberingModel
-from sandbox.contract import SandboxConfig
 from sandbox.pool import SandboxPool
 
 
@@ -74,8 +73,7 @@ def plain(questions: list[Question], settings: Settings, model: RememberingModel
 
 
 def sandboxes(settings: Settings) -> SandboxPool:
-    shared = settings.model_dump(include=set(SandboxConfig.__dataclass_fields__))
-    return SandboxPool(SandboxConfig(settings.home / "sandbox", settings.sandbox, **shared))
+    return SandboxPool(settings.for_sandbox(settings.home / "sandbox"))
 
 
 def measure(system: System, questions: list[Question], work: Path, parallel: int) -> list[Outcome]:

@@ -122,6 +122,29 @@ def test_a_saved_analysis_is_replayed_only_if_it_was_made_within_the_folders(bac
     assert replay("inside")["result"] == 815
 
 
+def test_a_large_result_and_chart_are_cut_to_what_clients_take(backend, data):
+    code = (
+        "plt.figure(figsize=(14, 10)).figimage(np.random.default_rng(0).random((1000, 1400, 3)))\n"
+        "plt.plot([1, 2])\n"
+        "result = {'total': 815, 'rows': pd.DataFrame({'n': range(200), 'text': 'word ' * 150})}"
+    )
+    tools = Tools(backend, Folders([str(data)], backend.settings.home))
+    reply = asyncio.run(tools.run_code(code, ["orders.csv"], AsyncMock()))
+    answer = reply.structured_content
+    assert (answer["truncated"], answer["result"]["total"]) == (True, 815)
+    assert answer["result"]["rows"][-1]["text"] == "word " * 150
+    assert [block.type for block in reply.content] == ["text", "image"]
+    assert len(reply.content[0].text) < 25_000 and len(reply.model_dump_json()) < 1_000_000
+
+
+def test_ask_downloads_no_model(backend, data, monkeypatch):
+    monkeypatch.setattr("agent.server.mcp_tools.pending_download", lambda settings: "2.5 GB")
+    tools = Tools(backend, Folders([str(data)], backend.settings.home))
+    with pytest.raises(ToolError, match="none is downloaded unasked"):
+        asyncio.run(tools.ask(QUESTION, AsyncMock(), ["orders.csv"]))
+    assert backend.workspace().runs.summaries() == []
+
+
 def test_secrets_and_links_that_lead_out_are_not_read(data, monkeypatch):
     monkeypatch.chdir(data)
     for name in (".env", "live.env", ".git/config", "home/abacist.sqlite", "../data-2/orders.csv"):

@@ -26,8 +26,10 @@ folder.mkdir(parents=True, exist_ok=True)
 (folder / "abacist").touch()
 (folder / "python").write_text('''#!{sys.executable}
 import json, os, sys
+if sys.argv[-1] == "agent.cli.sandbox_check":
+    sys.exit(os.environ.get("SANDBOX_PROBLEM"))
 print(json.dumps({{"arguments": sys.argv[2:], "folder": os.getcwd()}}))
-sys.exit(1 if sys.argv[1] == "-c" else 3)
+sys.exit(3)
 ''')
 (folder / "python").chmod(0o755)
 """
@@ -116,6 +118,14 @@ def test_bubblewrap_is_installed_for_root_and_suggested_to_others(checkout):
     (checkout.tools / "bwrap").unlink()
     (checkout.tools / "sh").symlink_to("/bin/sh")
     checkout.add_tool("apt-get", '#!/bin/sh\necho "apt-get was told: $*"\n')
-    ran = checkout.run("list")
+    ran = checkout.run("list", SANDBOX_PROBLEM="None can start.")
     assert json.loads(ran.stdout)["arguments"] == ["list"]
-    assert ("install -y -qq bubblewrap" if os.geteuid() == 0 else "Install the package") in ran.stderr
+    assert ("install -y -qq bubblewrap" in ran.stderr) == (os.geteuid() == 0)
+    assert "None can start." in ran.stderr
+
+
+def test_the_cure_for_the_sandbox_is_given_until_one_starts(checkout):
+    for _ in range(2):
+        assert "Do this." in checkout.run("list", SANDBOX_PROBLEM="Do this.").stderr
+    assert checkout.run("list").stderr == ""
+    assert checkout.run("list", SANDBOX_PROBLEM="Not asked again.").stderr == ""

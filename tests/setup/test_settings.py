@@ -75,6 +75,17 @@ def test_a_key_goes_only_to_the_address_of_its_own_source(monkeypatch, shell, fi
     assert (settings.api_key and settings.api_key.get_secret_value(), settings.base_url) == sent
 
 
+def test_mcp_takes_the_installations_settings_from_any_folder(tmp_path, monkeypatch):
+    seen = []
+    monkeypatch.setattr("agent.server.mcp_tools.serve", lambda backend, _: seen.append(backend.settings))
+    monkeypatch.delenv("ABACIST_HOME")
+    (tmp_path / "installed/.env").write_text(f"OPENAI_BASE_URL={A}\nOPENAI_API_KEY=mine\nABACIST_HOME=data")
+    Path(".env").write_text("OPENAI_API_KEY=another-projects")
+    assert main(["mcp"]) == 0
+    assert (seen[0].base_url, seen[0].api_key.get_secret_value()) == (A, "mine")
+    assert seen[0].home == tmp_path / "installed/data"
+
+
 def test_the_shells_key_does_not_reach_a_files_address(model, monkeypatch):
     monkeypatch.delenv("OPENAI_BASE_URL")
     Path(".env").write_text(f"OPENAI_BASE_URL={model.base_url}")

@@ -65,7 +65,7 @@ def mcp(arguments: Namespace) -> None:
 
     given = arguments.folders or ["."]
     folders = [Path(folder).expanduser() for folder in given]
-    with open_backend(folders) as backend, suppress(KeyboardInterrupt):
+    with open_backend(folders, any_folder=True) as backend, suppress(KeyboardInterrupt):
         mcp_tools.serve(backend, given)
 
 

@@ -1,0 +1,70 @@
+"""An answer cut to what MCP clients take: about 25,000 tokens, and 1 MB with its images."""
+
+import io
+import json
+from pathlib import Path
+
+from PIL import Image
+from pydantic import JsonValue
+
+from agent.messages import clipped
+from agent.types import Answer
+
+MOST_CHARACTERS = 24_000  # it is sent twice, as text and as structured content
+MOST_IMAGE_BYTES = 600_000  # before base64
+
+
+def fitted(answer: Answer) -> Answer:
+    """The doubts stay whole. A result that is cut says so in `truncated`."""
+    if _size(answer) <= MOST_CHARACTERS:
+        return answer
+    answer = answer.model_copy(deep=True)
+    answer.attempts, answer.notes = [], [clipped(note, 200) for note in answer.notes[:20]]
+    answer.report, answer.error = clipped(answer.report, 6000), answer.error and clipped(answer.error, 2000)
+    room = max(MOST_CHARACTERS - _size(answer.model_copy(update={"result": None, "alternatives": []})), 3000)
+    for holder in (answer, *answer.alternatives):
+        shorter = _shortened(holder.result, room // (1 + len(answer.alternatives)))
+        answer.truncated |= shorter != holder.result
+        holder.result = shorter
+    return answer
+
+
+def chart_images(paths: list[str]) -> list[bytes]:
+    return [_shrunk(Path(path).read_bytes(), MOST_IMAGE_BYTES // len(paths)) for path in paths]
+
+
+def _size(answer: Answer) -> int:
+    return len(answer.model_dump_json())
+
+
+def _shortened(value: JsonValue, room: int) -> JsonValue:
+    """The first items that fit. A row is whole or absent, unless it is the first; a dict's parts share the room."""
+    if _length(value) <= room or not isinstance(value, str | list | dict):
+        return value
+    if isinstance(value, str):
+        return clipped(value, max(room, 2))
+    if isinstance(value, list):
+        return value[: _count_fitting(value, room)] or [_shortened(value[0], room)]
+    if len(value) <= 20:
+        return {key: _shortened(part, room // len(value)) for key, part in value.items()}
+    return dict(list(value.items())[: _count_fitting([[*item] for item in value.items()], room)])
+
+
+def _count_fitting(items: list[JsonValue], room: int) -> int:
+    for count, item in enumerate(items):
+        if (room := room - _length(item) - 1) < 0:
+            return count
+    return len(items)
+
+
+def _length(value: JsonValue) -> int:
+    return len(json.dumps(value, ensure_ascii=False))
+
+
+def _shrunk(png: bytes, room: int) -> bytes:
+    while len(png) > room:
+        with Image.open(io.BytesIO(png), formats=["PNG"]) as image:
+            image.thumbnail((image.width * 3 // 4, image.height * 3 // 4))
+            image.save(smaller := io.BytesIO(), "PNG")
+        png = smaller.getvalue()
+    return png
