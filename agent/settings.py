@@ -199,7 +199,7 @@ class Settings(BaseModel):
     ) -> "Settings":
         """`folders` hold the data. A `.env` in or above one of them can make privacy strict.
 
-        `any_folder` is for a process that is started anywhere: with no settings there, it takes the installation's.
+        `any_folder` is for a process that clients start anywhere. It falls back on the installation's `.env`.
         """
         names = {field.alias for field in cls.model_fields.values()}
         file = _read_dotenv(Path())

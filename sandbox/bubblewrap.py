@@ -204,7 +204,8 @@ def _cure() -> str:
         return ""
 
     if setting("kernel.apparmor_restrict_unprivileged_userns") == "1":
-        profile = f"abi <abi/4.0>, profile abacist-bwrap {Path(_program()).resolve()} flags=(unconfined) {{ userns, }}"
+        program = Path(_program()).resolve()
+        profile = f"abi <abi/4.0>, profile abacist-bwrap {program} flags=(unconfined) {{ userns, }}"
         return (
             f"AppArmor forbids it user namespaces. Allow them with: echo '{profile}' | "
             "sudo tee /etc/apparmor.d/abacist-bwrap && sudo apparmor_parser -r /etc/apparmor.d/abacist-bwrap"

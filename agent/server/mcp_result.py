@@ -38,7 +38,7 @@ def _size(answer: Answer) -> int:
 
 
 def _shortened(value: JsonValue, room: int) -> JsonValue:
-    """The first items that fit. A row is whole or absent, unless it is the first; a dict's parts share the room."""
+    """The first items that fit. Only a list's first item is ever cut, and a dict's parts share the room."""
     if _length(value) <= room or not isinstance(value, str | list | dict):
         return value
     if isinstance(value, str):

@@ -46,7 +46,7 @@ def test_a_bubblewrap_that_cannot_size_its_folders_runs_code(bwrap, tmp_path):
         filling = (
             "with open('big', 'wb') as file:\n    for _ in range(1500): file.write(bytes(2**20))\nresult = 1"
         )
-        assert pool.run("key", [], filling).execution.outcome == "memory"
+        assert pool.run("key", [], filling).execution.outcome == "out_of_memory"
 
 
 @pytest.mark.parametrize(
@@ -113,6 +113,7 @@ def test_podmans_socket_serves_when_no_docker_answers(tmp_path, monkeypatch):
     assert "version" in asked
 
 
+@pytest.mark.filterwarnings("ignore:docker-credential")
 def test_a_credential_helper_that_is_gone_does_not_stop_the_build(tmp_path, monkeypatch):
     (tmp_path / "config.json").write_text('{"credsStore": "abacist-no-such-helper"}')
     monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))

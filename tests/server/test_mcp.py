@@ -124,13 +124,14 @@ def test_a_saved_analysis_is_replayed_only_if_it_was_made_within_the_folders(bac
 
 def test_a_large_result_and_chart_are_cut_to_what_clients_take(backend, data):
     code = (
-        "plt.figure(figsize=(14, 10)).figimage(np.random.default_rng(0).random((1000, 1400, 3)))\n"
+        "plt.figure(figsize=(7, 5)).figimage(np.random.default_rng(0).random((600, 800, 3)))\n"
         "plt.plot([1, 2])\n"
         "result = {'total': 815, 'rows': pd.DataFrame({'n': range(200), 'text': 'word ' * 150})}"
     )
     tools = Tools(backend, Folders([str(data)], backend.settings.home))
     reply = asyncio.run(tools.run_code(code, ["orders.csv"], AsyncMock()))
     answer = reply.structured_content
+    assert not reply.is_error, answer["error"]
     assert (answer["truncated"], answer["result"]["total"]) == (True, 815)
     assert answer["result"]["rows"][-1]["text"] == "word " * 150
     assert [block.type for block in reply.content] == ["text", "image"]
