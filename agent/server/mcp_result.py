@@ -8,7 +8,7 @@ from PIL import Image
 from pydantic import JsonValue
 
 from agent.messages import clipped
-from agent.types import Answer
+from agent.types import Alternative, Answer
 
 MOST_CHARACTERS = 24_000  # it is sent twice, as text and as structured content
 MOST_IMAGE_BYTES = 600_000  # before base64
@@ -22,8 +22,9 @@ def fitted(answer: Answer) -> Answer:
     answer.attempts, answer.notes = [], [clipped(note, 200) for note in answer.notes[:20]]
     answer.report, answer.error = clipped(answer.report, 6000), answer.error and clipped(answer.error, 2000)
     room = max(MOST_CHARACTERS - _size(answer.model_copy(update={"result": None, "alternatives": []})), 3000)
-    for holder in (answer, *answer.alternatives):
-        shorter = _shortened(holder.result, room // (1 + len(answer.alternatives)))
+    holders: list[Answer | Alternative] = [answer, *answer.alternatives]
+    for holder in holders:
+        shorter = _shortened(holder.result, room // len(holders))
         answer.truncated |= shorter != holder.result
         holder.result = shorter
     return answer
