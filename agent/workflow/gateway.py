@@ -64,6 +64,11 @@ class Gateway:
     privacy: Privacy = "default"
     cancelled: Callable[[], bool] = lambda: False
     folder: Path | None = None  # the conversation's
+    send_ahead: Callable[[Sequence[ChatMessage], Callable[[], bool]], None] = lambda messages, cancelled: None
+
+    def expect(self, template: str, parts: dict[str, Parts]) -> None:
+        """This will likely be asked later, so its reply may be fetched beside the next one."""
+        self.send_ahead(self.prompt(template, parts)[0], self.cancelled)
 
     def prompt(
         self, template: str, parts: dict[str, Parts], examples: Sequence[ChatMessage] = ()

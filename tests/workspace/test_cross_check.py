@@ -1,3 +1,4 @@
+import threading
 from contextlib import closing
 
 import pytest
@@ -12,11 +13,13 @@ SAME = "```sql\nSELECT sum(amount) FROM df\n```"
 KETTLES = "```sql\n-- Only kettles count\nSELECT sum(amount) AS total FROM df WHERE product = 'Kettle'\n```"
 WRONG = "result = df['amount'].max()"
 READINGS = "1: Every order counts.\n2: Only kettles count."
+AHEAD_AFTER_S = "agent.workspace.runs.reply_cache.AHEAD_AFTER_S"
 
 
 @pytest.fixture
 def model(model, monkeypatch):
     monkeypatch.delenv("ABACIST_CROSS_CHECK")
+    monkeypatch.setattr(AHEAD_AFTER_S, 600)  # so that replies are asked for in the order of their queue
     return model
 
 
@@ -33,6 +36,28 @@ def test_two_ways_that_agree_are_an_answer_and_the_second_never_saw_the_first(an
     assert "same result" in answer.method[-1].text
     second = sent(model.requests[1])
     assert "in SQL" in second and RIGHT not in second and "815" not in second
+
+
+@pytest.mark.parametrize(
+    ("checks", "result", "prose", "calls"),
+    [([SAME], 815, PROSE, 3), ([KETTLES, fenced(f"{RIGHT} * 0 + 1")], 1, "The total is 1.", 5)],
+)
+def test_the_prose_is_fetched_beside_the_check_and_used_only_for_its_own_result(
+    analyst, model, orders, monkeypatch, checks, result, prose, calls
+):
+    monkeypatch.setattr(AHEAD_AFTER_S, 0)
+    writing, checks = threading.Event(), iter(checks)
+
+    def respond(messages):
+        if messages[0]["content"].startswith("Answer the question from the result"):
+            writing.set()
+            return PROSE if "815" in messages[-1]["content"] else prose
+        return next(checks) if writing.wait(30) else None
+
+    model.reply(fenced(RIGHT)).respond = respond
+    answer = analyst.ask(QUESTION, orders)
+    assert (answer.result, answer.usage.model_calls, len(model.requests)) == (result, calls, calls)
+    assert answer.report.startswith(prose)
 
 
 def test_sql_is_checked_in_pandas(analyst, model, orders):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from agent.messages import Language
 from agent.models.types import ModelError
 from agent.report.compose import assemble
-from agent.report.excerpt import LONG, SHORT, excerpt
+from agent.report.excerpt import LONG, SHORT, Excerpt, excerpt
 from agent.report.figures import FigureCheck, SentenceCheck, take_workings
 from agent.report.sentences import Sentences
 from agent.report.text import plain, sanitize
@@ -57,20 +57,9 @@ def write_prose(
     code: str = "",
 ) -> str:
     """Safe Markdown: the pieces given to `on_sentence`, joined. With `previous` and `comment`, a revision."""
-    small = gateway.model.profile.small
-    seen = excerpt(result.value, result.truncated, result.rows, SHORT if small else LONG)
-    if gateway.privacy != "strict" and seen.has_findings:
-        briefing = _within(assumptions, _SHORT_NOTES) if small else _within(assumptions + notes, _LONG_NOTES)
-        parts: dict[str, Parts] = {
-            "small": small,
-            "question": Redactable.public(question),
-            "result": _from_data(seen.text),
-            "code": None if small else _from_data(code.strip()),
-            "notes": [_from_data(line) for line in briefing],
-            "previous": _from_data(plain(previous or "")),
-            "comment": Redactable.public(comment or ""),
-            "language": _language_request(language_code) if small and not comment else None,
-        }
+    seen = _excerpt_for(gateway, result)
+    if seen:
+        parts = _parts(gateway, question, language_code, seen, assumptions, notes, code, previous, comment)
         check = FigureCheck(seen, [question, *assumptions, *notes], code)
         sources = "".join([seen.text, question, *assumptions, *notes])
         write_up = _WriteUp(gateway, parts, check, sources, on_sentence)
@@ -84,6 +73,56 @@ def write_prose(
     prose = assemble(Language.of(language_code), result.value, result.truncated, result.rows)
     on_sentence(prose)
     return prose
+
+
+def expect_prose(
+    gateway: Gateway,
+    *,
+    question: str,
+    language_code: str,
+    result: Result,
+    assumptions: list[str],
+    notes: list[str],
+    code: str,
+) -> None:
+    """Lets the reply that `write_prose` will want be fetched meanwhile. Nothing of it is shown."""
+    if seen := _excerpt_for(gateway, result):
+        gateway.expect("report", _parts(gateway, question, language_code, seen, assumptions, notes, code))
+
+
+def _excerpt_for(gateway: Gateway, result: Result) -> Excerpt | None:
+    """None where the model may not see the result, or there is nothing to write about."""
+    seen = excerpt(
+        result.value, result.truncated, result.rows, SHORT if gateway.model.profile.small else LONG
+    )
+    return seen if gateway.privacy != "strict" and seen.has_findings else None
+
+
+def _parts(
+    gateway: Gateway,
+    question: str,
+    language_code: str,
+    seen: Excerpt,
+    assumptions: list[str],
+    notes: list[str],
+    code: str,
+    previous: str | None = None,
+    comment: str | None = None,
+) -> dict[str, Parts]:
+    small = gateway.model.profile.small
+    briefing = _within(assumptions, _SHORT_NOTES) if small else _within(assumptions + notes, _LONG_NOTES)
+    return {
+        "small": small,
+        "question": Redactable.public(question),
+        "result": _from_data(seen.text),
+        "code": None if small else _from_data(code.strip()),
+        "notes": [_from_data(line) for line in briefing],
+        "previous": _from_data(plain(previous or "")),
+        "comment": Redactable.public(comment or ""),
+        "language": _language_request(language_code) if small and not comment else None,
+        "kept": None,
+        "objections": [],
+    }
 
 
 def _from_data(text: str) -> Redactable:

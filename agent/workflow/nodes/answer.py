@@ -1,5 +1,7 @@
 """The steps that every question takes. Each changes the state that it is given."""
 
+from typing import Any
+
 from langgraph.types import interrupt
 
 from agent.errors import Cancelled
@@ -13,13 +15,13 @@ from agent.workflow.context import Context
 from agent.workflow.gateway import BudgetSpent, why_stopped
 from agent.workflow.generation.prompting import CodeRequest, next_reply, no_code, small_request
 from agent.workflow.generation.replies import stated_assumptions
-from agent.workflow.generation.write_up import NotRevised, write_prose
+from agent.workflow.generation.write_up import NotRevised, expect_prose, write_prose
 from agent.workflow.grounding.survey import survey
 from agent.workflow.nodes import cross_check
 from agent.workflow.nodes.look_and_ask import may_ask, may_look
 from agent.workflow.reading_effects import ambiguities, losses
 from agent.workflow.state import Decision, State, Verdict
-from agent.workflow.task import Attempt, CurableFinding
+from agent.workflow.task import Attempt, CurableFinding, Task
 from agent.workflow.verdict import assumptions, reach_verdict
 from sandbox.contract import SandboxError
 
@@ -38,6 +40,8 @@ def generate(state: State, context: Context) -> None:
     try:
         state.small_model = context.gateway.model.profile.small
         code_request = _first_request(state, context) if first else cross_check.code_request(state, context)
+        if _may_write_meanwhile(state):
+            expect_prose(context.gateway, **_subject_of_prose(state, context.task(state)))
         parsed, followed = next_reply(context, context.task(state), code_request)
     except ModelError as error:
         if not isinstance(error, BudgetSpent) and state.best("first") is None:
@@ -57,6 +61,12 @@ def generate(state: State, context: Context) -> None:
         state.question_back = parsed.text
     else:
         state.words = parsed.text
+
+
+def _may_write_meanwhile(state: State) -> bool:
+    """Beside the second calculation, which mostly agrees. A small model's server would only be slowed."""
+    begins_check = state.calculation == "second" and not state.attempts_of()
+    return begins_check and state.options.report and not (state.small_model or state.options.review)
 
 
 def _first_request(state: State, context: Context) -> CodeRequest:
@@ -157,12 +167,7 @@ def report(state: State, context: Context) -> None:
     try:
         state.prose = write_prose(
             context.gateway,
-            question=" ".join([task.question, *task.guidance]),
-            language_code=task.language_code,
-            result=result,
-            code=attempt.code,
-            assumptions=assumptions(state, task, Language.EN),
-            notes=list(map(str, task.dataset_notes())),
+            **_subject_of_prose(state, task),
             on_sentence=show,
             previous=state.prose if comment else None,
             comment=comment or None,
@@ -173,3 +178,16 @@ def report(state: State, context: Context) -> None:
     except Cancelled:
         # What is already checked and shown stays, the result and the first sentences alike.
         state.prose = state.prose or "".join(shown).strip() or plain
+
+
+def _subject_of_prose(state: State, task: Task) -> dict[str, Any]:
+    assert state.chosen is not None
+    attempt = state.attempts[state.chosen]
+    return {
+        "question": " ".join([task.question, *task.guidance]),
+        "language_code": task.language_code,
+        "result": attempt.result,
+        "code": attempt.code,
+        "assumptions": assumptions(state, task, Language.EN),
+        "notes": list(map(str, task.dataset_notes())),
+    }

@@ -60,7 +60,7 @@ class Driver:
         self._usage_told = self._model.usage
         privacy = "strict" if run.strict or settings.privacy == "strict" else run.options.privacy
         folder = services.files.conversation_folder(run.conversation)
-        self._gateway = Gateway(self._model, privacy, self._stop.is_set, folder)
+        self._gateway = Gateway(self._model, privacy, self._stop.is_set, folder, self._model.expect)
         services.in_focus = run.conversation
 
     def run(self) -> None:
@@ -146,6 +146,7 @@ class Driver:
             self._unsaved = True
 
     def _finish(self, status: Status) -> None:
+        self._model.close()
         self._outcome.versions["prompts"] = prompts_version()
         if self._model.used:
             self._outcome.versions["model"] = self._model.used

@@ -5,17 +5,21 @@ import json
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from langgraph.config import get_config
 
-from agent.errors import Cancelled
+from agent.errors import AbacistError, Cancelled
 from agent.models.profile import Profile
 from agent.models.types import ChatMessage, ChatModel, Prefix, Reply
+from agent.store.runs import LostRun
 from agent.types import Event, Usage
 from agent.workflow.gateway import Budget
+
+AHEAD_AFTER_S = 0.3  # a server that has replied by then leaves no wait to save
 
 
 @dataclass
@@ -29,6 +33,9 @@ class ReplyCache:
     _asked: Counter[str] = field(default_factory=Counter)
     _in_flight: int = 0
     _lock: threading.RLock = field(default_factory=threading.RLock)
+    _expected: threading.Timer | None = None  # the call that is made beside the next one
+    _ahead: dict[str, threading.Thread] = field(default_factory=dict)
+    _closed: bool = False
 
     @cached_property
     def _model(self) -> ChatModel:
@@ -65,12 +72,50 @@ class ReplyCache:
         prefix: Prefix | None = None,
         cancelled: Callable[[], bool] | None = None,
     ) -> Reply:
-        call = self._name_call(messages)
-        if kept := self.replies.get(call):
+        call, ahead = self._name_call(messages), _name_ahead(messages)
+        if thread := self._ahead.pop(ahead, None):
+            thread.join()  # it heeds a cancel itself
+        if kept := self.replies.get(call) or (self.replies.get(ahead) if thread else None):
             if on_text:
                 on_text(kept["text"])
             return Reply(kept["text"], Usage(**kept["usage"]), kept["cut_off"])
+        beside, self._expected = self._expected, None
+        if beside:
+            beside.start()
+        try:
+            wishes = {"max_tokens": max_tokens, "temperature": temperature, "stop": stop, "prefix": prefix}
+            return self._call(call, messages, cancelled, on_wait, on_text=on_text, **wishes)
+        finally:
+            if beside:
+                beside.cancel()
 
+    def expect(self, messages: Sequence[ChatMessage], cancelled: Callable[[], bool]) -> None:
+        """These messages will likely be sent later, so they go out beside the next call."""
+        ahead = _name_ahead(messages)
+
+        def call() -> None:
+            self._ahead[ahead] = threading.current_thread()
+            with suppress(AbacistError, Cancelled, LostRun):  # the call is then made in its turn
+                if ahead not in self.replies:
+                    self._call(ahead, messages, lambda: self._closed or cancelled(), None)
+
+        self._expected = threading.Timer(AHEAD_AFTER_S, call)
+        self._expected.daemon = True
+
+    def close(self) -> None:
+        """Ends a call that was made ahead and never needed."""
+        self._closed = True
+        for thread in list(self._ahead.values()):
+            thread.join()
+
+    def _call(
+        self,
+        call: str,
+        messages: Sequence[ChatMessage],
+        cancelled: Callable[[], bool] | None,
+        on_wait: Callable[[str], None] | None,
+        **wishes: Any,
+    ) -> Reply:
         def should_stop() -> bool:
             overdue = self.budget is not None and self.seconds() >= self.budget.seconds
             return overdue or bool(cancelled and cancelled())
@@ -82,11 +127,7 @@ class ReplyCache:
             self.emit(Event(kind="request", data={"messages": json.loads(json.dumps(messages))}))
             reply = self._model.complete(
                 messages,
-                max_tokens=max_tokens,
-                temperature=temperature,
-                stop=stop,
-                on_text=on_text,
-                prefix=prefix,
+                **wishes,
                 on_wait=on_wait or (lambda text: self.emit(Event(kind="progress", text=text))),
                 cancelled=should_stop,
             )
@@ -111,7 +152,15 @@ class ReplyCache:
     def _name_call(self, messages: Sequence[ChatMessage]) -> str:
         """A step that runs again makes the same calls in the same order; a later step may repeat a prompt."""
         step = get_config()["metadata"]["langgraph_step"]
-        prompt = f"{step}:{hashlib.sha256(json.dumps(messages).encode()).hexdigest()[:16]}"
+        prompt = f"{step}:{_digest(messages)}"
         with self._lock:
             self._asked[prompt] += 1
             return f"{prompt}:{self._asked[prompt]}"
+
+
+def _digest(messages: Sequence[ChatMessage]) -> str:
+    return hashlib.sha256(json.dumps(messages).encode()).hexdigest()[:16]
+
+
+def _name_ahead(messages: Sequence[ChatMessage]) -> str:
+    return f"ahead:{_digest(messages)}"
