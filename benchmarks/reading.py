@@ -1,6 +1,6 @@
-"""Reading a large CSV, beside DuckDB's bare copy of the same file to Parquet.
+"""Reading large files: a CSV beside DuckDB's bare copy of it, a workbook beside calamine's bare cells.
 
-    python benchmarks/reading.py [--megabytes 1000] [--folder /var/tmp] [--only plain awkward small]
+    python benchmarks/reading.py [--megabytes 1000] [--folder /var/tmp] [--only plain workbook …]
 
 Every measurement is a new process, so imports count, and memory is that process's peak. Linux and macOS.
 """
@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import duckdb
+import xlsxwriter
 
 ROOT = Path(__file__).parents[1]
 READ = """
@@ -24,6 +25,20 @@ print(read_dataset([Source(path=sys.argv[1], name=Path(sys.argv[1]).name)], Path
 COPY = """
 import sys, duckdb
 print(duckdb.execute(f"COPY (FROM read_csv('{sys.argv[1]}')) TO '{sys.argv[2]}.parquet'").fetchone()[0])
+"""
+CELLS = """
+import sys, python_calamine
+print(len(python_calamine.load_workbook(sys.argv[1]).get_sheet_by_index(0).to_python()) - 1)
+"""
+JOINS = """
+import sys, time
+from agent.tables.joins import find_joins
+from agent.tables.reader import Path, Source, read_dataset
+tables = read_dataset([Source(path=sys.argv[1], name="many.xlsx")], Path(sys.argv[2])).tables
+for count in (len(tables) // 4, len(tables) // 2, len(tables)):
+    started = time.process_time()
+    find_joins(tables[:count])
+    print(f"join keys of {count} tables: {time.process_time() - started:.2f} s CPU")
 """
 DAY = "DATE '2022-01-01' + (hash(i, 1) % 1000)::INT"
 SHARED = """
@@ -85,16 +100,38 @@ def small(folder: Path) -> None:
     measure("1,000 rows of 2,000 columns", READ, write_csv(folder / "wide.csv", wide, 1000), 1000)
 
 
+def workbook(folder: Path, rows: int = 200_000) -> None:
+    cells = duckdb.sql(f"SELECT {COLUMNS['plain']} FROM range({rows}) t(i)")
+    with xlsxwriter.Workbook(path := folder / "large.xlsx", {"default_date_format": "yyyy-mm-dd"}) as book:
+        sheet = book.add_worksheet()
+        sheet.set_column(7, 8, None, book.add_format({"num_format": "$#,##0.00"}))
+        for at, row in enumerate([cells.columns, *cells.fetchall()]):
+            sheet.write_row(at, 0, row)
+    bare = measure(f"a workbook of {rows:,} rows: calamine's cells", CELLS, path, rows)
+    print(f"  {measure('  read and profiled', READ, path, rows) / bare:.2f} times calamine's")
+
+
+def joins(folder: Path, tables: int = 160) -> None:
+    with xlsxwriter.Workbook(path := folder / "many.xlsx") as book:
+        for number in range(tables):
+            sheet = book.add_worksheet()
+            sheet.write_row(0, 0, ["code", *(f"name {number} {column}" for column in range(19))])
+            for row in range(1, 61):
+                sheet.write_row(row, 0, [f"K{row}", *(f"T{number}C{column}R{row}" for column in range(19))])
+    subprocess.run([sys.executable, "-c", JOINS, path, folder / "cache"], cwd=ROOT, check=True)
+
+
 def main() -> None:
+    others = {"small": small, "workbook": workbook, "joins": joins}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=1000)
     parser.add_argument("--folder", type=Path, help="where the files are written, and then deleted")
-    parser.add_argument("--only", nargs="+", choices=[*COLUMNS, "small"], default=[*COLUMNS, "small"])
+    parser.add_argument("--only", nargs="+", choices=[*COLUMNS, *others], default=[*COLUMNS, *others])
     arguments = parser.parse_args()
     for kind in arguments.only:
         with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
-            if kind == "small":
-                small(Path(folder))
+            if kind in others:
+                others[kind](Path(folder))
             else:
                 large(Path(folder), kind, arguments.megabytes)
 

@@ -1,6 +1,5 @@
 """Builds a typed table from a grid of untyped cells, with a note for every decision."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,12 +10,12 @@ from agent.messages import Message
 from agent.tables import options
 from agent.tables.grid import Batch, Grid
 from agent.tables.layout.cells import CellKind, fit
-from agent.tables.layout.footers import TAIL_ROWS, find_footers
 from agent.tables.layout.group_labels import filler, labels_groups
-from agent.tables.layout.scan import MOST_SUSPECTS, Scan, scan_grid
+from agent.tables.layout.records import ASIDE_IN_DOUBT, KEPT_IN_DOUBT, RowJudge, as_chosen
+from agent.tables.layout.scan import Scan, scan_grid
 from agent.tables.layout.split_numbers import split_lines
-from agent.tables.layout.totals import find_summaries
 from agent.tables.layout.truncation import cut_line
+from agent.tables.layout.window import Window
 from agent.tables.names import tidy, unique
 from agent.tables.notes import (
     SHOWN,
@@ -29,6 +28,7 @@ from agent.tables.notes import (
     open_point,
 )
 from agent.tables.profile import Chunk, Profiler
+from agent.tables.saved_rows import write_saved_rows
 from agent.tables.spool import Spool
 from agent.tables.types import Column, ColumnType, Loss, Note, OpenPoint, ReadOptions, Table
 from agent.tables.values.columns import ColumnPlan, plan_column
@@ -36,19 +36,15 @@ from agent.tables.values.conversion import ConversionCounts, convert
 from agent.tables.values.date_orders import settle_dates
 from agent.tables.values.decimals import Prior, settle_decimals
 from agent.tables.values.item_numbers import mark_item_numbers
+from agent.tables.values.remarks import remarks_on_values
+from agent.tables.values.tick_lists import keep_tick_lists
 from agent.tables.values.zones import settle_zones
 
-_PERCENTAGE = re.compile(r"(?i)%|％|percent|(\b|_)pct(\b|_)|prozent|百分|占比")
-_RATE = re.compile(r"(?i)(\b|_)(rate|share|margin|discount|growth)(\b|_)|率")
 _KINDS: dict[ColumnType, CellKind] = {
     "integer": "number",
     "number": "number",
     "date": "date",
     "datetime": "date",
-}
-_DOUBTED = {
-    "total_rows": (RowOutcome.FALSE_TOTAL, RowOutcome.LIKE_TOTAL),
-    "heading_rows": (RowOutcome.LONE_LABEL, RowOutcome.SECOND_HEADER),
 }
 
 
@@ -59,11 +55,14 @@ class Builder:
         self.given, self.kept = options.split(read_options)
         self.scratch = scratch
         self.spool = Spool(scratch)
+        self.window = Window()
+        grid.batches = self.window.watch(grid.batches) if grid.laid_out else grid.batches
         self.scan = scan_grid(grid, self.spool)
         self.notes: list[Note] = []
         self.spool.width = len(grid.names)
         self.names = self._name_columns(self.scan)
         self.aside = np.empty(0, np.int64)
+        self.restored: set[int] = set()
 
     def build(self, path: Path, advance: Callable[[float], None], names: dict[int, str] | None) -> Table:
         """Write the table, which must have rows. `names` are those of another reading, to be kept."""
@@ -71,25 +70,43 @@ class Builder:
         if grid.laid_out:
             self._set_rows_aside()
         seen = self._without(self.aside)
-        self.names = names or self._name_columns(seen)
+        self.names = self._name_columns(seen)
+        if names:  # one reading may have columns of groups that the other lacks
+            added = {at: name for at, name in self.names.items() if at > max(names)}
+            self.names = {at: name for at, name in names.items() if at < self.spool.width} | added
         plans = self._plan(seen)
         mark_item_numbers(plans, self.spool, self.aside)
         separator = grid.layout.get("separator")
+        keep_tick_lists(plans, self.spool, self.aside, separator)
         decimal = settle_decimals(plans, self._prior("decimal"), separator)
         european = decimal.value == "," or separator == ";" or any(p.unit in ("£", "€") for p in plans)
         order = settle_dates(plans, self.spool, self.aside, self._prior("date_order"), european)
         zones = settle_zones(plans, self.spool, self.aside, given.times)
         if grid.laid_out:
             self._look_for_second_header(plans)
-        table, counts = self._write(plans, path, advance)
+        copies = self._copies(plans)
+        table, counts = self._write([*plans, *copies.values()], path, advance)
         grouped = grid.laid_out and labels_groups(table)
-        if grouped and given.blank_labels == "fill":
-            table, counts = self._write(plans, path, advance, filler(self.spool, plans[0].at, self.aside))
+        fill = (
+            filler(self.spool, plans[0].at, self.aside) if grouped and given.blank_labels == "fill" else None
+        )
+        if fill or counts.lost.keys() - copies.keys():  # such as 31 February, which has a date's shape
+            for plan in plans:
+                plan.has_misfits |= plan.name in counts.lost
+            copies = self._copies(plans)
+            table, counts = self._write([*plans, *copies.values()], path, advance, fill)
+        for name, copy in zip(copies, table.columns[len(plans) :], strict=True):
+            copy.copy_of = name
+            self.notes.append(
+                note(Message("note.as_written", name=name, copy=copy.name), name, for_model=True)
+            )
         self._note_emptied_cells()
 
         remarks = [(plan.name, remark) for plan in plans for remark in plan.remarks]
-        for plan, column in zip(plans, table.columns, strict=True):
-            column.unit = plan.unit
+        for plan, column in zip(plans, table.columns, strict=False):
+            column.unit = plan.unit or (grid.units.get(plan.at) if plan.numbers else None)
+            column.mixed_units = plan.mixed_units
+            column.label = tidy(grid.labels.get(plan.at, "")) or None
             remarks += [(column.name, remark) for remark in self._remarks(plan, column, counts)]
         if grouped and not given.blank_labels:
             grid.open_points.append(open_point("blank_labels", "keep", "fill", [plans[0].name]))
@@ -115,6 +132,8 @@ class Builder:
         table.open_points = grid.open_points + self._doubted_rows()
         table.open_points += order.open_points + decimal.open_points + zones + _doubted_types(plans)
         table.names_guessed = grid.names_guessed and given.header_row is None and given.first_row is None
+        if grid.laid_out and not names:
+            write_saved_rows(path, self.window.rows(grid))
         return table
 
     def _name_columns(self, seen: Scan) -> dict[int, str]:
@@ -151,27 +170,18 @@ class Builder:
             plans.append(plan)
         return plans
 
+    def _plan_without(self, lines: np.ndarray) -> tuple[list[ColumnPlan], Scan]:
+        plans = self._plan(seen := self._without(lines))
+        settle_decimals(plans, self._prior("decimal"), self.grid.layout.get("separator"))
+        return plans, seen
+
     def _set_rows_aside(self) -> None:
         row_log = self.grid.row_log
-        footers = find_footers(self.spool.tail(TAIL_ROWS), self.spool.rows, self.scan, self.grid.short_lines)
-        row_log.add(RowOutcome.FOOTER, footers)
-        self.aside = np.array(footers, np.int64)
-        suspects = np.setdiff1d(np.array(self.scan.labelled + self.scan.unlabelled, np.int64), self.aside)
-        if len(suspects) < self.spool.rows - len(footers):
-            seen = self._without(np.concatenate([self.aside, suspects]))
-            plans = self._plan(seen)
-            settle_decimals(plans, self._prior("decimal"), self.grid.layout.get("separator"))
-            outcomes = find_summaries(self.spool, plans, seen, suspects, self.aside)
-            outcomes = {line: self._as_chosen(outcome) for line, outcome in outcomes.items()}
-            for outcome in set(outcomes.values()):
-                row_log.add(outcome, [line for line in outcomes if outcomes[line] == outcome])
-            self.aside = np.array(
-                footers + [line for line, outcome in outcomes.items() if outcome.aside], np.int64
-            )
-            if len(suspects) > MOST_SUSPECTS and RowOutcome.SUBTOTAL in outcomes.values():
-                message = Message("note.many_subtotals", count=MOST_SUSPECTS)
-                self.grid.notes.append(note(message, for_model=True))
-                self.grid.losses.append(Loss.of(message))
+        judge = RowJudge(self.grid, self.spool, self.scan, self.given)
+        judge.judge(self._plan_without)
+        for outcome in set(judge.outcomes.values()):
+            row_log.add(outcome, [line for line, each in judge.outcomes.items() if each == outcome])
+        self.aside, self.restored = judge.aside, judge.restored
         cut = cut_line(self.grid, self.spool, self.scan)
         cuts = [] if cut is None or cut in self.aside else [cut]
         row_log.add(RowOutcome.CUT, cuts)
@@ -188,8 +198,10 @@ class Builder:
             kinds = {plan.at: _KINDS.get(plan.type, "text") for plan in plans}
             by_position = [kinds.get(at, "empty") for at in range(self.spool.width)]
             fits = {row.line: fit(row.cells, by_position) for row in self.spool.pick(lines).rows()}
-            headers = [line for line, (good, bad) in fits.items() if bad > good == 0]
-            self.grid.row_log.add(outcome := self._as_chosen(RowOutcome.SECOND_HEADER), headers)
+            headers = [
+                line for line, (good, bad) in fits.items() if bad > good == 0 and line not in self.restored
+            ]
+            self.grid.row_log.add(outcome := as_chosen(RowOutcome.SECOND_HEADER, self.given), headers)
             if outcome.aside:
                 self.aside = np.append(self.aside, np.array(headers, np.int64))
 
@@ -204,18 +216,25 @@ class Builder:
                 self.notes.append(note(said, name))
                 self.grid.losses += [Loss.of(said, column=name)] if each.lost else []
 
-    def _as_chosen(self, outcome: RowOutcome) -> RowOutcome:
-        dropped = any(
-            outcome in outcomes and getattr(self.given, key) == "drop" for key, outcomes in _DOUBTED.items()
-        )
-        return RowOutcome.DROPPED if dropped else outcome
-
     def _doubted_rows(self) -> list[OpenPoint]:
         return [
-            open_point(option, "keep", "drop", at=at)
-            for option, outcomes in _DOUBTED.items()
+            open_point(option, *readings, at=at)
+            for doubted, readings in ((KEPT_IN_DOUBT, ("keep", "drop")), (ASIDE_IN_DOUBT, ("drop", "keep")))
+            for option, outcomes in doubted.items()
             if (at := self.grid.row_log.where(outcomes)) and not getattr(self.given, option)
         ]
+
+    def _copies(self, plans: list[ColumnPlan]) -> dict[str, ColumnPlan]:
+        """For each column with cells that do not fit, a text column that has them all as written.
+
+        One that an earlier file had is there too, so that the code which was written for it still runs.
+        """
+        names = unique([*(plan.name for plan in plans), *(f"{plan.name} as written" for plan in plans)])
+        return {
+            plan.name: ColumnPlan(plan.at, name)
+            for plan, name in zip(plans, names[len(plans) :], strict=True)
+            if plan.has_misfits or name in self.kept.column_types
+        }
 
     def _prior(self, point: str) -> Prior:
         kept = getattr(self.kept, point)
@@ -253,14 +272,14 @@ class Builder:
             and {date.open_order for date, _ in plan.dates} == {True, False}
         ):
             yield Remark(Message("remark.swapped_dates"), True)
+        if plan.at in self.grid.percentages and plan.numbers:
+            yield Remark(Message("remark.shown_as_percent"), True)
         if plan.at in self.grid.hours:
             yield Remark(Message("remark.hours"), True)
         if plan.at in self.scan.padded:
             yield Remark(Message("remark.padding"))
         if plan.at in self.scan.respelt:
             yield Remark(Message("remark.respelt"))
-        if len({str(value).casefold().rstrip(".") for value in column.values}) < len(column.values):
-            yield Remark(Message("remark.near_duplicates"))
         if self.given.column_types.get(column.name) == "integer" and column.type == "number":
             yield Remark(Message("remark.not_integers"))
         kept = self.kept.column_types.get(column.name, "text")
@@ -268,22 +287,15 @@ class Builder:
             yield Remark(Message("remark.now_text", type=Message(f"column_type.{kept}")), True)
         if "NA" in column.values and any("NA" in gaps.values for gaps in counts.missing.values()):
             yield Remark(Message("remark.na_is_text"), True)
-        if (
-            isinstance(column.maximum, int | float)
-            and isinstance(column.minimum, int | float)
-            and not plan.unit
-        ):
-            named = _PERCENTAGE.search(column.name)
-            if 0 < max(column.maximum, -column.minimum) <= 1 and column.type == "number":
-                # A workbook shows 0.725 as 72.5%, and only the number reaches us.
-                if named or (self.grid.laid_out and self.grid.sheet and _RATE.search(column.name)):
-                    yield Remark(Message("remark.fractions"), True)
-            elif named and column.maximum > 2:
-                yield Remark(Message("remark.points"), True)
+        if plan.at not in self.grid.percentages:
+            yield from remarks_on_values(column)
 
 
 def _doubted_types(plans: list[ColumnPlan]) -> list[OpenPoint]:
     """A point for each column. But each costs a reading of the file, so many share one."""
     names = [plan.name for plan in plans if plan.may_be_text]
     groups = [names] if len(names) > SHOWN else [[name] for name in names]
-    return [open_point("column_types", "number", "text", group, names=listed(group)) for group in groups]
+    points = [open_point("column_types", "number", "text", group, names=listed(group)) for group in groups]
+    if names := [plan.name for plan in plans if plan.may_be_numbers]:
+        points.append(open_point("column_types", "text", "number", names, names=listed(names)))
+    return points

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from agent.tables.types import Dataset, Table
 
-VERSION = 4  # raise it when the same file would now be read differently
+VERSION = 5  # raise it when the same file would now be read differently
 _MANIFEST = "tables.json"
 _REMEMBERED_BYTES = 64 * 2**20
 _CLOCK_TICK_NS = 2 * 10**9  # the coarsest clock of a file system

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from agent.tables.notes import RowLog
-from agent.tables.types import Loss, Note, OpenPoint
+from agent.tables.types import Loss, Note, OpenPoint, SheetChoices
 
 # Ends a number that the file stored as a number, so that no decimal mark is ever guessed for it.
 STORED_NUMBER = "\x01"
@@ -30,6 +30,14 @@ class OpenEnd(NamedTuple):
 
     line: int
     in_quotes: bool
+
+
+class Sum(NamedTuple):
+    """A formula that adds up cells of its own column, between these lines."""
+
+    column: int
+    first: int
+    last: int
 
 
 class Emptied(NamedTuple):
@@ -96,6 +104,19 @@ class Grid:
     losses: list[Loss] = field(default_factory=list)  # those that are not in the row log
     open_points: list[OpenPoint] = field(default_factory=list)
     emptied: list[Emptied] = field(default_factory=list)
+    chosen: SheetChoices = field(default_factory=SheetChoices)
+    above: list[Row] = field(default_factory=list)  # the rows before those of `batches`, as saved
+    header_lines: list[int] = field(default_factory=list)
+    unfitted: list[Row] = field(default_factory=list)  # some rows that `batches` leaves out
+    # What the format knows of the columns, by position:
+    units: dict[int, str] = field(default_factory=dict)
+    percentages: set[int] = field(default_factory=set)  # fractions that are shown as such
+    labels: dict[int, str] = field(default_factory=dict)
+    indents: dict[int, dict[int, int]] = field(default_factory=dict)  # and then by line
+    # And of the rows, by line:
+    outline: dict[int, int] = field(default_factory=dict)
+    sums: dict[int, list[Sum]] = field(default_factory=dict)
+    hidden: set[int] = field(default_factory=set)
     open_end: OpenEnd | None = None
     names_guessed: bool = False
     from_1904: bool = False  # where its serial dates start

@@ -1,13 +1,21 @@
 """Finds likely join keys from column names and profiles, and confirms them on the values."""
 
-from itertools import combinations, product
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from agent.tables.names import is_identifier, words
 from agent.tables.query import connect, quoted, scan
 from agent.tables.types import Column, JoinKey, Table
 
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
 _MOST_CHECKS = 150
 _MOST_COLUMNS = 100  # of one table
+_MOST_PARTNERS = 6  # for one name or value, so that the work grows with the columns and not with their pairs
+_PROBES = 5
 _CHECKED_VALUES = 100_000
 
 _Side = tuple[Table, Column]
@@ -16,41 +24,90 @@ _Side = tuple[Table, Column]
 def find_joins(tables: list[Table]) -> list[JoinKey]:
     """The right side of each key is the one that has a row for each value."""
     stacked = {name for table in tables for name in table.stacked_from}
-    ranked = []
-    for one, other in combinations([table for table in tables if table.name not in stacked], 2):
-        for a, b in product(_keys(one), _keys(other)):
-            left, right = sorted([(one, a), (other, b)], key=_uniqueness)
-            if _uniqueness(right) >= (0.7 if right[1].distinct > 20_000 else 0.95) and (
-                rank := _rank(left, right)
-            ):
-                ranked.append((rank, left, right))
-    ranked.sort(key=lambda each: -each[0])
-    if not ranked:
+    sides = [(table, column) for table in tables if table.name not in stacked for column in _keys(table)]
+    keyed = [
+        at
+        for at, side in enumerate(sides)
+        if _uniqueness(side) >= (0.7 if side[1].distinct > 20_000 else 0.95)
+    ]
+    if not keyed or len(tables) - len(stacked) < 2:
         return []
-    joins = []
     with connect() as db:
-        for rank, (many, a), (keyed, b) in ranked[:_MOST_CHECKS]:
-            found, total = db.execute(
-                f"""WITH wanted AS (
-                        SELECT DISTINCT v::VARCHAR AS v FROM (
-                            SELECT {quoted(a.name)} AS v FROM {scan(many.path)}
-                            WHERE {quoted(a.name)} IS NOT NULL LIMIT {_CHECKED_VALUES}))
-                    SELECT count(DISTINCT other.v), (SELECT count(*) FROM wanted)
-                    FROM (SELECT {quoted(b.name)}::VARCHAR AS v FROM {scan(keyed.path)}) other
-                    JOIN wanted ON other.v = wanted.v"""
-            ).fetchall()[0]
-            if found >= max(1, min(total, b.distinct) * 0.5) if rank > 1 else found >= max(2, total * 0.8):
-                joins.append(
-                    JoinKey(
-                        left_table=many.name, left_column=a.name, right_table=keyed.name, right_column=b.name
-                    )
-                )
-    return joins
+        pairs = {
+            tuple(sorted(pair)) for pair in (*_named_alike(sides, keyed), *_sharing_values(db, sides, keyed))
+        }
+        ordered = (sorted((sides[a], sides[b]), key=_uniqueness) for a, b in sorted(pairs))
+        ranked = [(_rank(left, right), left, right) for left, right in ordered if left[0] is not right[0]]
+        ranked = sorted((each for each in ranked if each[0]), key=lambda each: -each[0])
+        return [
+            JoinKey(
+                left_table=a[0].name, left_column=a[1].name, right_table=b[0].name, right_column=b[1].name
+            )
+            for rank, a, b in ranked[:_MOST_CHECKS]
+            if _values_agree(db, rank, a, b)
+        ]
+
+
+def _named_alike(sides: list[_Side], keyed: list[int]) -> Iterator[tuple[int, int]]:
+    """Columns with the name of a key, or with a word of its name or its table's."""
+    by_name: dict[frozenset[str], list[int]] = defaultdict(list)
+    by_word: dict[str, list[int]] = defaultdict(list)
+    for at in keyed:
+        table, column = sides[at]
+        by_name[_stems(column.name)].append(at)
+        for word in _stems(column.name) | _stems(table.name) if is_identifier(column.name) else []:
+            by_word[word].append(at)
+    for at, (_, column) in enumerate(sides):
+        for partners in (by_name[_stems(column.name)], *(by_word[word] for word in _subject(column))):
+            yield from ((at, other) for other in partners[:_MOST_PARTNERS])
+
+
+def _sharing_values(db: "DuckDBPyConnection", sides: list[_Side], keyed: list[int]) -> list[tuple[int, int]]:
+    """Columns of text, with the keys that hold one of their commonest values. Each key is read once."""
+    import pyarrow as pa
+
+    texts = [(at, column) for at, (_, column) in enumerate(sides) if column.type == "text"]
+    probes = [{"asker": at, "v": value} for at, column in texts for value in column.values[:_PROBES]]
+    by_table: dict[str, list[str]] = defaultdict(list)
+    for at in keyed:
+        table, column = sides[at]
+        if column.type == "text":
+            by_table[scan(table.path)].append(f"{{'holder': {at}, 'v': {quoted(column.name)}}}")
+    if not (probes and by_table):
+        return []
+    db.register("probes", pa.Table.from_pylist(probes))
+    held = " UNION ALL ".join(
+        f"SELECT unnest([{', '.join(cells)}], recursive := true) FROM {file}"
+        for file, cells in by_table.items()
+    )
+    return db.execute(
+        f"""WITH holders AS (
+                SELECT v, unnest(min(holder, {_MOST_PARTNERS})) AS holder
+                FROM ({held}) WHERE v IN (SELECT v FROM probes) GROUP BY v)
+            SELECT DISTINCT asker, holder FROM probes JOIN holders USING (v)"""
+    ).fetchall()
+
+
+def _values_agree(db: "DuckDBPyConnection", rank: int, left: _Side, right: _Side) -> bool:
+    (many, a), (keyed, b) = left, right
+    kind = "TIMESTAMP" if a.type == "date" else "VARCHAR"
+    found, total = db.execute(
+        f"""WITH wanted AS (
+                SELECT DISTINCT v::{kind} AS v FROM (
+                    SELECT {quoted(a.name)} AS v FROM {scan(many.path)}
+                    WHERE {quoted(a.name)} IS NOT NULL LIMIT {_CHECKED_VALUES}))
+            SELECT count(DISTINCT other.v), (SELECT count(*) FROM wanted)
+            FROM (SELECT {quoted(b.name)}::{kind} AS v FROM {scan(keyed.path)}) other
+            JOIN wanted ON other.v = wanted.v"""
+    ).fetchall()[0]
+    return bool(found >= max(1, min(total, b.distinct) * 0.5) if rank > 1 else found >= max(2, total * 0.8))
 
 
 def _keys(table: Table) -> list[Column]:
     keys = [
-        column for column in table.columns if column.type in ("text", "integer", "date") and column.distinct
+        column
+        for column in table.columns
+        if column.type in ("text", "integer", "date") and column.distinct and not column.copy_of
     ]
     return sorted(keys, key=lambda column: not is_identifier(column.name))[:_MOST_COLUMNS]
 
@@ -71,17 +128,19 @@ def _rank(left: _Side, right: _Side) -> int:
         return 3 if a.type != "integer" or (ours != {"id"} and (first or is_identifier(a.name))) else 0
     if any(_refers(*pair) for pair in ((left, right), (right, left))):
         return 2
-    if a.type != "text" or b.type != "text" or a.distinct > b.distinct * 1.25:
-        return 0
-    complete = len(a.values) == a.distinct and len(b.values) == b.distinct
-    return int(not complete or any(value in b.values for value in a.values))
+    return int(a.type == b.type == "text" and a.distinct <= b.distinct * 1.25)
 
 
 def _refers(source: _Side, target: _Side) -> bool:
-    own = _stems(target[1].name)
-    subject = _stems(source[1].name) - _stems("id key code no number")
-    return is_identifier(target[1].name) and bool(subject) and subject <= own | _stems(target[0].name)
+    subject, own = _subject(source[1]), _stems(target[1].name) | _stems(target[0].name)
+    return is_identifier(target[1].name) and bool(subject) and subject <= own
 
 
-def _stems(name: str) -> set[str]:
-    return {word.removesuffix("s").removesuffix("e").replace("y", "i") for word in words(name)} or {name}
+def _subject(column: Column) -> frozenset[str]:
+    return _stems(column.name) - _stems("id key code no number")
+
+
+@lru_cache(maxsize=100_000)
+def _stems(name: str) -> frozenset[str]:
+    stems = {word.removesuffix("s").removesuffix("e").replace("y", "i") for word in words(name)}
+    return frozenset(stems or {name})

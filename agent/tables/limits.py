@@ -3,7 +3,7 @@
 FILE_BYTES = 100 * 10**9  # also of a gzipped file, unpacked
 WORKBOOK_BYTES = 2 * 10**9  # unpacked
 SHEET_CELLS = 50_000_000  # the rectangle from A1 to the furthest value, which calamine holds in memory
-JSON_BYTES = 250 * 10**6  # one document, which is parsed whole; JSON Lines are streamed
+DOCUMENT_BYTES = 250 * 10**6  # of JSON, HTML or XML, which is parsed whole; JSON Lines are streamed
 ROW_BYTES = 32 * 10**6
 COLUMNS = 20_000
 NESTING = 50
@@ -29,6 +29,11 @@ def check_columns(count: int) -> None:
 def check_cells(count: int) -> None:
     if count > SHEET_CELLS:
         raise Unreadable(f"spans more than {SHEET_CELLS:,} cells, which is the limit")
+
+
+def check_document(size: int, what: str, cure: str) -> None:
+    if size > DOCUMENT_BYTES:
+        raise Unreadable(f"is {what} of more than {size_in_words(DOCUMENT_BYTES)}, the limit; {cure}")
 
 
 def check_row(size: int) -> None:

@@ -14,6 +14,7 @@ from agent.tables.formats.opening import open_grids
 from agent.tables.limits import Unreadable
 from agent.tables.names import extension
 from agent.tables.notes import listed, note
+from agent.tables.sound_parquet import take_as_it_is
 from agent.tables.types import Source, Table
 
 _FIRST_PASS = 0.55  # its share of the time
@@ -29,6 +30,8 @@ class _Built:
 
 def load(source: Source, folder: Path, progress: Callable[[float], None]) -> list[Table]:
     given, _ = options.split(source.options)
+    if table := take_as_it_is(source.path, given, folder / "0.parquet", lambda share: progress(share * 0.9)):
+        return [table]
     bar = _Bar(progress)
     built, empty = _build(source, folder, "", bar)
     _write_other_readings(source, built, folder, bar)
@@ -51,7 +54,7 @@ def _build(
     given, _ = options.split(source.options)
     built: dict[int, _Built] = {}
     empty: list[Builder] = []
-    with closing(open_grids(source.path, extension(source.name), given, bar.read)) as grids:
+    with closing(open_grids(source.path, extension(source.name), given, bar.read, folder)) as grids:
         for at, grid in enumerate(grids):
             if like and at not in like:
                 continue

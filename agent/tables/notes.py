@@ -12,6 +12,7 @@ from agent.tables.names import tidy
 from agent.tables.types import Loss, Note, OpenPoint, Reading
 
 SHOWN = 5
+_REMEMBERED = 2_000
 Place = Literal["line", "row", "record"]  # what a format calls a position
 
 
@@ -35,7 +36,7 @@ def cited(value: str) -> str:
 def located(place: Place, lines: Sequence[int], total: int) -> Message:
     """`line 4`, or `lines 4, 9 and 12`."""
     return Message(
-        f"place.{place}", count=total, numbers=listed([str(line) for line in sorted(lines)], total)
+        f"place.{place}", count=total, numbers=listed([str(line) for line in sorted(lines)[:SHOWN]], total)
     )
 
 
@@ -74,9 +75,18 @@ class RowOutcome(Enum):
     TOTAL = "row_outcome.total", "aside"
     SUBTOTAL = "row_outcome.subtotal", "aside"
     AVERAGE = "row_outcome.average", "aside"
+    FORMULA = "row_outcome.formula", "aside"
+    STATISTIC = "row_outcome.statistic", "aside"
+    DERIVED = "row_outcome.derived", "aside"
+    HEADING = "row_outcome.heading", "aside"
+    UNDER_HEADER = "row_outcome.under_header", "aside"
+    LIKELY_SUBTOTAL = "row_outcome.likely_subtotal", "aside"
+    UNDATED = "row_outcome.undated", "aside"
+    CHOSEN = "row_outcome.chosen", "aside"
     DROPPED = "row_outcome.dropped", "aside"
     LONG = "row_outcome.long", "rejected"
     BROKEN = "row_outcome.broken", "rejected"
+    RESTORED = "row_outcome.restored", "kept"
     SHORT = "row_outcome.short", "kept"
     CUT = "row_outcome.cut", "damaged"
     SPLIT = "row_outcome.split", "damaged"
@@ -86,6 +96,7 @@ class RowOutcome(Enum):
     STRAY_QUOTE = "row_outcome.stray_quote", "kept"
     FALSE_TOTAL = "row_outcome.false_total", "doubted"
     LIKE_TOTAL = "row_outcome.like_total", "doubted"
+    HIDDEN = "row_outcome.hidden", "doubted"
     LONE_LABEL = "row_outcome.lone_label", "doubted"
     SECOND_HEADER = "row_outcome.second_header", "doubted"
 
@@ -104,7 +115,7 @@ class _Entry:
 
 
 class RowLog:
-    """Counts rows by their outcome, and remembers where the first few were."""
+    """Counts rows by their outcome, and remembers where the first and the last of them were."""
 
     def __init__(self, place: Place = "line") -> None:
         self.place = place
@@ -114,7 +125,15 @@ class RowLog:
         if len(lines):
             entry = self._entries.setdefault(outcome, _Entry())
             entry.count += len(lines)
-            entry.lines = sorted([*entry.lines, *lines])[:SHOWN]
+            entry.lines += lines
+            if len(entry.lines) > 4 * _REMEMBERED:
+                entry.lines.sort()
+                del entry.lines[_REMEMBERED:-_REMEMBERED]
+
+    def outcomes(self) -> dict[int, RowOutcome]:
+        """By line. Where a row has several, the one that says most."""
+        entries = sorted(self._entries.items(), key=lambda each: each[0].account != "kept")
+        return {line: outcome for outcome, entry in entries for line in entry.lines}
 
     def total(self, account: str) -> int:
         return sum(entry.count for outcome, entry in self._entries.items() if outcome.account == account)
@@ -151,6 +170,8 @@ _READINGS = {
     "total_rows": {"keep": "reading.total_kept", "drop": "reading.total_dropped"},
     "blank_labels": {"keep": "reading.labels_missing", "fill": "reading.labels_filled"},
     "heading_rows": {"keep": "reading.heading_kept", "drop": "reading.heading_dropped"},
+    "summary_rows": {"keep": "reading.summary_kept", "drop": "reading.summary_dropped"},
+    "hidden_rows": {"keep": "reading.hidden_kept", "drop": "reading.hidden_dropped"},
 }
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agent.tables.types import ColumnType, Reading, ReadOptions
+from agent.tables.types import ColumnType, Reading, ReadOptions, SheetChoices
 
 
 def split(options: ReadOptions) -> tuple[ReadOptions, ReadOptions]:
@@ -12,6 +12,13 @@ def split(options: ReadOptions) -> tuple[ReadOptions, ReadOptions]:
     given_types, kept_types = _part(values.pop("column_types"), worked_out.get("column_types") or {})
     given, kept = _part(values, worked_out)
     return ReadOptions(**given, column_types=given_types), ReadOptions(**kept, column_types=kept_types)
+
+
+def choices_for(given: ReadOptions, sheet: str | None, alone: bool) -> SheetChoices:
+    """A file's only sheet may have another name each month."""
+    if alone and len(given.sheets) == 1:
+        return next(iter(given.sheets.values()))
+    return given.sheets.get(sheet or "", SheetChoices())
 
 
 def with_reading(options: ReadOptions, reading: Reading) -> ReadOptions:

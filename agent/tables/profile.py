@@ -1,9 +1,10 @@
 """Write typed batches to Parquet, and profile them on the way."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,15 @@ _COUNTED_VALUES = 20_000  # once a column has shown more, counting stops and the
 _LONGEST_VALUE = 500
 _TYPES: dict[pa.DataType, ColumnType] = {pa.int64(): "integer", pa.float64(): "number", pa.bool_(): "boolean"}
 _FIRST_MOMENT, _LAST_MOMENT = -719_162 * DAY, 2_932_897 * DAY - 1  # the years 1 to 9999
+
+
+def widened(kind: pa.DataType) -> pa.DataType:
+    """A table that is a user's own Parquet file may hold narrower types than those which Abacist writes."""
+    if pa.types.is_dictionary(kind):
+        return widened(kind.value_type)
+    if pa.types.is_signed_integer(kind):
+        return pa.int64()
+    return {pa.date32(): pa.timestamp("us"), pa.large_string(): pa.string()}.get(kind, kind)
 
 
 @dataclass
@@ -99,22 +109,30 @@ class Profiler:
 
     def write(self, chunks: Iterable[Chunk], path: Path, scratch: Path) -> Table:
         """There is at least one chunk. The table comes back with no name."""
+        return self.describe(self._written(iter(chunks), path), path, scratch)
+
+    def _written(self, chunks: Iterator[Chunk], path: Path) -> Iterator[Chunk]:
+        first = next(chunks)
+        schema, rows = pa.table(first.arrays, self.names).schema, len(first.arrays[0])
+        repetitive = [n for n, t in zip(self.names, first.tallies, strict=True) if len(t.counts) * 4 < rows]
+        with pq.ParquetWriter(path, schema, use_dictionary=repetitive) as writer:
+            for chunk in chain([first], chunks):
+                writer.write_table(pa.table(chunk.arrays, self.names))
+                yield chunk
+
+    def describe(self, chunks: Iterable[Chunk], path: Path, scratch: Path) -> Table:
+        """Of the file that holds these chunks once they are used up."""
         chunks = iter(chunks)
         first = next(chunks)
         self._tallies = first.tallies
         head = pa.table(first.arrays, self.names)
         rows = len(head)
-        repetitive = [n for n, t in zip(self.names, first.tallies, strict=True) if len(t.counts) * 4 < rows]
-        with pq.ParquetWriter(path, head.schema, use_dictionary=repetitive) as writer:
-            writer.write_table(head)
-            for chunk in chunks:
-                table = pa.table(chunk.arrays, self.names)
-                writer.write_table(table)
-                rows += len(table)
-                if len(head) < _SAMPLE_ROWS:
-                    head = pa.concat_tables([head, table])
-                for tally, other in zip(self._tallies, chunk.tallies, strict=True):
-                    tally.absorb(other)
+        for chunk in chunks:
+            rows += len(chunk.arrays[0])
+            if len(head) < _SAMPLE_ROWS:
+                head = pa.concat_tables([head, pa.table(chunk.arrays, self.names)])
+            for tally, other in zip(self._tallies, chunk.tallies, strict=True):
+                tally.absorb(other)
         columns = [tally.column(name) for name, tally in zip(self.names, self._tallies, strict=True)]
         cells = [
             _json_values(head.column(at)[:_SAMPLE_ROWS], column.type) for at, column in enumerate(columns)

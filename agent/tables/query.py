@@ -70,7 +70,7 @@ def preview(table: Table, rows: int = 100) -> "pd.DataFrame":
     with pq.ParquetFile(table.path) as file:
         first = next(file.iter_batches(batch_size=max(rows, 1)), None)
         head = pa.Table.from_batches([first]) if first else file.schema_arrow.empty_table()
-    return head.slice(0, rows).to_pandas()
+    return head.slice(0, rows).to_pandas(ignore_metadata=True, date_as_object=False)
 
 
 @lru_cache(maxsize=256)

@@ -24,8 +24,9 @@ def read_dataset(sources: Sequence[Source], cache: Path, progress: Progress | No
     cache = cache.absolute()
     cache.mkdir(parents=True, exist_ok=True)
     files = [_read(source, cache, progress) for source in sources]
+    siblings = _by_columns([table for file in files for table in file])
     for at, source in enumerate(sources):
-        if (informed := _learn_from_siblings(source, files[at], files)) != source:
+        if (informed := _learn_from_siblings(source, files[at], siblings)) != source:
             files[at] = _read(informed, cache, progress)
     tables = [table for file in files for table in file]
     for table, name in zip(tables, unique(_table_names(files)), strict=True):
@@ -71,18 +72,21 @@ def _check(path: Path) -> None:
         raise Unreadable(f"is larger than {limits.size_in_words(limits.FILE_BYTES)}, which is the limit")
 
 
-def _column_names(table: Table) -> frozenset[str]:
-    return frozenset(column.name.casefold() for column in table.columns)
+def _by_columns(tables: list[Table]) -> dict[frozenset[str], list[Table]]:
+    groups: dict[frozenset[str], list[Table]] = {}
+    for table in tables:
+        groups.setdefault(table.column_set, []).append(table)
+    return groups
 
 
-def _learn_from_siblings(source: Source, own: list[Table], files: list[list[Table]]) -> Source:
+def _learn_from_siblings(
+    source: Source, own: list[Table], alike: dict[frozenset[str], list[Table]]
+) -> Source:
     """What April's file had to guess, March's file with the same columns may have proved."""
     options = source.options
     for table in own:
         for point in table.guessed:
-            siblings = [
-                other for file in files for other in file if _column_names(other) == _column_names(table)
-            ]
+            siblings = alike[table.column_set]
             proven = [
                 other for other in siblings if point not in other.guessed and getattr(other.decisions, point)
             ]
@@ -111,7 +115,7 @@ def _with_same_columns(tables: list[Table]) -> list[list[Table]]:
     groups: dict[frozenset[str], dict[Path, Table]] = {}
     for table in tables:
         # The same file twice is one part.
-        groups.setdefault(_column_names(table), {}).setdefault(table.path, table)
+        groups.setdefault(table.column_set, {}).setdefault(table.path, table)
     return [list(group.values()) for group in groups.values() if len(group) > 1]
 
 

@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
+from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
@@ -56,7 +57,7 @@ class Spool:
         self._bytes += sum(column.nbytes for column in batch.columns)
         held: Batch | Path = batch
         if self._bytes > MEMORY_BYTES:
-            held = self.folder / f"{len(self._parts)}.arrow"
+            held = self.folder / f"{uuid4().hex}.arrow"
             arrays = [pa.array(batch.lines), *batch.columns]
             record = pa.record_batch(arrays, [str(at) for at in range(len(arrays))])
             with pa.OSFile(str(held), "wb") as file, pa.ipc.new_file(file, record.schema) as writer:
@@ -84,6 +85,15 @@ class Spool:
 
     def whole(self, without: np.ndarray) -> Batch:
         return Batch.joined(list(self.map(lambda batch: batch, without)))
+
+    def head(self, count: int) -> list[Row]:
+        batch = self._load(self._parts[0])
+        return batch.where(np.arange(len(batch.lines)) < count).rows()
+
+    def replace(self, whole: Batch) -> None:
+        """With other cells for the same rows."""
+        self._parts, self.rows, self._bytes = [], 0, 0
+        self.add(whole)
 
     def tail(self, count: int) -> list[Row]:
         rows: list[Row] = []

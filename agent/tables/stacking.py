@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from agent.messages import Message
 from agent.tables.names import unique
 from agent.tables.notes import Remark, listed, merge_remarks, note
-from agent.tables.profile import Profiler
+from agent.tables.profile import Profiler, widened
 from agent.tables.spool import in_parallel
 from agent.tables.types import Column, Loss, Table
 
@@ -43,11 +43,18 @@ def stack(parts: list[Table], folder: Path) -> Table:
 
 def _write(parts: list[Table], path: Path) -> Table:
     by_name = [{column.name.casefold(): column for column in part.columns} for part in parts]
-    columns = [[each[key] for each in by_name] for key in by_name[0]]
+    copies = {key: each for part in by_name for key, each in part.items() if each.copy_of}
+    # A part in which every cell fits has no copy of the column, and gives the column itself.
+    columns = [[each[key] for each in by_name] for key in by_name[0] if key not in copies]
+    columns += [
+        [each.get(key) or each[str(copy.copy_of).casefold()] for each in by_name]
+        for key, copy in copies.items()
+    ]
+    leads = [next((each for each in versions if each.copy_of), versions[0]) for versions in columns]
     schemas = [pq.read_schema(part.path) for part in parts]
     types = [_types(versions, parts, schemas) for versions in columns]
     common = [pa.float64() if each == {pa.int64(), pa.float64()} else _only(each) for each in types]
-    names = unique([*(versions[0].name for versions in columns), "source"])
+    names = unique([*(each.name for each in leads), "source"])
 
     def batches() -> Iterator[list[pa.Array]]:
         for at, part in enumerate(parts):
@@ -61,7 +68,13 @@ def _write(parts: list[Table], path: Path) -> Table:
     with TemporaryDirectory(dir=path.parent) as scratch:
         table = profiler.write(in_parallel(profiler.look, batches()), path, Path(scratch))
     remarks = []
-    for column, versions, found in zip(table.columns, columns, types, strict=False):
+    for column, lead, versions, found in zip(table.columns, leads, columns, types, strict=False):
+        column.label, column.copy_of = lead.label, lead.copy_of
+        column.mixed_units = sorted({unit for version in versions for unit in version.mixed_units})
+        if lead.copy_of:
+            said = Message("note.as_written", name=lead.copy_of, copy=column.name)
+            table.notes.append(note(said, for_model=True))
+            continue
         units = {version.unit for version in versions}
         column.unit = versions[0].unit if len(units) == 1 else None
         if len(units - {None}) > 1 or ("%" in units and len(units) > 1):
@@ -77,7 +90,9 @@ def _write(parts: list[Table], path: Path) -> Table:
 def _types(versions: list[Column], parts: list[Table], schemas: list[pa.Schema]) -> set[pa.DataType]:
     """A part in which the column is empty has no say."""
     each = zip(versions, parts, schemas, strict=True)
-    return {schema.field(column.name).type for column, part, schema in each if column.missing < part.rows}
+    return {
+        widened(schema.field(column.name).type) for column, part, schema in each if column.missing < part.rows
+    }
 
 
 def _only(types: set[pa.DataType]) -> pa.DataType:
@@ -87,6 +102,7 @@ def _only(types: set[pa.DataType]) -> pa.DataType:
 def _cast(values: pa.Array, kind: pa.DataType) -> pa.Array:
     if values.null_count == len(values):
         return pa.nulls(len(values), kind)
+    values = values.cast(widened(values.type))
     if pa.types.is_timestamp(values.type) and kind == pa.string():
         return pc.replace_substring_regex(values.cast(kind), r"( 00:00:00)?\.000000$", "")
     return values.cast(kind)

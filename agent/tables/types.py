@@ -14,6 +14,27 @@ from agent.types import Redactable
 ColumnType = Literal["integer", "number", "text", "date", "datetime", "boolean"]
 
 
+class RowMark(BaseModel):
+    """Finds a row again, in its own file and in next month's, without holding its values."""
+
+    model_config = ConfigDict(frozen=True)
+
+    line: int
+    cells: str  # a digest
+    words: str  # another, of the cells without their figures
+    alone: bool  # no other row had these words
+
+
+class SheetChoices(BaseModel):
+    """What the user picked in the preview of one sheet."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    header_row: int | None = None
+    dropped: list[RowMark] = []
+    restored: list[RowMark] = []
+
+
 class ReadOptions(BaseModel):
     """The user's word on how to read a file. What is left unset is worked out."""
 
@@ -26,11 +47,14 @@ class ReadOptions(BaseModel):
     decimal: Literal[".", ","] | None = None
     column_types: dict[str, ColumnType] = {}
     times: Literal["local", "utc"] | None = None  # for times with an offset or a zone
-    # These four apply only to rows that the file leaves in doubt.
+    # These apply only to rows that the file leaves in doubt.
     first_row: Literal["header", "record"] | None = None
     total_rows: Literal["keep", "drop"] | None = None
     heading_rows: Literal["keep", "drop"] | None = None
     blank_labels: Literal["keep", "fill"] | None = None
+    summary_rows: Literal["keep", "drop"] | None = None
+    hidden_rows: Literal["keep", "drop"] | None = None
+    sheets: SkipJsonSchema[dict[str, SheetChoices]] = {}  # by `Table.sheet`, or "" where it has none
     # In `Table.decisions`: which of the values above came from a file, not from the user. On another file
     # they settle only what that file leaves open. A value that was changed since is the user's word again.
     worked_out: SkipJsonSchema[dict[str, JsonValue]] = {}
@@ -74,7 +98,12 @@ class Column(BaseModel):
     minimum: JsonValue = None  # numbers, and dates in ISO 8601
     maximum: JsonValue = None
     values: list[JsonValue] = []  # all of them, commonest first, when there are at most 50; else a few
-    unit: str | None = None  # "%" or a currency that was taken off the values
+    unit: str | None = None  # "%" or a currency that was taken off the values, or that their format shows
+    mixed_units: list[str] = []  # of figures that were kept as text, since they cannot be added up
+    label: str | None = None  # what the file says that it holds
+    copy_of: str | None = (
+        None  # the column whose cells it holds as text, since some do not fit that one's type
+    )
 
 
 class Loss(Statement):
@@ -116,6 +145,11 @@ class Table(BaseModel):
     open_points: list[OpenPoint] = []
     names_guessed: bool = False  # its own name or its columns' may be data, and the user has not said
     stacked_from: list[str] = []  # the tables that this one stacks
+
+    @property
+    def column_set(self) -> frozenset[str]:
+        """What it has in common with next month's file."""
+        return frozenset(column.name.casefold() for column in self.columns if not column.copy_of)
 
 
 class JoinKey(BaseModel):

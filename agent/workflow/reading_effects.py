@@ -65,14 +65,15 @@ def losses(context: Context, attempt: Attempt) -> list[Message]:
     labels = json.dumps(attempt.result.value if attempt.result else None, ensure_ascii=False)
     found = []
     for table in program.tables:
+        as_written = {each.copy_of for each in table.columns if each.copy_of and each.name in program.columns}
         unnamed = {
             name
-            for name in (loss.column for loss in table.losses)
+            for name in (loss.column for loss in table.losses if loss.column not in as_written)
             if name and name not in program.columns and json.dumps(name, ensure_ascii=False) not in labels
         }
         # Code can reach a column without its name, as `df.dropna()` and `df.iloc[:, 2]` do.
         is_reached = unnamed and (not program.columns or _gaps_matter(context, attempt, table, unnamed))
-        unused = set() if is_reached else unnamed
+        unused = as_written if is_reached else as_written | unnamed
         found += [
             Message("list.named", name=table.file, text=loss.translatable)
             for loss in table.losses

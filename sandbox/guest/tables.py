@@ -176,8 +176,22 @@ class Database:
         connection.execute("SET enable_progress_bar = false")
         for name, position in self._views.values():
             if name:
-                connection.execute(f"CREATE VIEW {_identifier(name)} AS FROM '{wire.table_path(position)}'")
+                create_view(connection, name, wire.table_path(position))
         return connection
+
+
+def create_view(connection: duckdb.DuckDBPyConnection, name: str, path: str) -> None:
+    """With the types that pandas gets, whatever narrower ones the file holds."""
+    wider = {"TINYINT": "BIGINT", "SMALLINT": "BIGINT", "INTEGER": "BIGINT", "DATE": "TIMESTAMP"}
+    file = "'" + path.replace("'", "''") + "'"
+    rows = connection.sql(f"FROM {file}")
+    casts = ", ".join(
+        f"{_identifier(column)}::{wider[str(kind)]} AS {_identifier(column)}"
+        for column, kind in zip(rows.columns, rows.types, strict=True)
+        if str(kind) in wider
+    )
+    columns = f"* REPLACE ({casts})" if casts else "*"
+    connection.execute(f"CREATE OR REPLACE VIEW {_identifier(name)} AS SELECT {columns} FROM {file}")
 
 
 def _for_sql(frame: pd.DataFrame) -> pd.DataFrame:

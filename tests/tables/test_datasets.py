@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from agent.tables import query
+from agent.tables import joins, query
 from agent.tables.formats import delimited
+from tests.tables.workbooks import workbook
 
 SALES = "day,shop,sales\n2024-01-01,a,1.5\n2024-01-02,b,\n2024-01-02,b,\n"
 
@@ -86,6 +87,19 @@ def test_parts_that_disagree_on_a_type_lose_nothing(source, dataset):
     tables = dataset(source("zip,n\n02139,1\n", "a.csv"), source("zip,n\n10001,2\n", "A.csv")).tables
     assert [table.name for table in tables] == ["a", "A_2", "all_rows"]
     assert pd.read_parquet(tables[2].path)["zip"].tolist() == ["02139", "10001"]
+
+
+def test_a_month_with_a_cell_that_does_not_fit_is_stacked_with_the_others(source, dataset):
+    stack = dataset(source("k,n\na,1\n"), source("k,n\n" + "b,2\n" * 4 + "c,Ground\n")).tables[2]
+    assert pd.read_parquet(stack.path)["n as written"].tolist() == ["1", *"2222", "Ground"]
+
+
+def test_the_search_for_join_keys_weighs_a_few_partners_for_each_column(source, dataset, monkeypatch):
+    weighed = []
+    monkeypatch.setattr(joins, "_rank", lambda *pair: weighed.append(pair))
+    rows = [[f"A{row}", f"B{row}"] for row in range(3)]
+    dataset(source(workbook(**{f"S{n}": [["code", f"name {n}"], *rows] for n in range(30)})))
+    assert 0 < len(weighed) <= 60 * 6
 
 
 def test_join_keys_need_the_values_to_agree(source, dataset):

@@ -16,6 +16,6 @@ CASES = [json.loads(line) for line in (FILES / "cases.jsonl").read_text("utf-8")
 def test_export_gives_its_right_values(case, dataset):
     found = dataset(Source(path=FILES / case["file"], name=case["file"]))
     tables = {table.name: pd.read_parquet(table.path) for table in found.tables}
-    scope = {"tables": tables, "df": tables[found.tables[0].name]}
+    scope = {"pd": pd, "tables": tables, "df": tables[found.tables[0].name]}
     exec(case["code"], scope)
     assert scope["result"] == case["expect"]

@@ -12,26 +12,32 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
 import pytest
 from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900
 
 from agent.errors import InputError
 from agent.tables import limits
 from agent.tables.types import Source
-from tests.tables.workbooks import saved, workbook
+from tests.tables.workbooks import saved, workbook, zipped
 
 RECORDS = [{"shop": "a", "sales": 1.125}, {"shop": "b", "sales": 2.0}]
 FRAME = pd.DataFrame(RECORDS)
 
-
-def zipped(members):
-    def write(buffer):
-        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, content in members.items():
-                archive.writestr(name, content)
-
-    return saved(write)
-
+HTML = FRAME.to_html(index=False, float_format=str)
+XML_2003 = """<?xml version="1.0"?><s:Workbook xmlns:s="urn:schemas-microsoft-com:office:spreadsheet">
+<s:Worksheet s:Name="A"><s:Table>{}</s:Table></s:Worksheet></s:Workbook>""".format(
+    "".join(
+        f'<s:Row><s:Cell s:Index="2"><s:Data s:Type="String">{shop}</s:Data></s:Cell>'
+        f'<s:Cell><s:Data s:Type="{kind}">{sales}</s:Data></s:Cell></s:Row>'
+        for shop, kind, sales in [("shop", "String", "sales"), ("a", "Number", 1.125), ("b", "Number", 2)]
+    )
+)
+WEB_ARCHIVE = (
+    'MIME-Version: 1.0\r\nContent-Type: multipart/related; boundary="b"\r\n\r\n--b\r\n'
+    "Content-Type: text/html\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n"
+    f"{HTML.replace('=', '=3D')}\r\n--b--"
+)
 
 FORMATS = {
     **{
@@ -48,6 +54,17 @@ FORMATS = {
     "fenced.jsonl": lambda: f"```json\n{FRAME.to_json(orient='records', lines=True)}```\n",
     "workbook_misnamed.csv": lambda: saved(lambda buffer: FRAME.to_excel(buffer, index=False)),
     "text_misnamed.xls": lambda: FRAME.to_csv(index=False, sep="\t"),
+    "page.xls": lambda: f"<style>td {{ }}</style><table><tr><td>{HTML}</td></tr></table>",
+    "page_in_utf16.xls": lambda: f"<div>{HTML}</div>".encode("utf-16"),
+    "archive.xls": lambda: WEB_ARCHIVE,
+    "spreadsheet.xls": lambda: XML_2003,
+    "paged.json": lambda: json.dumps([{"page": 1}, RECORDS]),
+    "pages.json": lambda: json.dumps([RECORDS[:1], RECORDS[1:]]),
+    "wrapped_in_list.json": lambda: json.dumps([{"page": 1, "shop": "all", "rows": RECORDS}]),
+    "data.zip": lambda: zipped(
+        {"x/a.csv": FRAME.to_csv(index=False), "README.txt": "Hi", "__MACOSX/._a.csv": "?"}
+    ),
+    "data.dta": lambda: saved(lambda buffer: FRAME.to_stata(buffer, write_index=False, version=118)),
     "data.parquet": lambda: FRAME.to_parquet(),
 }
 
@@ -56,6 +73,66 @@ FORMATS = {
 def test_every_format_gives_the_same_table(read, name):
     reading = read(FORMATS[name](), name)
     assert reading.frame.equals(FRAME) and not reading.table.names_guessed
+
+
+def test_a_web_pages_cells_span_as_merged_cells_do(read):
+    reading = read(
+        '<table><tr><th rowspan="2">Region<th colspan="2">Sales<tr><th>Plan<th>Real<br>value'
+        '<tr><td rowspan="2">Köln<td>1<td>2<tr><td>3<td>4</table>'.encode("cp1252")
+    )
+    assert reading.frame.to_dict("list") == {
+        "Region": ["Köln"] * 2,
+        "Sales Plan": [1, 3],
+        "Sales Real value": [2, 4],
+    }
+
+
+def test_the_files_of_a_zip_are_tables_and_like_ones_are_stacked(source, dataset):
+    members = {
+        "jan/sales.csv": "a,n\nx,1\n",
+        "../feb/sales.csv": "a,n\ny,2\n",
+        "b.xlsx": workbook(S=[["k"], [1]]),
+    }
+    tables = dataset(source(zipped(members | {"terms.pdf": ""}), "all.zip")).tables
+    assert [(table.name, table.rows) for table in tables] == [
+        ("sales_jan", 1),
+        ("sales_feb", 1),
+        ("b/S", 1),
+        ("sales_all", 2),
+    ]
+    assert "terms.pdf" in tables[0].notes[0].text
+
+
+def test_lists_of_records_inside_records_are_a_table_too(source, dataset):
+    orders = [{"id": 7, "items": [{"n": 1}, {"n": 2}]}, {"id": 8, "items": [{"n": 5}]}]
+    outer, inner = dataset(source(json.dumps(orders), "orders.json")).tables
+    assert (outer.name, outer.rows, inner.name) == ("orders", 2, "items")
+    assert inner.sample == [{"n": 1, "parent.id": 7}, {"n": 2, "parent.id": 7}, {"n": 5, "parent.id": 8}]
+
+
+@pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
+def test_a_survey_keeps_its_labels_and_its_codes(read, tmp_path, write):
+    labels = {"q1": {1: "Poor", 2: "Good"}, "age": {99: "Refused"}}
+    frame = pd.DataFrame({"q1": [2, 1, None], "age": [30, 99, 41]})
+    write(frame, tmp_path / "survey", column_labels={"q1": "How was it?"}, variable_value_labels=labels)
+    reading = read((tmp_path / "survey").read_bytes())
+    assert (reading["q1"], reading["q1 code"]) == (["Good", "Poor", None], [2, 1, None])
+    assert (reading["age"], reading["age label"]) == ([30, 99, 41], ["30", "Refused", "41"])
+    assert reading.table.columns[0].label == "How was it?"
+
+
+def test_parquet_that_needs_no_mending_is_the_table_as_it_is(source, dataset):
+    def parquet(**columns):
+        return saved(lambda buffer: pq.write_table(pa.table(columns), buffer))
+
+    sound = parquet(day=[datetime.date(2024, 1, 2)], n=pa.array([1], pa.int32()), x=[1.5])
+    mended = parquet(day=["2024-01-03"], n=[2], x=[float("nan")])
+    first, second, stack = dataset(source(sound), source(mended)).tables
+    assert first.path.read_bytes() == sound and second.path.read_bytes() != mended
+    assert [list(row.values())[:3] for row in stack.sample] == [
+        ["2024-01-02", 1, 1.5],
+        ["2024-01-03", 2, None],
+    ]
 
 
 def test_merged_cells(read):
@@ -114,7 +191,7 @@ def test_stored_values_are_never_guessed_at(read):
     reading = read(workbook(S=rows), "a.xlsx")
     assert (reading["n"], reading["code"]) == ([1.125, 2.5], ["1.125", "x"])
     assert reading["day"] == ["2024-04-03", "2024-04-25"]
-    assert "1 cell with a formula" in reading.notes and "1 cell with an error" in reading.notes
+    assert reading["sum"] == [2, None] and "1 cell with an error" in reading.notes
 
 
 def test_sheets(source, dataset):
@@ -204,17 +281,6 @@ def test_durations_are_hours_and_times_of_day_are_not(read):
     )
 
 
-@pytest.mark.parametrize("result", ["<v />", "<v>0</v>"])
-def test_a_formula_with_no_result_is_a_loss_in_its_column(read, result):
-    rows = [["id", "n", "twice"], ["a", 1, "=B2*2"], ["b", "#N/A", "=B3*2"], ["c", "#REF!", 6]]
-    members = zipfile.ZipFile(io.BytesIO(workbook(S=rows)))
-    texts = {name: members.read(name).decode() for name in members.namelist()}
-    reading = read(zipped({name: re.sub("<v ?/>|<v></v>", result, text) for name, text in texts.items()}))
-    assert reading["twice"] == [None, None, 6]
-    losses = {loss.column: loss.text for loss in reading.table.losses}
-    assert "2 cells with a formula" in losses["twice"] and "1 cell with an error" in losses["n"]
-
-
 def far_cell():
     book = openpyxl.Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1
@@ -232,11 +298,17 @@ BAD = {
     "workbook that is damaged": lambda: workbook(S=[["a"], [1]])[:-200],
     "is a Word": lambda: zipped({"word/document.xml": ""}),
     "empty": lambda: ",,,\n,,,\n",
-    "is a zip archive": lambda: zipped({"a.csv": "a\n1"}),
+    "is a zip archive": lambda: zipped({"a.pdf": "%PDF-"}),
     "gzip file that is damaged": lambda: gzip.compress(b"a,b\n1,2\n" * 50)[:-12],
     "Parquet file that is damaged": lambda: FRAME.to_parquet()[:-20],
     "SQLite database that is damaged": lambda: b"SQLite format 3\0" + b"x" * 200,
     "is not valid JSON": lambda: '[{"a": 1},\n{"a": ',
+    "holds b.csv, which is empty": lambda: zipped({"a.csv": "a\n1", "b.csv": ""}),
+    "is another archive": lambda: zipped({"a.csv": zipped({"a.csv": "a\n1"})}),
+    "is an XML document": lambda: '<?xml version="1.0"?><rows/>',
+    "XML spreadsheet that is damaged": lambda: XML_2003[:-30],
+    "SPSS file that is damaged": lambda: b"$FL2" + b"x" * 300,
+    "has more than 20,000 columns": lambda: '<table><tr><td colspan="99999">a</td></tr></table>',
     "holds no records": lambda: "[]",
     "levels deep": lambda: '{"a":' * 5000 + "1" + "}" * 5000,
     "more than 20,000 columns": lambda: "a," * 20_001 + "\n",

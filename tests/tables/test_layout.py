@@ -76,7 +76,7 @@ HEADERS = {
     "first row like years": ("Year,Sales\n2022,2020\n2023,20\n", ["Year", "Sales"], 2),
     "hash": ("#,name\n1,Ann\n2,Bo\n", ["#", "name"], 2),
     "first row has gaps": ("a,b,c\nx,,\ny,n/a,n/a\nz,1,2\nw,3,4\n", ["a", "b", "c"], 4),
-    "first row has a word": ("a,b\nx,pending\n" + "y,1\n" * 6, ["a", "b"], 7),
+    "first row has a word": ("a,b\nx,pending\n" + "y,1\n" * 6, ["a", "b", "b as written"], 7),
     "preamble as wide": ("Account,123\nOwner,Ann\n\nitem,n\na,1\nb,2\nc,3\n", ["item", "n"], 3),
     "groups": (
         ",2023,,2024,\nShop,H1,H2,H1,H2\na,1,2,5,4\nb,5,6,3,8\n",
@@ -255,7 +255,8 @@ def test_text_full_of_control_characters_is_read_once_its_encoding_is_set(read):
         ("cp1251", ["Москва", "Санкт-Петербург", "Новосибирск"]),
         ("cp932", ["東京の店", "大阪の店", "りんごジュース"]),
         ("cp950", ["台北市", "高雄市", "新竹縣"]),
-        ("utf-16-be", ["Zürich", "Genève", "Basel"]),
+        ("cp1250", ["Łukasz Wójcik", "Gdańsk", "Małgorzata Żak"]),
+        ("utf-16", ["Zürich", "Genève", "Basel"]),
     ],
 )
 def test_encodings(read, encoding, words):

@@ -90,6 +90,8 @@ TEXTS = {
     "doors": ["2DR", "4DR"],
     "rooms": ["RM101", "RM102"],
     "rises and falls": ["▲2.5%"] * 30 + ["0.0%", "▼1.0%"],
+    "three ticks": ["1,2", "1,2,4", "3", "2,3"],
+    "stars": ["4*", "5*"],
     "times": ["08:30", "09:45"],
     "addresses": ["10.0.0.1", "192.168.100.200", "10.1.1.1"],
 }
@@ -118,9 +120,41 @@ def test_the_last_value_has_its_say_in_the_type(read_column):
 
 
 def test_a_lost_value_is_told_with_its_line_but_not_in_private(read_column):
-    [note] = read_column([*range(10), "pending"], "Freight").table.notes
+    way, note = read_column([*range(10), "pending"], "Freight").table.notes
+    assert way.for_model and "Freight as written" in way.private
     assert note.text == "1 value, 'pending', is missing in Freight (line 12)."
     assert "pending" not in note.private
+
+
+@pytest.mark.parametrize(
+    ("written", "typed", "losses"),
+    [
+        (["1", "2", "3", "4", "Indefinite"], [1, 2, 3, 4, None], 1),
+        (["1,200.5", "4,702 (p)", "8.1 e", "9.5r", "7*", "3[2]"], [1200.5, 4702, 8.1, 9.5, 7, 3], 0),
+        ([*["1.5"] * 10, "500 g"], [*[1.5] * 10, None], 1),
+        ([*["2024-02-28"] * 9, "2024-02-31"], [*["2024-02-28"] * 9, None], 1),
+    ],
+)
+def test_a_cell_that_does_not_fit_is_still_there_as_written(read_column, written, typed, losses):
+    reading = read_column(written)
+    assert (reading["value"], reading["value as written"]) == (typed, written)
+    assert len(reading.table.losses) == losses
+    assert len(reading.frame.dropna()) == len(reading.frame[["value"]].dropna())
+
+
+def test_code_for_cells_as_written_runs_on_a_file_in_which_all_fit(read_column):
+    kept = read_column([1, 2, 3, 4, "Ground"]).table.decisions
+    assert read_column([1, 2], options=kept)["value as written"] == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("others", "separator", "first", "is_open"),
+    [("3.8", ",", "1,3", False), ("3,8", ";", 1.3, False), ("4", ",", "1,3", True), ("4", ";", 1.3, True)],
+)
+def test_the_other_decimals_tell_ticks_from_fractions(read, others, separator, first, is_open):
+    rows = [("minutes", "ticks"), *((others, ticks) for ticks in ("1,3", "2", "2,4", "1,2", "4"))]
+    reading = read("".join(f'"{a}"{separator}"{b}"\n' for a, b in rows))
+    assert (reading["ticks"][0], bool(reading.table.open_points)) == (first, is_open)
 
 
 def test_wrapped_and_padded_values(read):

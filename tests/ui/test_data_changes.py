@@ -61,3 +61,32 @@ def test_a_replaced_file_is_told_marks_the_answer_and_a_file_is_removed(app, scr
     expect(app.main).to_contain_text("orders.csv · 5 rows")
     app.click("Run again")
     expect(app.ended(app.turn(1))).to_contain_text("18,000.5")
+
+
+def test_rows_are_left_out_and_restored_in_the_sheet_as_it_was_saved(app, script, tmp_path):
+    (tmp_path / "shops.csv").write_text("April sales\nshop,n\nAnn,10.5\nTest,99\nBo,20.25\nTotal,129.75\n")
+    app.page.set_viewport_size({"width": 1280, "height": 800})
+    app.start_with(tmp_path / "shops.csv")
+    app.main.get_by_text("As saved").click()
+
+    def pick(line, action, rows):
+        expect(app.button(action)).to_be_disabled()
+        expect(app.cells(app.main).filter(has_text="April sales")).to_be_attached()
+        grid = app.main.get_by_test_id("stDataFrame")
+        grid.scroll_into_view_if_needed()
+        grid.click(position={"x": 18, "y": 35 * line + 18}, delay=50)
+        expect(app.button(action)).to_be_enabled()
+        app.screenshot(tmp_path / f"saved-{line}.png")
+        app.click(action)
+        expect(app.main).to_contain_text(f"shops.csv · {rows} rows")
+
+    pick(4, "Leave out", 2)
+    pick(6, "Restore", 3)
+    pick(3, "Use as the header", 2)
+    app.page.set_viewport_size({"width": 390, "height": 800})
+    app.screenshot(tmp_path / "saved-phone.png")
+    app.page.set_viewport_size({"width": 1280, "height": 800})
+    app.click("Undo my choices")
+    expect(app.main).to_contain_text("shops.csv · 3 rows")
+    script.code("result = df['n'].sum()")
+    expect(app.ask("What is the total?")).to_contain_text("129.75")

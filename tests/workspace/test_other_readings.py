@@ -1,7 +1,13 @@
+import datetime
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from agent import ReadOptions
-from agent.tables.types import sources_at
+from agent.tables.grid import Row
+from agent.tables.layout.marks import marks_of
+from agent.tables.types import SheetChoices, sources_at
 from tests.workspace.script import QUESTION, RIGHT, fenced
 
 DATES = "day,amount\n01/03/2024,1\n02/03/2024,20\n03/04/2024,300\n03/05/2024,4000\n"
@@ -68,6 +74,34 @@ def test_lost_values_are_a_doubt_only_where_the_code_uses_their_column(analyst, 
     answer = analyst.execute(RIGHT, file)
     assert answer.status == "doubtful" and "3" in answer.doubts[0]
     assert analyst.execute("df['item'].nunique()", file).status == "answered"
+
+
+def test_code_that_reads_the_cells_as_written_has_lost_none(analyst, write):
+    answer = analyst.execute(
+        "len(df[df['amount as written'] == 'Ground'][['amount']])", write(rows([5] * 9 + ["Ground"]))
+    )
+    assert (answer.status, answer.result) == ("answered", 1)
+
+
+def test_a_sum_across_currencies_is_a_doubt(analyst, write):
+    file, amounts = write(rows(["$5.50", "€2.25", "$1.00"])), "df['amount'].str[1:].astype(float)"
+    assert "mixes currencies" in analyst.execute(f"{amounts}.sum()", file).doubts[0]
+    assert analyst.execute(f"{amounts}.groupby(df['amount'].str[0]).sum()", file).status == "answered"
+
+
+def test_a_replay_leaves_out_the_row_that_the_user_dropped(analyst, write):
+    file = write("item,amount\na,1\nTest,50\nb,2\n")
+    dropped = [marks_of([Row(3, ["Test", "50"])])[3]]
+    first = analyst.execute(RIGHT, file, read=ReadOptions(sheets={"": SheetChoices(dropped=dropped)}))
+    again = analyst.replay(first.id, write("item,amount\nTest,70\na,10\nc,20\n", "may.csv"))
+    assert (first.result, again.result, again.status) == (3, 30, "answered")
+
+
+def test_sql_sees_the_same_types_in_a_parquet_file_that_was_not_rewritten(analyst, tmp_path):
+    columns = {"day": [datetime.date(2024, 1, 2)], "n": pa.array([2**30], pa.int32())}
+    pq.write_table(pa.table(columns), tmp_path / "a.parquet")
+    code = "sql('SELECT typeof(day), n * n FROM df').iloc[0].tolist()"
+    assert analyst.execute(code, tmp_path / "a.parquet").result[0] == "TIMESTAMP"
 
 
 @pytest.mark.parametrize("amounts", [[100] * 5 + ["1,000"] * 5, [5] * 52 + ["ERROR"] * 48])

@@ -32,7 +32,7 @@ for _name, _data in {data!r}:
     table_files[_name].write_bytes(base64.b64decode(_data))"""
 
 # All inside one function, since the analysis may give any name a meaning of its own.
-_SETUP = '''# Defines df, tables, sql, pd, np and plt as the sandbox does.
+_SETUP = """# Defines df, tables, sql, pd, np and plt as the sandbox does.
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -50,8 +50,7 @@ def _load(files):
     views = {{}}
     for name, path in [*files.items(), *(("df", path) for path in list(files.values())[:1])]:
         if name and views.setdefault(name.lower(), name) == name:
-            quoted, literal = name.replace('"', '""'), str(path).replace("'", "''")
-            database.execute(f"""CREATE OR REPLACE VIEW "{{quoted}}" AS FROM '{{literal}}'""")
+            create_view(database, name, str(path))
 
     def sql(query, params=None):
         for word in re.findall(r"\\w+", query):
@@ -76,7 +75,7 @@ plt.rcParams["font.family"] = ["DejaVu Sans"] + [
     name
     for name in ("Microsoft YaHei", "PingFang SC", "Noto Sans CJK SC", "WenQuanYi Micro Hei")
     if name in plt.matplotlib.font_manager.get_font_names()
-]'''
+]"""
 
 
 def write(contents: Contents, out: Path) -> None:
@@ -122,7 +121,7 @@ def _guest_conversion() -> str:
     """The source of the sandbox's conversions and all that they use, so that the two cannot drift apart."""
     source = files("sandbox").joinpath("guest", "tables.py").read_text(encoding="utf-8")
     statements = ast.parse(source).body
-    wanted, needed = {"to_frame", "_for_sql"}, list[ast.stmt]()
+    wanted, needed = {"to_frame", "_for_sql", "create_view"}, list[ast.stmt]()
     while more := [node for node in statements if node not in needed and _defined(node) & wanted]:
         needed += more
         wanted |= {name.id for node in more for name in ast.walk(node) if isinstance(name, ast.Name)}

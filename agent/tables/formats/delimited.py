@@ -12,10 +12,11 @@ from agent.tables.formats.text import TextFile
 from agent.tables.grid import Batch, Grid, OpenEnd, Row, batched
 from agent.tables.layout.cells import TYPED, column_kinds, filled, fit, kind_of
 from agent.tables.layout.header import HEAD_ROWS, Header, find_header
-from agent.tables.layout.sections import MOST_ROWS, find_sections, tell_apart
+from agent.tables.layout.sections import MOST_BLOCKS, MOST_ROWS, find_sections, header_in, tell_apart
 from agent.tables.limits import Unreadable
 from agent.tables.notes import RowLog, RowOutcome, note
-from agent.tables.types import Loss, ReadOptions
+from agent.tables.options import choices_for
+from agent.tables.types import Loss, ReadOptions, SheetChoices
 
 BLOCK_BYTES = 8 * 2**20
 _SMALLEST_BLOCK = 2**16
@@ -31,7 +32,9 @@ def read_delimited(text: TextFile, start: str, given: ReadOptions) -> Iterator[G
     start += text.read_lines(BLOCK_BYTES // 8)  # a longer file is one table
     more = text.read_lines(1)
     start, ended = start + more, not more
-    wanted = HEAD_ROWS + (given.header_row or 0)
+    chosen = choices_for(given, None, alone=True)
+    header_row = given.header_row if chosen.header_row is None else chosen.header_row
+    wanted = HEAD_ROWS + (header_row or 0)
     while start.count("\n") < wanted and len(start) < BLOCK_BYTES * 4 and (more := text.read_lines(2**20)):
         start += more
     lines = start.split("\n", wanted)
@@ -41,23 +44,25 @@ def read_delimited(text: TextFile, start: str, given: ReadOptions) -> Iterator[G
     if not any(filled(row.cells) for row in head):
         raise Unreadable("is empty" if not start.strip() or len(lines) <= wanted else "starts with no table")
     limits.check_columns(max(len(row.cells) for row in head))
-    if ended and given.header_row is None and _has_gaps(start, head, dialect):
+    if ended and given.header_row is None and _may_have_sections(start, head, dialect):
         split = split_rows(start, dialect, first_line, final=True)
         if len(sections := find_sections(split.rows)) > 1:
             for section in sections:
-                header = find_header(section[:HEAD_ROWS], None, first_row=given.first_row)
-                grid, fitter = _grid(header, text, dialect)
+                header = find_header(
+                    section[:wanted], header_in(section, header_row), first_row=given.first_row
+                )
+                grid, fitter = _grid(header, text, dialect, chosen)
                 grid.row_log.add(RowOutcome.TITLE, [1] if hint and section is sections[0] else [])
                 grid.row_log.add(
                     RowOutcome.STRAY_QUOTE, sorted({row.line for row in section} & {*split.irregular})
                 )
-                grid.batches = batched(fitter.fitted(header.body + section[HEAD_ROWS:]))
+                grid.batches = batched(fitter.fitted(header.body + section[wanted:]))
                 tell_apart(grid, section, len(sections))
                 yield grid
             return
 
-    header = find_header(head, given.header_row, first_row=given.first_row)
-    grid, fitter = _grid(header, text, dialect, _has_row_names(header, lines))
+    header = find_header(head, header_row, first_row=given.first_row)
+    grid, fitter = _grid(header, text, dialect, chosen, _has_row_names(header, lines))
     grid.row_log.add(RowOutcome.TITLE, [1] if hint else [])
     if fitter.width == 1 and given.separator and _find_dialect(sample, None).separator in grid.names[0]:
         grid.notes.append(note(Message("note.one_column")))
@@ -69,12 +74,14 @@ def read_delimited(text: TextFile, start: str, given: ReadOptions) -> Iterator[G
     yield grid
 
 
-def _grid(header: Header, text: TextFile, dialect: Dialect, row_names: bool = False) -> tuple[Grid, Fitter]:
+def _grid(
+    header: Header, text: TextFile, dialect: Dialect, chosen: SheetChoices, row_names: bool = False
+) -> tuple[Grid, Fitter]:
     width = _width(header)
     limits.check_columns(width)
     names = ([""] * row_names + header.names() + [""] * width)[:width]
     layout = {"encoding": text.encoding, "separator": dialect.separator}
-    grid = Grid(names, [], RowLog(), notes=text.notes(), layout=layout)
+    grid = Grid(names, [], RowLog(), notes=text.notes(), layout=layout, chosen=chosen)
     header.describe(grid)
     named = max((len(row.cells) for row in header.rows), default=width)
     if not row_names and width > named and any(filled(row.cells[named:]) for row in header.body):
@@ -83,15 +90,16 @@ def _grid(header: Header, text: TextFile, dialect: Dialect, row_names: bool = Fa
         grid.losses.append(Loss.of(said))
     kinds = column_kinds([row.cells for row in header.body[:50] if len(row.cells) == width])
     fitter = Fitter(width, kinds, dialect.separator, grid.row_log)
-    grid.short_lines = fitter.short
+    grid.short_lines, grid.unfitted = fitter.short, fitter.unfitted
     return grid, fitter
 
 
-def _has_gaps(whole: str, head: list[Row], dialect: Dialect) -> bool:
-    """Whether a blank line or column might part two tables. It spares most files the slow splitter."""
+def _may_have_sections(whole: str, head: list[Row], dialect: Dialect) -> bool:
+    """Whether it has a blank line or column, or a second line of words. Others are split quickly."""
     used = {at for row in head for at in filled(row.cells)}
     blank_line = re.search(rf'\n[ "{re.escape(dialect.separator)}]*\n', whole.strip())
-    return whole.count("\n") <= MOST_ROWS and bool(blank_line or len(used) <= max(used) - min(used))
+    worded = 1 < len(re.findall(r"(?m)^[^\d\n]+$", whole)) <= MOST_BLOCKS
+    return whole.count("\n") <= MOST_ROWS and bool(blank_line or worded or len(used) <= max(used) - min(used))
 
 
 def _has_row_names(header: Header, lines: list[str]) -> bool:

@@ -78,15 +78,9 @@ def _lines(text: TextFile, block: str, row_log: RowLog) -> Records:
 
 
 def _document(text: TextFile, start: str, first_row: FirstRow | None) -> list[Grid]:
-    parts, size = [start], len(start)
-    while part := text.read(2**24):
-        parts.append(part)
-        size += len(part)
-        if size > limits.JSON_BYTES:
-            limit = limits.size_in_words(limits.JSON_BYTES)
-            raise Unreadable(f"is a JSON document of more than {limit}, the limit; save it as JSON Lines")
+    source = text.read_rest(start, "a JSON document", "save it as JSON Lines")
     try:
-        document = _parse("".join(parts))
+        document = _parse(source)
     except json.JSONDecodeError as error:
         raise Unreadable(
             f"is not valid JSON (line {error.lineno}: {error.msg.removesuffix(' at')})"
@@ -110,6 +104,12 @@ def _document(text: TextFile, start: str, first_row: FirstRow | None) -> list[Gr
         if each.first_row:
             other = "record" if each.first_row == "header" else "header"
             grid.open_points.append(open_point("first_row", each.first_row, other))
+    for name, records in _inner_lists(found[0][1].records) if len(found) == 1 else []:
+        inner = _grid(enumerate(records, 1), RowLog("record"))
+        inner.sheet, inner.names_guessed = name, grids[-1].names_guessed
+        # A single record around a list is only its wrapping.
+        grids.insert(len(grids) if len(found[0][1].records) > 1 else len(grids) - 1, inner)
+    limits.check_tables(len(grids))
     if found and left_out:
         grids[0].notes.append(Note.of(Message("note.outside_records", names=listed(left_out)), private=""))
     return grids
@@ -121,7 +121,12 @@ def _tables(
     """The lists of records in a document, wherever they are wrapped."""
     if depth > limits.NESTING:
         raise Unreadable(_TOO_DEEP)
-    if isinstance(value, list) and value and all(isinstance(each, list) for each in value):
+    if isinstance(value, list) and any(map(_holds_records, value)):  # pages, or [about the page, its records]
+        left_out += [
+            f"{_encodable(name)}[{at}]" for at, each in enumerate(value) if each and not _holds_records(each)
+        ]
+        yield name, _Found([record for each in value if _holds_records(each) for record in each])
+    elif isinstance(value, list) and value and all(isinstance(each, list) for each in value):
         yield name, _from_arrays(value, first_row)
     elif (records := _records(value, whole=depth == 0)) is not None:
         by_column = isinstance(value, dict) and list(value) == [key for each in records[:1] for key in each]
@@ -131,6 +136,31 @@ def _tables(
             yield from _tables(inner, key, left_out, depth + 1, first_row)
     else:
         left_out.append(_encodable(name))
+
+
+def _holds_records(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(each, dict) for each in value)
+
+
+def _inner_lists(records: list[dict[str, Any]]) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """Such as the items of each order, as a table of their own, with the first field of their order."""
+    keys = dict.fromkeys(key for record in records for key, value in record.items() if _holds_records(value))
+    link = (
+        next((key for key, value in records[0].items() if not isinstance(value, list | dict)), None)
+        if keys
+        else None
+    )
+    for key in keys:
+        holders = [record for record in records if _holds_records(record.get(key))]
+        if len(holders) * 10 >= len(records):  # a rarer key may be a value, such as a person's name
+            yield (
+                _encodable(key),
+                [
+                    inner | ({f"parent.{link}": record.get(link)} if link and len(records) > 1 else {})
+                    for record in holders
+                    for inner in record[key]
+                ],
+            )
 
 
 def _records(value: Any, whole: bool) -> list[dict[str, Any]] | None:

@@ -17,6 +17,7 @@ from agent.tables.limits import Unreadable
 from agent.tables.notes import Remark, RowLog, merge_remarks, open_point
 from agent.tables.types import ReadOptions
 
+PARQUET = b"PAR1\x15"
 _BATCH_BYTES = 2**24
 _DAMAGED = "is a Parquet file that is damaged or cut short"
 _AS_STORED = {"integer": pa.int64(), "number": pa.float64(), "boolean": pa.bool_()}
@@ -73,7 +74,7 @@ def read_parquet(path: Path, given: ReadOptions, advance: Advance) -> Iterator[G
         raise Unreadable(_DAMAGED) from error
 
 
-def _tables(file: pq.ParquetFile, columns: list[str] | None = None) -> Iterator[pa.Table]:
+def parquet_tables(file: pq.ParquetFile, columns: list[str] | None = None) -> Iterator[pa.Table]:
     metadata = file.metadata
     size = sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups))
     row_bytes = max(size // max(metadata.num_rows, 1), 16 * metadata.num_columns, 128)
@@ -95,7 +96,7 @@ def _long_identifiers(file: pq.ParquetFile, fields: pa.Schema) -> set[int]:
     """Columns with whole numbers that a float would round, as it does once pandas meets a missing value."""
     wide = {field.name for field in fields if _is_whole(field.type) and field.type.bit_width >= 64}
     long = set()
-    for table in _tables(file, sorted(wide)) if wide else []:
+    for table in parquet_tables(file, sorted(wide)) if wide else []:
         for name, column in zip(table.column_names, table.columns, strict=True):
             if name in wide and any(abs(end or 0) > 2**53 for end in pc.min_max(column).as_py().values()):
                 long.add(name)
@@ -105,7 +106,7 @@ def _long_identifiers(file: pq.ParquetFile, fields: pa.Schema) -> set[int]:
 def _text_in_bytes(file: pq.ParquetFile, fields: pa.Schema) -> set[str]:
     """Impala and older writers store strings as plain binary."""
     texts = {field.name for field in fields if field.type in (pa.binary(), pa.large_binary())}
-    for table in _tables(file, sorted(texts)) if texts else []:
+    for table in parquet_tables(file, sorted(texts)) if texts else []:
         texts = {name for name in texts if _is_text(table[name])}
     return texts
 
@@ -141,7 +142,7 @@ def _periods(values: pa.Array, frequency: str) -> pa.Array:
 def _batches(file: pq.ParquetFile, ways: list[_Way], advance: Advance) -> Iterator[Batch]:
     done = 0
     try:
-        for table in _tables(file):
+        for table in parquet_tables(file):
             columns = [
                 _ours(column.combine_chunks(), way) for way, column in zip(ways, table.columns, strict=True)
             ]

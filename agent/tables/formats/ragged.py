@@ -9,6 +9,8 @@ from agent.tables.grid import Row
 from agent.tables.layout.cells import TYPED, CellKind, filled, fit, is_remark, kind_of
 from agent.tables.notes import RowLog, RowOutcome
 
+_MOST_UNFITTED = 200
+
 
 class Fitter:
     """Brings rows to the table's width, and rejects those that can be read in no way or in several."""
@@ -19,6 +21,7 @@ class Fitter:
         self.separator = separator
         self.row_log = row_log
         self.short: list[int] = []  # not yet in the row log: some will turn out to be footers or totals
+        self.unfitted: list[Row] = []  # the first few that were left out
 
     def fitted(self, rows: Iterable[Row]) -> Iterator[Row]:
         for row in rows:
@@ -33,18 +36,23 @@ class Fitter:
                     self.short.append(row.line)
                 yield Row(row.line, cells + [""] * (self.width - len(cells)))
             elif self._splits_a_number(cells):
-                self.row_log.add(RowOutcome.LONG, [row.line])
+                self._leave_out(row, RowOutcome.LONG)
             elif not filled(cells[self.width :]) and not fit(cells, self.kinds)[1]:
                 yield Row(row.line, cells[: self.width])
             elif self._is_prose(cells):
-                self.row_log.add(RowOutcome.REMARK, [row.line])
+                self._leave_out(row, RowOutcome.REMARK)
             elif len(readings := self._readings(cells)) == 1:
                 self.row_log.add(readings[0][0], [row.line])
                 yield Row(row.line, readings[0][1])
             elif not filled(cells[self.width :]):
                 yield Row(row.line, cells[: self.width])
             else:
-                self.row_log.add(RowOutcome.LONG, [row.line])
+                self._leave_out(row, RowOutcome.LONG)
+
+    def _leave_out(self, row: Row, outcome: RowOutcome) -> None:
+        self.row_log.add(outcome, [row.line])
+        if len(self.unfitted) < _MOST_UNFITTED:
+            self.unfitted.append(row)
 
     def _unwrapped(self, cells: list[str]) -> list[str]:
         """Excel quotes the whole of a line that it had put into one cell, if it holds a quote mark."""

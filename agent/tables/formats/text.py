@@ -1,5 +1,6 @@
 """Decodes a file's bytes, gzipped or not, to text."""
 
+import codecs
 import gzip
 import io
 import re
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-import chardet
+from chardetng_py.detector import EncodingDetector
 
 from agent.messages import Message
 from agent.tables import limits
@@ -20,6 +21,14 @@ from agent.tables.notes import note
 from agent.tables.types import Note
 
 _DETECTION_BYTES = 16 * 2**20
+_WORD_BYTES = 2**18
+# A file that opens with one of these says what it is. The first of UTF-32 begins like that of UTF-16.
+_SIGNATURES = {
+    (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
+    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
+}
+# The web's names stand for Windows' code pages, which Python keeps apart from the standards.
+_PYTHON_NAMES = {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "cp950"}
 
 
 @dataclass
@@ -48,6 +57,15 @@ class TextFile:
         limits.check_row(len(rest))
         return text + rest
 
+    def read_rest(self, start: str, what: str, cure: str) -> str:
+        """The whole of a document that has to be parsed at once."""
+        parts, size = [start], len(start)
+        while part := self.read(2**24):
+            parts.append(part)
+            size += len(part)
+            limits.check_document(size, what, cure)
+        return "".join(parts)
+
     def notes(self) -> list[Note]:
         unicode = self.encoding.lower().startswith("utf")
         return [] if unicode else [note(Message("note.encoding", encoding=self.encoding))]
@@ -63,7 +81,7 @@ def open_bytes(path: Path) -> Iterator[tuple[IO[bytes], io.BufferedIOBase]]:
 @contextmanager
 def open_text(path: Path, encoding: str | None, advance: Advance) -> Iterator[TextFile]:
     with open_bytes(path) as (file, unpacked):
-        encoding = encoding or _detect(unpacked.read(_DETECTION_BYTES))
+        encoding = encoding or detect_encoding(unpacked.read(_DETECTION_BYTES))
         unpacked.seek(0)
         try:
             stream = io.TextIOWrapper(unpacked, encoding)  # type: ignore[type-var]
@@ -79,24 +97,22 @@ def _explained(encoding: str = "") -> Iterator[None]:
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise Unreadable("is a gzip file that is damaged or cut short") from error
     except UnicodeError as error:
-        raise Unreadable(f"is not valid {encoding} text; set the encoding that it was saved in") from error
+        cure = "if it is a table as text, set the encoding that it was saved in"
+        raise Unreadable(f"is not valid {encoding} text, or holds binary data; {cure}") from error
 
 
-def _detect(start: bytes) -> str:
-    found = chardet.detect(start, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=_DETECTION_BYTES)
-    if found["encoding"] is None:
-        raise Unreadable(
-            "holds binary data, not a table in a format that can be read; "
-            "if it is text with many control characters, set its encoding"
-        )
-    encoding = found["encoding"].lower().replace("ascii", "utf-8")
-    return "windows-1252" if _swallows_accents(start, encoding) else encoding
+def detect_encoding(start: bytes) -> str:
+    """`benchmarks/encodings.py` measures it."""
+    for signatures, encoding in _SIGNATURES.items():
+        if start.startswith(signatures):
+            return encoding
+    detector = EncodingDetector()
+    detector.feed(_words(start), last=len(start) < _WORD_BYTES)
+    name = detector.guess(tld=None, allow_utf8=True).lower()
+    return _PYTHON_NAMES.get(name, name)
 
 
-def _swallows_accents(start: bytes, encoding: str) -> bool:
-    """An accented letter and the next also spell a Chinese character, which then sits in a Latin word."""
-    if encoding.startswith("utf") or re.search(b"[\x81\x8d\x8f\x90\x9d]", start):  # not in windows-1252
-        return False
-    runs = re.findall(r"([A-Za-z]?)([\u2e80-\U0003ffff]+)(?=([a-z]?))", start.decode(encoding, "ignore"))
-    inside = sum(len(run) <= 2 and bool(before.islower() or after) for before, run, after in runs)
-    return inside * 4 > len(runs) * 3
+def _words(start: bytes) -> bytes:
+    """The detector is made for prose. Plain ASCII only slows it, and it takes each lone £ for a letter."""
+    lines = b"".join(line for line in start.splitlines(keepends=True) if not line.isascii())
+    return re.sub(rb"(?<![@-\xff])[\x80-\xff](?![@-\xff])", b"\xa0", lines[:_WORD_BYTES] + b"@")[:-1]

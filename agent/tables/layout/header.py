@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, zip_longest
+from itertools import combinations, pairwise, takewhile, zip_longest
 
 from agent.messages import Message
 from agent.tables.grid import STORED_NUMBER, Grid, Row
@@ -21,11 +21,12 @@ from agent.tables.layout.cells import (
 )
 from agent.tables.layout.first_row import FirstRow, is_address, is_worded_like, judge_first_row
 from agent.tables.limits import Unreadable
-from agent.tables.names import tidy
+from agent.tables.names import tidy, words
 from agent.tables.notes import RowOutcome, located, note, open_point
 
 HEAD_ROWS = 200
 _LONGEST_TITLE = 60
+_MOST_LABEL_ROWS = 3
 
 Spans = dict[tuple[int, int], int]  # a merged cell's line and column, to its width
 
@@ -37,7 +38,7 @@ class Header:
     body: list[Row]  # the rest of the head
     spans: Spans = field(default_factory=dict)
     given: bool = False
-    rule: list[Row] = field(default_factory=list)  # a row of dashes under it
+    rule: list[Row] = field(default_factory=list)  # a row of dashes under it, or of more about the columns
     in_doubt: bool = False  # the first row may be the header or a record
     like_title: bool = False  # the names may have been taken from a title
 
@@ -64,7 +65,8 @@ class Header:
     def describe(self, grid: Grid) -> None:
         """Enter in the grid what was made of the rows down to the header."""
         grid.laid_out = True
-        grid.names_guessed = bool(self.rows) and (self.in_doubt or self.like_title)
+        grid.names_guessed = bool(self.rows) and not self.given and (self.in_doubt or self.like_title)
+        grid.above, grid.header_lines = self.titles + self.rows + self.rule, [row.line for row in self.rows]
         if self.in_doubt:
             readings = ("header", "record") if self.rows else ("record", "header")
             grid.open_points.append(open_point("first_row", *readings))
@@ -74,7 +76,8 @@ class Header:
         grid.layout["header_row"] = self.rows[0].line if self.rows else 0
         grid.row_log.add(RowOutcome.TITLE, [row.line for row in self.titles if filled(row.cells)])
         grid.row_log.add(RowOutcome.BLANK, [row.line for row in self.titles if not filled(row.cells)])
-        grid.row_log.add(RowOutcome.RULE, [row.line for row in self.rule])
+        for row in self.rule:
+            grid.row_log.add(RowOutcome.RULE if is_rule(row.cells) else RowOutcome.UNDER_HEADER, [row.line])
         if len(self.rows) > 1:
             lines = located(grid.row_log.place, [row.line for row in self.rows], len(self.rows))
             grid.notes.append(note(Message("note.header_rows", at=lines)))
@@ -101,8 +104,9 @@ def find_header(
     rows = head[first : first + count]
     spans = {key: width for key, width in (spans or {}).items() if key[0] in [row.line for row in rows]}
     body = head[first + count :]
-    ruled = count and body and is_rule(body[0].cells)
-    rule = body[:1] if ruled else []
+    rule = body[:1] if count and body and is_rule(body[0].cells) else []
+    if count > 1 and given is None:
+        rule = rule or body[: search.count_label_rows(first + count)]
     header = Header(head[:first], rows, body[len(rule) :], spans, given is not None, rule)
     header.in_doubt = not (verdict or first_row)
     header.like_title = bool(count) and search.is_like_title(first)
@@ -133,6 +137,8 @@ class _Search:
             return at, self._depth(at) if self._heads_groups(at) and self._is_lower(at + 1) else 1
         if self._ends_in_header():
             return self.solid[-1], 1
+        if self._is_only_record():
+            return self.solid[0], 0
         near = self.solid[:_LONGEST_TITLE]
         at = next((at for at in near if not self._is_title(at)), near[0])
         for later in near:
@@ -140,7 +146,11 @@ class _Search:
                 at = later
         if self._is_data(at):
             return at, 0
-        if at and self._heads_groups(at - 1):
+        if (
+            at
+            and self._heads_groups(at - 1)
+            and not self._is_under_form(at, [row for row in near if row < at])
+        ):
             at -= 1
         elif not (self._is_lower(at + 1) and self._heads_groups(at)):
             return at, 2 if self._is_labels(at + 1) and self._is_units(at + 1) else 1
@@ -160,11 +170,25 @@ class _Search:
             return "header"
         return judge_first_row(cells, body)
 
+    def count_label_rows(self, at: int) -> int:
+        """How many rows from here on still describe the columns, as a survey's row of import codes does."""
+        rows = range(at, min(at + _MOST_LABEL_ROWS, self.solid[-1]))
+        return len(list(takewhile(lambda row: self._is_labels(row) and self._is_units(row), rows)))
+
+    def _is_only_record(self) -> bool:
+        """Whether the file is one row, with an amount: names may be years or days, but not that."""
+        cells = contents(self.head[self.solid[0]].cells)
+        kinds = list(map(kind_of, cells))
+        amounts = any(
+            kind == "number" and not cell.isdigit() for cell, kind in zip(cells, kinds, strict=True)
+        )
+        return len(self.solid) == 1 and (amounts or {*TYPED} <= {*kinds})
+
     def _is_like_record(self, cells: list[str]) -> bool:
         """`Ann Lee,pending` over `Bo Ng,20`. Names are spelt in one style, and unlike their values."""
         columns = zip(cells, zip_longest(*self.body, fillvalue=""), strict=False)
-        words = [cell.strip() for cell, kind in zip(cells, self.kinds, strict=False) if kind in TYPED]
-        lower = any(word[:1].islower() and kind_of(word) == "text" for word in words)
+        figures = [cell.strip() for cell, kind in zip(cells, self.kinds, strict=False) if kind in TYPED]
+        lower = any(word[:1].islower() and kind_of(word) == "text" for word in figures)
         return lower and any(is_worded_like(cell.strip(), contents(below)) for cell, below in columns)
 
     def is_like_title(self, at: int) -> bool:
@@ -297,10 +321,10 @@ class _Search:
         if not self.typed:
             shorter = all(len(self.head[row].cells) < len(cells) for row in above)
             return minor and (apart or shorter or all(is_remark(self.head[row].cells) for row in above))
+        if self._is_labels(later) and self._is_under_form(later, above):
+            return True
         if not self._is_labels(later) or (self._heads_groups(later - 1) and later - 1 == at):
             return False
-        if all(map(self._is_pairs, above)) and all(kind_of(cell) == "text" for cell in contents(cells)):
-            return True
         first = self.used[at]
         one_gap = first[-1] == self.used[later][-1] and len(first) == width - 1
         captioned = any(re.search(r"\w[:：]", cell) for cell in self.head[at].cells)  # `Unit: EUR`
@@ -311,11 +335,25 @@ class _Search:
             return apart or data < 2 or width >= self.width
         return apart and len(above) <= 12 and (not data or (width <= 2 and not self._is_labels(at)))
 
-    def _is_pairs(self, at: int) -> bool:
-        """Whether the row is labels with their values, as in `From,2024-01-01,To,2024-03-31`."""
-        kinds = [kind_of(cell) for cell in contents(self.head[at].cells)]
-        paired = len(kinds) > 3 and set(kinds[::2]) == {"text"} and any(kind in TYPED for kind in kinds[1::2])
-        return paired and fit(self.head[at].cells, self.kinds)[1] > 0
+    def _is_under_form(self, at: int, above: list[int]) -> bool:
+        """Whether the row names every column, and those above it are labels, each with its value."""
+        names = contents(self.head[at].cells)
+        if len(set(names)) < max(len(names), self.width) or not all(name[0].isalpha() for name in names):
+            return False
+        fields = {row: contents(self.head[row].cells) for row in above if len(self.used[row]) > 1}
+        if any(len(cells) % 2 or {*map(kind_of, cells[::2])} != {"text"} for cells in fields.values()):
+            return False
+        # Rows that describe the same columns agree here and there, as `StartDate` and `Start Date` do.
+        spelt = [
+            {(c, frozenset(words(self._cell(row, c)))) for c in self.used[row] if words(self._cell(row, c))}
+            for row in [*fields, at]
+        ]
+        if any(one & spelt[-1] for one in spelt[:-1]) or any(
+            len(a & b) > 1 for a, b in combinations(spelt, 2)
+        ):
+            return False
+        figures = any(kind_of(value) in TYPED for cells in fields.values() for value in cells[1::2])
+        return not any(map(self._is_data, fields)) and (len(fields) > 1 or figures)
 
     def _heads_groups(self, at: int) -> bool:
         """Whether the row holds labels that each stand over several columns of the next row."""

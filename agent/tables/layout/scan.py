@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from agent.tables.grid import Batch, Grid
 from agent.tables.layout.cells import AVERAGE_WORDS, CJK_TOTAL_WORDS, REMARK, RULE, TOTAL_WORDS
+from agent.tables.layout.marks import Candidate, candidates
 from agent.tables.notes import RowOutcome
 from agent.tables.spool import Spool, in_parallel
 from agent.tables.values.shapes import MOST_SHAPES, Shapes, shape_of
@@ -38,6 +39,8 @@ class Scan:
     labelled: list[int] = field(default_factory=list)  # lines with a word such as "total"
     unlabelled: list[int] = field(default_factory=list)  # lines of bare numbers with no label
     after_gap: list[int] = field(default_factory=list)  # lines that follow a blank one
+    indents: dict[int, int] = field(default_factory=dict)  # spaces before the first column's text, by line
+    marked: list[Candidate] = field(default_factory=list)  # rows like those that the user dropped or restored
 
     def absorb(self, other: "Scan") -> None:
         self.column_shapes += [Counter() for _ in other.column_shapes[len(self.column_shapes) :]]
@@ -52,6 +55,8 @@ class Scan:
         for suspects, more in ((self.labelled, other.labelled), (self.unlabelled, other.unlabelled)):
             suspects += more
             del suspects[MOST_SUSPECTS:-10]  # the last are the likeliest
+        self.indents |= other.indents if len(self.indents) < MOST_SUSPECTS else {}
+        self.marked += other.marked
         self.after_gap = (self.after_gap + other.after_gap)[-50:]
 
     def without(self, rows: Batch) -> "Scan":
@@ -82,8 +87,11 @@ def _survey_batch(batch: Batch, grid: Grid) -> tuple[Batch, Scan, dict[RowOutcom
         ]
         return batch, part, {}
     shapes = [Shapes.of(column) for column in batch.columns]
+    part.marked = candidates(batch, grid.chosen.dropped + grid.chosen.restored)
     for at, column in enumerate(batch.columns):
         if not _cleaned(shapes[at].distinct).equals(shapes[at].distinct):
+            if at == 0 and len(column) <= MOST_SUSPECTS:
+                part.indents = _indents(batch)
             column = _cleaned(column)
             part.padded.add(at)
         if _has_lookalikes(shapes[at].distinct):
@@ -94,11 +102,12 @@ def _survey_batch(batch: Batch, grid: Grid) -> tuple[Batch, Scan, dict[RowOutcom
             batch.columns[at], shapes[at] = column, Shapes.of(column)
     dropped = {}
     if grid.laid_out:
-        masks = _not_data(batch, shapes, grid)
+        restored = {mark.words for mark in grid.chosen.restored}
+        spared = np.isin(batch.lines, [line for line, _, words in part.marked if words in restored])
+        masks = {outcome: mask & ~spared for outcome, mask in _not_data(batch, shapes, grid).items()}
         dropped = {outcome: batch.lines[mask].tolist() for outcome, mask in masks.items()}
-        part.after_gap = batch.lines[1:][masks[RowOutcome.BLANK][:-1] & ~masks[RowOutcome.BLANK][1:]][
-            -50:
-        ].tolist()
+        gap = masks[RowOutcome.BLANK] | masks[RowOutcome.RULE]
+        part.after_gap = batch.lines[1:][gap[:-1] & ~gap[1:]][-50:].tolist()
         if any(dropped.values()):
             kept = ~np.logical_or.reduce(list(masks.values()))
             batch = batch.where(kept)
@@ -108,6 +117,13 @@ def _survey_batch(batch: Batch, grid: Grid) -> tuple[Batch, Scan, dict[RowOutcom
     part.column_shapes = [each.shape_counts() for each in shapes]
     part.filled.update({at: len(column) - column.null_count for at, column in enumerate(batch.columns)})
     return batch, part, dropped
+
+
+def _indents(batch: Batch) -> dict[int, int]:
+    """One space is a slip."""
+    labels = batch.columns[0].fill_null("")
+    spaces = pc.subtract(pc.utf8_length(labels), pc.utf8_length(pc.utf8_ltrim(labels, _PADDING))).to_numpy()
+    return dict(zip(batch.lines[spaces > 1].tolist(), spaces[spaces > 1].tolist(), strict=True))
 
 
 def _cleaned(values: pa.Array) -> pa.Array:

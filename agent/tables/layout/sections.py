@@ -1,24 +1,57 @@
 """Splits a sheet that holds several tables, one under another or side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 
 from agent.messages import Message
 from agent.tables.grid import Grid, Row
-from agent.tables.layout.cells import TYPED, column_kinds, contents, filled, fit, is_remark, is_rule
+from agent.tables.layout.cells import TYPED, column_kinds, contents, filled, fit, is_remark, is_rule, kind_of
 from agent.tables.layout.header import HEAD_ROWS, Header, find_header
 from agent.tables.notes import note
 
 MOST_ROWS = 20_000  # a longer sheet is one table
-_MOST_TABLES = 30
-_MOST_BLOCKS = 300
+_MOST_TABLES = 60
+MOST_BLOCKS = 300
+
+Area = tuple[int, int, int, int]  # first and last line, first and last column
 
 
 def find_sections(rows: list[Row]) -> list[list[Row]]:
     """The rows of each table, the largest first. Cells that belong to a table beside it are emptied."""
-    sections = [part for section in _one_under_another(rows) for part in _side_by_side(section)]
+    sections = [
+        part for section in _tagged(rows) or _one_under_another(rows) for part in _side_by_side(section)
+    ]
     if not 1 < len(sections) <= _MOST_TABLES:
         return [rows]
+    return _largest_first(sections)
+
+
+def declared_sections(rows: list[Row], areas: list[Area]) -> list[list[Row]]:
+    """The tables that a workbook declares, with what was typed right under or beside, and then the rest."""
+    rest = {row.line: list(row.cells) for row in rows}
+    sections = []
+    for top, bottom, left, right in sorted(areas, reverse=True):
+        section, line = [], top
+        taken = {first for above, below, first, _ in areas if above <= top <= below}
+        while right + 1 not in taken and filled(rest.get(top, [])[right + 1 : right + 2]):
+            right += 1
+        while line in rest and (line <= bottom or filled(rest[line][left : right + 1])):
+            cells = rest[line]
+            section.append(Row(line, [""] * left + cells[left : right + 1]))
+            cells[left : right + 1] = [""] * len(cells[left : right + 1])
+            line += 1
+        sections += [section] if any(filled(row.cells) for row in section) else []
+    others = [Row(line, cells) for line, cells in rest.items()]
+    has_more = sum(len(filled(row.cells)) > 1 for row in others) > 1
+    return _largest_first(sections[::-1]) + (find_sections(_trimmed(others)) if has_more else [])
+
+
+def header_in(section: Iterable[Row], line: int | None) -> int | None:
+    """The line that the user picked for a header, if it lies in this table."""
+    return line if any(row.line == line and filled(row.cells) for row in section) else None
+
+
+def _largest_first(sections: list[list[Row]]) -> list[list[Row]]:
     return sorted(sections, key=lambda section: -sum(len(filled(row.cells)) for row in section))
 
 
@@ -33,9 +66,9 @@ def _one_under_another(rows: list[Row]) -> Iterator[list[Row]]:
     start = 0
     above: Header | None = None
     runs = groupby(range(len(rows)), key=lambda at: bool(filled(rows[at].cells)))
-    blocks = [list(places) for solid, places in runs if solid]
+    blocks = [block for solid, places in runs if solid for block in _cut_at_headers(rows, list(places))]
     opening = None  # where the titles of the next table start, if blank rows part them from it
-    for block in blocks if 1 < len(blocks) <= _MOST_BLOCKS else []:
+    for block in blocks if 1 < len(blocks) <= MOST_BLOCKS else []:
         head = [rows[at] for at in block[:HEAD_ROWS]]
         if all(len(filled(row.cells)) == 1 for row in head):
             opening = block[0] if opening is None else opening
@@ -47,6 +80,50 @@ def _one_under_another(rows: list[Row]) -> Iterator[list[Row]]:
             start, above = cut, header
         above, opening = above or header, None
     yield rows[start:]
+
+
+def _heads_figures(rows: list[Row], at: int) -> bool:
+    """Whether the row is all different words, in the very cells of the next, which has figures or dates."""
+    cells = rows[at].cells
+    if at + 1 == len(rows) or any(kind_of(cell) not in ("text", "empty") for cell in reversed(cells)):
+        return False
+    names, below = contents(cells), rows[at + 1].cells
+    covers = set(filled(below)) <= set(filled(cells)) and len(filled(below)) * 2 > len(names)
+    return len(set(names)) == len(names) > 1 and covers and any(kind_of(cell) in TYPED for cell in below)
+
+
+def _cut_at_headers(rows: list[Row], block: list[int]) -> list[list[int]]:
+    """With no blank row between them, a new table shows by words in all the figures' places above."""
+    cuts = [
+        place
+        for place, at in enumerate(block[2:], 2)
+        if _heads_figures(rows, at) and fit(rows[at].cells, column_kinds([rows[at - 1].cells]))[1] > 1
+    ]
+    return [block[start:end] for start, end in pairwise([0, *cuts, len(block)])]
+
+
+def _tagged(rows: list[Row]) -> list[list[Row]]:
+    """Sections whose headers all carry a tag, as in `Trades,Header,…` over `Trades,Data,…`."""
+    for column in (0, 1):
+        tags = [row.cells[column].strip() if len(row.cells) > column + 1 else "" for row in rows]
+        tag = next(filter(None, tags), "")
+        starts = [at for at, each in enumerate(tags) if each == tag]
+        kinds = {tuple(contents(rows[at].cells)) for at in starts[:MOST_BLOCKS]}
+        if not (
+            len({cells[2:] for cells in kinds}) > 1
+            and len(starts) * 2 <= len(rows)
+            and starts[-1] + 1 < len(rows)
+        ):
+            continue
+        worded = all(kind_of(cell) == "text" for cells in kinds for cell in cells)
+        below = {tags[at + 1] for at in starts}
+        if worded and len(below - {tag}) == 1 and sum(_heads_figures(rows, at) for at in starts) > 1:
+            by_header: dict[tuple[str, ...], list[Row]] = {}
+            for start, end in pairwise([*starts, len(rows)]):
+                by_header.setdefault(tuple(contents(rows[start].cells)), []).extend(rows[start:end])
+            first, *others = by_header.values()
+            return [rows[: starts[0]] + first, *others]
+    return []
 
 
 def _header_of_table(head: list[Row], least_rows: int) -> Header | None:

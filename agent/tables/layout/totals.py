@@ -5,17 +5,13 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from agent.tables.grid import Batch, Row
-from agent.tables.layout.cells import AVERAGE_WORDS, CJK_TOTAL_WORDS, TOTAL_WORDS, contents, kind_of
-from agent.tables.layout.scan import Scan
+from agent.tables.layout.cells import AVERAGE_WORDS, CJK_TOTAL_WORDS, TOTAL_WORDS, kind_of
+from agent.tables.layout.sums import numbers_of
 from agent.tables.notes import RowOutcome
 from agent.tables.spool import Spool
 from agent.tables.values.columns import ColumnPlan
-from agent.tables.values.numbers import to_numbers
-from agent.tables.values.shapes import NULL_MARKERS
 
 _TOTAL = re.compile(rf"\W*({TOTAL_WORDS}|{CJK_TOTAL_WORDS})(\W*|: .*)", re.IGNORECASE)
 _OF_A_GROUP = re.compile(rf"({TOTAL_WORDS})\W.*|.*\W({TOTAL_WORDS})\W*", re.IGNORECASE)
@@ -81,12 +77,6 @@ def find_totals(
             if _is_like_total(row, values[at], before[-1], above, at_an_end):
                 alike.add(row.line)
     return _on_balance(rows, outcomes, alike)
-
-
-def numbers_of(batch: Batch, numeric: list[ColumnPlan]) -> np.ndarray:
-    return np.column_stack(
-        [to_numbers(batch.columns[p.at], p.decimal, p.negative_side, p.scaled) for p in numeric]
-    )
 
 
 def _tallies(values: np.ndarray) -> np.ndarray:
@@ -164,117 +154,3 @@ def _on_balance(
         elif row.line in alike and not is_value and (row.label or seen[row.label] == 1):
             result[row.line] = RowOutcome.FALSE_TOTAL
     return result
-
-
-REPORT_CELLS = (
-    1_000_000  # a larger table was not laid out for reading, and only its labelled totals are sought
-)
-_MOST_COLUMNS = 40
-_MOST_AFTERWORDS = 10
-_ROUNDING = 0.005  # the share by which rounded parts may miss their total
-_STATISTIC = re.compile(r"(?i)total: .*|(min|max)(imum)?|median|count|std\.? ?dev\.?|standard deviation")
-
-
-def find_summaries(
-    spool: Spool, plans: list[ColumnPlan], seen: Scan, suspects: np.ndarray, aside: np.ndarray
-) -> dict[int, RowOutcome]:
-    """`plans` and `seen` are of the table without the `suspects`, whose labels or bare numbers mark them."""
-    numeric = [plan for plan in plans if plan.numbers][-_MOST_COLUMNS:]
-    if not numeric:
-        return {}
-    data_rows = max(seen.filled[plan.at] for plan in numeric)
-    others = [plan.at for plan in plans if not plan.numbers]
-    described = [at for at in others if seen.filled[at] >= data_rows]
-    outcomes = find_totals(spool, suspects, numeric, described, aside)
-    if spool.rows * spool.width > REPORT_CELLS:
-        return outcomes
-    table = spool.whole(aside)
-    values = numbers_of(table, numeric)
-    gaps = {at: _gaps(table.columns[at]) for at in others[:_MOST_COLUMNS]}
-    data = ~np.isin(table.lines, suspects)
-    if unworded := _unworded_totals(table.lines[data], values[data], [gap[data] for gap in gaps.values()]):
-        aside = np.concatenate([aside, list(unworded)])
-        return unworded | find_totals(spool, suspects, numeric, described, aside)
-    outcomes |= _afterwords(table, values, outcomes, [plan.at for plan in plans], others)
-    left = ~np.isin(table.lines, [line for line, outcome in outcomes.items() if outcome.aside])
-    return _doubts(table.where(left), values[left]) | outcomes
-
-
-def _gaps(column: pa.Array) -> np.ndarray:
-    marked = pc.is_in(column, pa.array(NULL_MARKERS | {"*", "**"}))
-    return pc.or_(column.is_null(), marked).to_numpy(zero_copy_only=False)
-
-
-def _adds_up(total: np.ndarray, parts: np.ndarray, slack: float = 1e-12) -> tuple[bool, bool]:
-    """Whether most of the row's figures are the sums of the parts, and whether chance is ruled out."""
-    stated = np.isfinite(total) & (total != 0)
-    equal = stated & np.isclose(total, np.nansum(parts, axis=0), slack, 1e-6)
-    most = bool(equal.any() and equal.sum() * 2 >= stated.sum())
-    # Small or round figures add up by chance, and so does one that is merely repeated.
-    several = (np.nan_to_num(parts) != 0).sum(axis=0) > 1
-    uneven = (total % 1 != 0) | ((abs(total) > 100) & (total % 50 != 0))
-    return most, most and bool((equal & several & uneven).any() or (equal & several).sum() > 1)
-
-
-def _unworded_totals(lines: np.ndarray, values: np.ndarray, gaps: list[np.ndarray]) -> dict[int, RowOutcome]:
-    """Rows that lack a label which all others have, as ROLLUP writes them, if every one of them adds up."""
-    for gap in gaps:
-        places = np.flatnonzero(gap).tolist()
-        # A row with details that the others lack, such as an order above its lines, is more than a sum.
-        if not 0 < len(places) * 2 < len(lines) or any(
-            (other[~gap].all() > other[gap].all()) for other in gaps
-        ):
-            continue
-        outcomes, telling, start = {}, False, 0
-        for at in places:
-            whole = at == len(lines) - 1 and _adds_up(values[at], values[~gap])[0]
-            agrees, sure = _adds_up(values[at], values[~gap] if whole else values[start:at])
-            if not agrees:
-                break
-            outcomes[int(lines[at])] = RowOutcome.TOTAL if whole else RowOutcome.SUBTOTAL
-            telling, start = telling or sure, at + 1
-        if telling and start == len(lines) > 3:  # the last group is summed too
-            return outcomes
-    return {}
-
-
-def _afterwords(
-    table: Batch, values: np.ndarray, outcomes: dict[int, RowOutcome], columns: list[int], others: list[int]
-) -> dict[int, RowOutcome]:
-    """Tax, minimum, maximum and the like, under a total of everything above it."""
-    summed = np.isin(table.lines, [line for line, outcome in outcomes.items() if outcome.aside])
-    for at in np.flatnonzero(summed):
-        later = [outcomes.get(line) for line in table.lines[at + 1 : at + 2 + _MOST_AFTERWORDS].tolist()]
-        if not 0 < len(later) <= _MOST_AFTERWORDS or RowOutcome.SUBTOTAL in later:
-            continue
-        above = ~summed & (table.lines < table.lines[at])
-        if not _adds_up(values[at], values[above])[0]:
-            continue
-        complete = [c for c in columns if not table.columns[c].filter(pa.array(above)).null_count]
-        labels = [c for c in complete if c in others] or complete
-        below = table.where(~summed & (table.lines > table.lines[at])).rows()
-        if all(
-            (not all(row.cells[c] for c in labels) and sum(bool(row.cells[c]) for c in others) <= 1)
-            or _STATISTIC.fullmatch(contents(row.cells)[0])
-            for row in below
-        ):
-            return {int(table.lines[at]): RowOutcome.TOTAL} | {row.line: RowOutcome.FOOTER for row in below}
-    return {}
-
-
-def _doubts(table: Batch, values: np.ndarray) -> dict[int, RowOutcome]:
-    """Rows that may be no data, where nothing proves it: `World` over its countries, or a heading."""
-    doubts = {}
-    for at, rest in ((0, values[1:]), (-1, values[:-1])):
-        if len(rest) > 2 and _adds_up(values[at], rest, _ROUNDING)[1]:
-            exact = _adds_up(values[at], rest)[0]
-            doubts[int(table.lines[at])] = RowOutcome.LIKE_TOTAL if exact else RowOutcome.FALSE_TOTAL
-    present = np.column_stack([column.is_valid().to_numpy(zero_copy_only=False) for column in table.columns])
-    used = present.sum(axis=1)
-    lone = (used == 1) & np.append(used[1:] > 2, False)
-    if lone.any():
-        rows = table.where(lone).rows()
-        doubts |= {
-            row.line: RowOutcome.LONE_LABEL for row in rows if kind_of(contents(row.cells)[0]) == "text"
-        }
-    return doubts

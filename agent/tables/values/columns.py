@@ -36,7 +36,11 @@ class ColumnPlan:
     decimal: str = "."
     negative_side: str = "DR"  # or "CR"
     unit: str | None = None
+    mixed_units: list[str] = field(default_factory=list)
     scaled: bool = False  # k, M and the like multiply
+    flagged: bool = False  # marks such as (p) are taken off
+    has_misfits: bool = False  # some cells say more than the type can hold
+    may_be_numbers: bool = False  # it was kept as text, on a guess
     may_be_text: bool = False  # its numbers may be labels, or the letters after them units
     dates: list[tuple[DateShape, int]] = field(default_factory=list)
     reading: DateReading = field(default_factory=DateReading)
@@ -51,6 +55,7 @@ class ColumnPlan:
     def keep_as_text(self, why: str = "", for_model: bool = False) -> None:
         """`why` is the key of a message. Without one, nothing is remarked."""
         self.type, self.numbers, self.dates, self.unit = "text", [], [], None
+        self.has_misfits = False
         if why:
             self.remark(Message("remark.kept_as_text", why=Message(why)), for_model)
 
@@ -150,6 +155,7 @@ def _infer_numbers(plan: ColumnPlan, shapes: Counter[str], kept: ColumnType | No
         plan.keep_as_text()
     elif len(units - {""}) > 1:
         plan.keep_as_text("why_text.mixed_units", for_model=True)
+        plan.mixed_units = sorted(units - {""})
     elif "%" in units and fractions:
         plan.keep_as_text("why_text.mixed_percentages", for_model=True)
     elif kept == "text":
@@ -164,7 +170,7 @@ def _signs_are_no_signs(plan: ColumnPlan, strays: Counter[str]) -> bool:
     signs = {number.sign for number, _ in plan.numbers}
     if "△" in signs:
         return "" not in signs or any("▼" in shape or "▽" in shape for shape in strays)
-    return len(signs & {"CR", "DR"}) == 1 and not any(n.marked or n.unit for n, _ in plan.numbers)
+    return len(signs & {"CR", "DR"}) == 1 and not any(n.marked or n.unit or n.stored for n, _ in plan.numbers)
 
 
 def _is_dotted_code(plan: ColumnPlan) -> bool:
@@ -199,6 +205,10 @@ def _as_numbers(plan: ColumnPlan, shapes: Counter[str], whole: bool) -> Counter[
     plan.type = "integer" if whole or not plan.forced else "number"
     plan.scaled = _has_scales(plan, shapes)
     numbers = {shape: number for shape in shapes if (number := number_shape(shape, plan.scaled))}
+    if numbers and not is_identifier(plan.name):
+        every = {shape: number for shape in shapes if (number := number_shape(shape, plan.scaled, True))}
+        plan.flagged, numbers = len(every) > len(numbers), every
+    plan.has_misfits = plan.flagged or len(numbers) < len(shapes)
     plan.numbers = [(number, shapes[shape]) for shape, number in numbers.items()]
     units = {number.unit for number, _ in plan.numbers} - {""}
     plan.unit = next(iter(units)) if len(units) == 1 else None

@@ -121,7 +121,7 @@ def _converted(values: pa.Array, plan: ColumnPlan) -> pa.Array:
     kind = pa.int64() if plan.type == "integer" else pa.float64()
     if plan.plain:
         return values.cast(kind)
-    numbers = to_numbers(values, plan.decimal, plan.negative_side, plan.scaled)
+    numbers = to_numbers(values, plan.decimal, plan.negative_side, plan.scaled, plan.flagged)
     missing = ~np.isfinite(numbers)
     if plan.type == "integer":
         missing |= (numbers != np.round(numbers)) | (abs(numbers) > 2**53)

@@ -123,6 +123,8 @@ def _finish(plan: ColumnPlan) -> None:
         plan.remark(Message("remark.percentages"), for_model=True)
     elif plan.unit:
         plan.remark(Message("remark.currency", unit=plan.unit))
+    if plan.flagged:
+        plan.remark(Message("remark.flagged"))
     if plan.scaled:
         plan.remark(Message("remark.scaled"))
     _settle_signs(plan)

@@ -45,6 +45,11 @@ _NUMBER = re.compile(
     r"(?:(?P<round>[.,:/])[-–—]{1,2})?"  # 12.- is twelve with no cents
     rf"\s*(?P<early>[-)])?\s*(?P<after>{_CURRENCY}|[%％])?\s*(?P<late>[-)]|(?<=[.,]99)\+|(?i:[CD]R)\.?)?"
 )
+# What statisticians put after a figure that is provisional, revised or estimated, or has a footnote.
+_FLAG = re.compile(
+    r"(?i)(?<=[09%])(\s*[(\[]([ac-fnp-sux-z]{1,2}|est\.?|prov\.?|rev\.?)[)\]]|\s*\[99?\]|\s*[*†‡]+|\s[epru]{1,2})$"
+    r"|(?:(?<=[.,]9)|(?<=[.,]99)|(?<=[.,]999))[epr]$"
+)
 _ACCOUNTING_ZERO = re.compile(rf"({_CURRENCY})\s*-+|-+\s*({_CURRENCY})")
 _PLAIN = re.compile(r"-?[09]{1,30}(\.9{1,30})?([eE][-+]?9{1,2})?")
 _BODIES = {
@@ -91,10 +96,12 @@ def is_plain(shape: str) -> bool:
 
 
 @lru_cache(maxsize=20_000)
-def number_shape(shape: str, scaled: bool = False) -> NumberShape | None:
-    """`3M` is a number only if `scaled`, which the rest of its column has to show."""
+def number_shape(shape: str, scaled: bool = False, flagged: bool = False) -> NumberShape | None:
+    """`3M` is a number only if `scaled`, and `3 (p)` if `flagged`, which its column has to show."""
     if len(shape) > 80:
         return None
+    if flagged:
+        shape = _FLAG.sub("", shape)
     if zero := _ACCOUNTING_ZERO.fullmatch(shape):
         return NumberShape(".,", unit=zero[1] or zero[2])
     stored = shape.endswith(STORED_NUMBER)
@@ -124,11 +131,11 @@ def number_shape(shape: str, scaled: bool = False) -> NumberShape | None:
     )
 
 
-def to_numbers(values: pa.Array, decimal: str, negative_side: str, scaled: bool) -> np.ndarray:
+def to_numbers(values: pa.Array, decimal: str, negative_side: str, scaled: bool, flagged: bool) -> np.ndarray:
     """Floats, with NaN for what is not a number. `decimal` settles the shapes that could go either way."""
     result = np.full(len(values), np.nan)
     for shape, rows, matrix in by_shape(values):
-        number = number_shape(shape, scaled)
+        number = number_shape(shape, scaled, flagged)
         if number is None:
             continue
         if not number.body:

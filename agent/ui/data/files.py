@@ -43,7 +43,7 @@ def upload_limit_mb() -> int:
 def choose_files(key: str, read: Read) -> None:
     # A new key is the only way to empty an uploader, which also frees the upload's memory.
     uploads = st.file_uploader(
-        "CSV, Excel, Parquet, JSON or SQLite files",
+        "CSV, Excel, Parquet, JSON, SQLite, Stata, SPSS or zip files",
         accept_multiple_files=True,
         max_upload_size=min(upload_limit_mb(), st.get_option("server.maxUploadSize")),
         key=f"upload-{key}-{st.session_state.get('readings', 0)}",

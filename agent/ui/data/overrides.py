@@ -29,6 +29,8 @@ SETTLED = {
     "total_rows": ("Doubtful totals", {"keep": "Keep", "drop": "Leave out"}),
     "heading_rows": ("Doubtful headings", {"keep": "Keep", "drop": "Leave out"}),
     "blank_labels": ("Blank labels", {"keep": "Keep blank", "fill": "Fill from above"}),
+    "summary_rows": ("Doubtful summaries", {"keep": "Keep", "drop": "Leave out"}),
+    "hidden_rows": ("Hidden rows", {"keep": "Keep", "drop": "Leave out"}),
 }
 TYPES: dict[ColumnType, str] = {
     "text": "Text",
@@ -81,7 +83,8 @@ def layout_fields(key: str, given: ReadOptions, found: ReadOptions | None = None
 
 
 def type_fields(key: str, given: ReadOptions, tables: Sequence[Table]) -> dict[str, ColumnType]:
-    found = {column.name: column.type for table in tables for column in table.columns} | given.column_types
+    found = {column.name: column.type for table in tables for column in table.columns if not column.copy_of}
+    found |= given.column_types
     names = st.multiselect(
         "Columns whose type to set",
         list(found),

@@ -9,8 +9,10 @@ import streamlit as st
 from agent.report.results import format_value
 from agent.report.text import escape
 from agent.tables.query import preview
+from agent.tables.saved_rows import saved_rows
 from agent.tables.types import Table
 from agent.types import Progress
+from agent.ui.data.as_saved import show_as_saved
 from agent.ui.data.files import choose_files, start_reading
 from agent.ui.data.overrides import TYPES, layout_fields, type_fields
 from agent.ui.problems import guarded
@@ -67,6 +69,23 @@ def _preview(conversation: Conversation, table: Table) -> None:
     if table.notes:
         with st.container(key="small-notes"):
             st.markdown(f"**How it was read**\n\n{bullets(note.text for note in table.notes)}")
+    if saved := saved_rows(table):
+        views = ["As read", "As saved"]
+        key = f"view-{conversation.id}"
+        if (
+            st.segmented_control(
+                "Show",
+                views,
+                default=views[0],
+                required=True,
+                key=key,
+                label_visibility="collapsed",
+                persist_state="session",
+            )
+            == views[1]
+        ):
+            show_as_saved(conversation, table, saved)
+            return
     rows = preview(table, PREVIEW_ROWS).iloc[:, :PREVIEW_COLUMNS]
     plain = st.column_config.NumberColumn(format="%s")  # "plain" draws 1001 as 1001.0000000000001
     by_type = {"date": st.column_config.DateColumn(), "integer": plain, "number": plain}
@@ -85,7 +104,7 @@ def _preview(conversation: Conversation, table: Table) -> None:
 def _columns(conversation: Conversation, table: Table) -> None:
     rows = [
         {
-            "Column": column.name,
+            "Column": f"{column.name}: {column.label}" if column.label else column.name,
             "Type": TYPES[column.type] + (f" ({column.unit})" if column.unit else ""),
             "Missing": column.missing,
             "Distinct": column.distinct,

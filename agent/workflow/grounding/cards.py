@@ -138,6 +138,8 @@ def quote(name: str) -> str:
 
 def _column(table: Table, column: Column, detail: _Detail, privacy: Privacy) -> str:
     facts = [f"{quote(column.name)} {_TYPES.get(column.type, column.type)}"]
+    if column.label and privacy != "strict":
+        facts.append(f"labelled {clipped(column.label, detail.length)!r}")
     if privacy == "strict":
         return ", ".join(facts + ["some missing"] * bool(column.missing))
     if column.name in survey(table).lists:

@@ -227,7 +227,7 @@ def _inherit(options: ReadOptions, overrules: ReadOptions) -> ReadOptions:
     if overrules == ReadOptions():
         return options
     earlier, now = (each.model_dump(exclude_none=True) for each in (overrules, split(options)[0]))
-    return ReadOptions(**earlier | now | {"column_types": earlier["column_types"] | now["column_types"]})
+    return ReadOptions(**earlier | now | {key: earlier[key] | now[key] for key in ("column_types", "sheets")})
 
 
 def _place(file: int, sources: list[Source]) -> int:

@@ -11,7 +11,7 @@ from agent.workspace.types import Definitions
 
 
 def _signature(table: Table) -> str:
-    names = sorted(column.name.casefold() for column in table.columns)
+    names = sorted(table.column_set)
     return hashlib.sha256(json.dumps(names).encode()).hexdigest()
 
 

@@ -23,7 +23,8 @@ def describe_files(sources: list[Stored]) -> dict[str, Text]:
             Message("data.in_place") if path.is_absolute() else Message("data.version", version=path.name[:8])
         )
         given = split(ReadOptions.model_validate(source["options"]))[0].model_dump(exclude_defaults=True)
-        said = [f"{key.replace('_', ' ')} {value!r}" for key, value in given.items()]
+        picked = ["rows picked in the preview"] * bool(given.pop("sheets", None))
+        said = [*(f"{key.replace('_', ' ')} {value!r}" for key, value in given.items()), *picked]
         described[name] = Message("list.plain", items=[name, version, *said])
     return described
 

@@ -128,7 +128,8 @@ def _column_changes(was: TableShape, now: Table, code: str) -> list[tuple[Messag
         elif _SAME_KIND.get(column.type, column.type) != _SAME_KIND.get(old_type, old_type):
             old, new = (Message(f"column_type.{each}") for each in (old_type, column.type))
             change = Message("replay.type_changed", **place, old=old, new=new)
-        elif column.unit != was.units[name]:
+        elif column.unit != was.units[name] and (was.units[name] or column.unit == "%" or not now.sheet):
+            # Not where a workbook's format only names the unit of the same numbers.
             units = [unit or Message("replay.no_unit") for unit in (was.units[name], column.unit)]
             change = Message("replay.unit_changed", **place, old=units[0], new=units[1])
         else:
