@@ -5,13 +5,15 @@ import json
 from pathlib import Path
 
 from PIL import Image
-from pydantic import JsonValue
+from pydantic import BaseModel, JsonValue
 
 from agent.messages import clipped
+from agent.server.dataset_profile import DatasetProfile
 from agent.types import Alternative, Answer
 
 MOST_CHARACTERS = 24_000  # it is sent twice, as text and as structured content
 MOST_IMAGE_BYTES = 600_000  # before base64
+_MOST_TABLES = 12
 
 
 def fitted(answer: Answer) -> Answer:
@@ -30,12 +32,30 @@ def fitted(answer: Answer) -> Answer:
     return answer
 
 
+def fitted_profile(profile: DatasetProfile) -> DatasetProfile:
+    """First the values go, then the last columns and tables. A note says so."""
+    if _size(profile) <= MOST_CHARACTERS:
+        return profile
+    tables = profile.model_copy(deep=True).tables[:_MOST_TABLES]
+    room = MOST_CHARACTERS // len(tables)
+    for table in tables:
+        for column in table.columns:
+            column.values = []
+        count = _count_fitting([column.model_dump() for column in table.columns], room - 900)
+        table.notes = [clipped(note, 150) for note in table.notes[:3]]
+        table.notes.append(f"Cut to fit: no values, and {count} of {len(table.columns)} columns.")
+        table.columns = table.columns[:count]
+    if len(tables) < len(profile.tables):
+        tables[-1].notes.append(f"{len(profile.tables) - len(tables)} more tables are not shown.")
+    return DatasetProfile(tables=tables)
+
+
 def chart_images(paths: list[str]) -> list[bytes]:
     return [_shrunk(Path(path).read_bytes(), MOST_IMAGE_BYTES // len(paths)) for path in paths]
 
 
-def _size(answer: Answer) -> int:
-    return len(answer.model_dump_json())
+def _size(result: BaseModel) -> int:
+    return len(result.model_dump_json())
 
 
 def _shortened(value: JsonValue, room: int) -> JsonValue:

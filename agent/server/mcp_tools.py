@@ -16,7 +16,7 @@ from agent.errors import AbacistError, InputError, NotFoundError, SetupError
 from agent.models.connect import pending_download
 from agent.server.dataset_profile import DatasetProfile
 from agent.server.folders import Folders
-from agent.server.mcp_result import chart_images, fitted
+from agent.server.mcp_result import chart_images, fitted, fitted_profile
 from agent.tables.types import ReadOptions
 from agent.types import Answer
 from agent.workspace.inputs import check_question
@@ -39,9 +39,8 @@ class Tools:
         Give `read` only to overrule something that the notes show was read wrongly.
         """
         conversations = self._workspace.conversations
-        return DatasetProfile.of(
-            await _work(lambda: conversations.inspect(self._folders.sources(files, read)))
-        )
+        dataset = await _work(lambda: conversations.inspect(self._folders.sources(files, read)))
+        return fitted_profile(DatasetProfile.of(dataset))
 
     async def ask(
         self,

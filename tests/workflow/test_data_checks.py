@@ -215,3 +215,11 @@ def test_collinear_predictors_matter_only_for_coefficients(findings):
     )
     assert [finding.check for finding in findings(fit + "result = fit.params")] == ["fit"]
     assert findings(fit + "result = fit.rsquared") == []
+
+
+def test_a_column_in_two_currencies_is_not_added_up_unsaid(findings, read):
+    bills = read(bills=pd.DataFrame({"item": ["a", "b", "c"], "price": ["$5.50", "€2.25", "$1.00"]}))
+    amounts = "result = df.price.str[1:].astype(float)"
+    [doubt] = findings(f"{amounts}.sum()", dataset=bills)
+    assert "mixes currencies" in str(doubt.message)
+    assert findings(f"{amounts}.groupby(df.price.str[0]).sum()", dataset=bills) == []

@@ -83,12 +83,6 @@ def test_code_that_reads_the_cells_as_written_has_lost_none(analyst, write):
     assert (answer.status, answer.result) == ("answered", 1)
 
 
-def test_a_sum_across_currencies_is_a_doubt(analyst, write):
-    file, amounts = write(rows(["$5.50", "€2.25", "$1.00"])), "df['amount'].str[1:].astype(float)"
-    assert "mixes currencies" in analyst.execute(f"{amounts}.sum()", file).doubts[0]
-    assert analyst.execute(f"{amounts}.groupby(df['amount'].str[0]).sum()", file).status == "answered"
-
-
 def test_a_replay_leaves_out_the_row_that_the_user_dropped(analyst, write):
     file = write("item,amount\na,1\nTest,50\nb,2\n")
     dropped = [marks_of([Row(3, ["Test", "50"])])[3]]

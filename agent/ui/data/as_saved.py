@@ -90,21 +90,22 @@ def show_as_saved(conversation: Conversation, table: Table, rows: list[SavedRow]
 
 def _pick(rows: list[SavedRow], key: str) -> list[SavedRow]:
     cells = pd.DataFrame([row.cells for row in rows], dtype=object).fillna("").rename(columns=xl_col_to_name)
-    read_as = [
-        _ROLES[row.role] + (f": {why}" if (why := _REASONS.get(row.why or "")) else "") for row in rows
-    ]
-    frame = pd.concat([pd.DataFrame({"Row": [row.line for row in rows], "Read as": read_as}), cells], axis=1)
+    frame = pd.concat([pd.Series(map(_label, rows), name="Row"), cells], axis=1)
     styles = [_STYLES[row.role] for row in rows]
     selection = st.dataframe(
         frame.style.apply(lambda _: styles),
         hide_index=True,
         height=_HEIGHT if len(rows) > 8 else "auto",
-        column_config={"Row": st.column_config.NumberColumn(width=48)},
         key=key,
         on_select="rerun",
         selection_mode="multi-row",
     )
     return [rows[at] for at in selection["selection"]["rows"]]
+
+
+def _label(row: SavedRow) -> str:
+    why = _REASONS.get(row.why or "")
+    return f"{row.line} · {_ROLES[row.role]}" + (f": {why}" if why else "")
 
 
 def _moved(chosen: SheetChoices, marks: list[RowMark], source: str, target: str) -> SheetChoices:
