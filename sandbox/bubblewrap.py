@@ -152,6 +152,8 @@ class BubblewrapLauncher:
         shared = [*map(Path, _SYSTEM), python, Path(sysconfig.get_path("stdlib")).resolve(), base / "lib"]
         for path in dict.fromkeys(shared):
             arguments += ["--ro-bind-try", str(path), str(path)]
+        if os.environ.get("LD_LIBRARY_PATH"):  # some builds of Python find their own library only so
+            arguments += ["--setenv", "LD_LIBRARY_PATH", str(base / "lib")]
         for position, site in enumerate(_site_folders()):
             arguments += ["--ro-bind", str(site), _site_inside(position)]
         private = {
