@@ -20,9 +20,8 @@ from typing import Literal
 
 import psutil
 
-from sandbox import seccomp
 from sandbox.contract import SandboxConfig, SandboxError, TableFile
-from sandbox.guest import wire
+from sandbox.guest import seccomp, wire
 from sandbox.guest.limits import Limits
 from sandbox.launcher import BOOTSTRAP
 from sandbox.spill import SpillFolder, sweep

@@ -7,7 +7,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from . import system, wire
+from . import seccomp, system, wire
 from .limits import Limits
 
 # Libraries read these as they are imported. A thread that is alive at a fork can leave a lock held for ever.
@@ -49,6 +49,7 @@ def main() -> None:
     os.chdir(wire.SCRATCH)
     if FONT_LIST.is_dir():
         shutil.copytree(FONT_LIST, ENVIRONMENT["MPLCONFIGDIR"])
+    seccomp.add_to_the_engines()
 
     from .supervisor import serve
 

@@ -56,6 +56,8 @@ WRONG = [
     ),
     (sql("select date_trunc('quarter', day) q, sum(qty) from df group by q"), "partial_period", "doubt", ""),
     (sql("select strftime(day, '%Y-%m'), count(*) from df group by all"), "partial_period", "doubt", ""),
+    ("result = df['revenue'].idxmax()", "silent_pandas", "doubt", "df.loc"),
+    ("result = ((df.qty > 1) & df.qty < 9).sum()", "silent_pandas", "doubt", "brackets"),
     ("df.dropna()\nresult = df.revenue.sum()", "silent_pandas", "doubt", "df = df.dropna"),
     ("result = [c for c in df if df[c].dtype == object] + [1]", "silent_pandas", "doubt", "is_string"),
     ("result = (df.day.astype('int64') // 10**9).max()", "silent_pandas", "doubt", "total_seconds"),

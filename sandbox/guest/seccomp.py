@@ -1,6 +1,8 @@
-"""A system call filter for bubblewrap, which unlike Docker brings none."""
+"""A system call filter. bubblewrap brings none, and Podman's lets the code make namespaces."""
 
+import ctypes
 import errno
+import os
 import struct
 
 # Numbers on x86-64 and on ARM64.
@@ -31,8 +33,17 @@ MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 _NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
+_PR_SET_SECCOMP, _MODE_FILTER = 22, 2
 _ALLOW, _ERRNO = 0x7FFF0000, 0x00050000
 _X32_CALLS, _CLONE_NEWUSER, _AF_VSOCK = 0x40000000, 0x10000000, 40
+
+
+def add_to_the_engines() -> None:
+    """For this process and its children. On an emulated or rarer processor, the engine's own has to do."""
+    if (machine := os.uname().machine) in MACHINES:
+        rules = ctypes.create_string_buffer(code := program(machine))
+        described = struct.pack("HP", len(code) // 8, ctypes.addressof(rules))
+        ctypes.CDLL(None).prctl(_PR_SET_SECCOMP, _MODE_FILTER, described, 0, 0)
 
 
 def program(machine: str) -> bytes:
