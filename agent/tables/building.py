@@ -166,6 +166,11 @@ class Builder:
             plan = plan_column(at, name, shape_counts, given, kept)
             if self.grid.typed and not given and not (plan.dates and plan.plain):
                 plan = ColumnPlan(at, name, holds_stored=False)
+            if at in self.grid.mixed_units and not given and (plan.type == "text" or plan.scaled):
+                plan.remarks, plan.mixed_units, plan.may_be_text = [], self.grid.mixed_units[at], False
+                plan.keep_as_text("why_text.mixed_units", for_model=True)
+            elif at in self.grid.partly_marked and any(not number.unit for number, _ in plan.numbers):
+                plan.has_misfits |= any(number.unit for number, _ in plan.numbers)
             plan.reading = replace(plan.reading, from_1904=self.grid.from_1904)
             plans.append(plan)
         return plans

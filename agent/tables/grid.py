@@ -110,6 +110,8 @@ class Grid:
     unfitted: list[Row] = field(default_factory=list)  # some rows that `batches` leaves out
     # What the format knows of the columns, by position:
     units: dict[int, str] = field(default_factory=dict)
+    mixed_units: dict[int, list[str]] = field(default_factory=dict)  # these are written into the cells
+    partly_marked: set[int] = field(default_factory=set)  # likewise: some cells have a unit, and some none
     percentages: set[int] = field(default_factory=set)  # fractions that are shown as such
     labels: dict[int, str] = field(default_factory=dict)
     indents: dict[int, dict[int, int]] = field(default_factory=dict)  # and then by line

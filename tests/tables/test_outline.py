@@ -32,6 +32,9 @@ SURE = {
     "sums in the item's place": report("item,unit,n", "{item},kg,{value}", above="{group},,{sum}"),
     "counts": report("group,item,n", "{group},{item},{value}", below="{group},,{sum}\nAantal,,{count}"),
     "counts alone": report("group,item,n", "{group},{item},{value}", below="{group},({count} stuks),"),
+    "counts in full rows": report(
+        "group,item,n", "{group},{item},{value}", below="{group},Total,{sum}\nx,Aantal,{count}"
+    ),
     "greatest": report("group,item,n", "{group},{item},{value}", below="{group},,{sum}\nHoogste,,{most}"),
     "headings": report("item,unit,n", "{item},kg,{value}", above="{group},,", below="Samen,,{sum}"),
     "headings in their own column": report("group,item,n", ",{item},{value}", above="{group},,"),
@@ -86,6 +89,8 @@ BANK = "".join(f"2025-04-{day},Shop {day % 3},{day}.25\n" for day in range(14, 2
     [
         (f",Beginsaldo,1000.10\n{BANK},Eindsaldo,1100.60\n", 6, True),
         (f"{BANK}\nOverzicht\nAf,Bij,Saldo\n100.5,0,1100.60\n", 6, False),
+        (f"{BANK},Shop 1,5.00\n{BANK},Eindsaldo,1100.60\n", 13, True),
+        (f"Pending,Baker,12.00\n{BANK}", 7, False),
         (f"{BANK},Shop 1,12.00\n", 7, False),
         (f"{BANK},Baker,12.00\n,Cafe,3.00\n,Garage,40.00\n", 9, False),
         (f"{BANK},Baker,12.00\nTotal,,112.50\n", 7, False),
@@ -121,6 +126,34 @@ def test_ordinary_records_with_gaps_are_all_kept(read, seed):
 def test_a_form_above_the_table_is_no_header(read, form):
     reading = read(form + "Date,Task,Hours,Pay\n" + "2025-04-14,Paint,6,111\n" * 5)
     assert (reading.names, reading.table.rows) == (["Date", "Task", "Hours", "Pay"], 5)
+
+
+RECORDS_ONLY = {
+    "words for figures": "pupil,a,b\n" + "Ann,1,5\nBo,2,7\n" * 6 + "Cy,absent,excused\nDi,3,4\nEd,8,1\n",
+    "one sum by chance": "who,job,n\nAnn,x,3.75\nBo,y,3.5\nCy,,7.25\nDi,x,1.5\nEd,y,2.25\nFay,x,9\nGus,y,4\n",
+    "one count by chance": "flat,state,n\nA,let,5.5\nB,let,9\n2 Fir Road,vacant,\nC,let,7\nD,let,3.25\n",
+    "after a group's total": "region,rep,n\nEast,Ann,10.25\nEast,Bo,5.5\nEast Total,,15.75\n,Cy,7\n,Di,9\n",
+    "a journal": "day,account,n\n"
+    + "2025-04-14,Bank,30.75\n2025-04-14,Sales,20.5\n2025-04-14,Tax,10.25\n" * 3,
+}
+
+
+@pytest.mark.parametrize("content", RECORDS_ONLY.values(), ids=RECORDS_ONLY)
+def test_records_that_are_odd_by_chance_are_kept(read, content):
+    assert read(content).table.rows == content.count("\n") - 1 - content.count("Total")
+
+
+def test_a_margin_under_a_profit_is_no_record(read):
+    lines = "a,900.5 b,99.5 Total_in,1000 c,310.25 d,100 Total_out,410.25 Profit,589.75 Margin,59.0%"
+    assert read("\n".join(["account,n", *lines.split()]).replace("_", " "))["account"] == list("abcd")
+
+
+def test_a_surveys_three_header_rows_over_text(read):
+    codes = ",".join(f'"{{""ImportId"":""{name}""}}"' for name in ("start", "id", "QID1"))
+    reading = read(
+        f"StartDate,ResponseId,Q1\nBeginn,Antwort,Zufrieden?\n{codes}\n" + "2025-04-14,R_1,Ja\n" * 3
+    )
+    assert reading.frame.shape == (3, 3)
 
 
 def test_a_header_right_under_a_table_starts_another(source, dataset):

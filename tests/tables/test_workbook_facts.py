@@ -19,6 +19,9 @@ def formatted(cells):
 FORMATS = {
     "one currency": ([(5.5, '_("$"* #,##0.00_);_("$"* \\(#,##0.00\\)'), (2, "0")], [5.5, 2], "$"),
     "two currencies": ([(5.5, "[$£-809]0.00"), (2, "0.00\\ [$€-407]")], ["£5.5", "2 €"], None),
+    "two dollars": ([(5, "[$$-409]0"), (2, "[$$-1009]0")], ["$5", "CA$2"], None),
+    "one currency in two ways": ([(5, "$0"), (2, '0 "USD"')], [5, 2], "$"),
+    "units like scales": ([(5, '0" m"'), (2, '0" k"')], ["5 m", "2 k"], None),
     "one unit": ([(5, '0" kg"'), (2, '0.0 "kg"')], [5, 2], "kg"),
     "two units": ([(5, '0" kg"'), (2, '0" lb"')], ["5 kg", "2 lb"], None),
     "sides": ([(500, '""0.00" Dr"'), (200, '""0.00" Cr"')], [-500, 200], None),
@@ -86,6 +89,24 @@ def test_a_row_that_sums_its_column_is_a_total_whatever_its_label(read, formula)
 )
 def test_other_formulas_make_no_total(read, rows):
     assert read(workbook(S=[["shop", "n", "m"], *rows])).table.rows == 3
+
+
+def test_one_stored_result_does_not_make_the_other_zeros_true(read):
+    def fill(book, sheet):
+        sheet.write_column("A1", ["n", 1, 2])
+        sheet.write_column("B1", ["twice", "=A2*2"])
+        sheet.write_formula("B3", "=A3*2", None, 4)
+
+    assert read(written(fill))["twice"] == [2, 4]
+
+
+def test_formulas_in_an_xls_file_that_has_no_results_are_lost(read):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("S")
+    for at, row in enumerate([("n", "twice"), (1, xlwt.Formula("A2*2")), (2, xlwt.Formula("A3*2"))]):
+        for column, cell in enumerate(row):
+            sheet.write(at, column, cell)
+    assert [loss.column for loss in read(saved(book.save)).table.losses] == ["twice"]
 
 
 def report(rows, hidden=(), grouped=False):

@@ -33,7 +33,10 @@ def _label(kind: str, source: str, target: str) -> None:
     import pyarrow.parquet as pq
     import pyreadstat
 
-    frame, about = (pyreadstat.read_dta if kind == "dta" else pyreadstat.read_sav)(source)
+    read = pyreadstat.read_dta if kind == "dta" else pyreadstat.read_sav
+    frame, about = read(source)
+    # A code that stands for no answer is missing among the numbers, and keeps its label.
+    answers = read(source, user_missing=True)[0]
     columns = []
     for name, values in frame.items():
         if values.dtype.kind == "f" and (values.dropna() % 1 == 0).all() and values.abs().max() < 2**53:
@@ -41,8 +44,8 @@ def _label(kind: str, source: str, target: str) -> None:
         elif values.dtype == "str":
             values = values.mask(values == "")
         forms = {name: values}
-        labels = values.astype(object).map(about.variable_value_labels.get(name, {})).astype("str")
-        if labels.count() == values.count() > 0:
+        labels = answers[name].astype(object).map(about.variable_value_labels.get(name, {})).astype("str")
+        if values.count() and labels[values.notna()].notna().all():
             forms = {name: labels, f"{name} code": values}
         elif labels.count():
             forms[f"{name} label"] = labels.fillna(values.astype("str"))

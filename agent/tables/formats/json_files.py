@@ -121,6 +121,7 @@ def _tables(
     """The lists of records in a document, wherever they are wrapped."""
     if depth > limits.NESTING:
         raise Unreadable(_TOO_DEEP)
+    value = _pages(value) if isinstance(value, list) else value
     if isinstance(value, list) and any(map(_holds_records, value)):  # pages, or [about the page, its records]
         left_out += [
             f"{_encodable(name)}[{at}]" for at, each in enumerate(value) if each and not _holds_records(each)
@@ -136,6 +137,12 @@ def _tables(
             yield from _tables(inner, key, left_out, depth + 1, first_row)
     else:
         left_out.append(_encodable(name))
+
+
+def _pages(value: list[Any]) -> list[Any]:
+    """With any list that holds a list of records opened up."""
+    opened = (each if isinstance(each, list) and any(map(_holds_records, each)) else [each] for each in value)
+    return [inner for each in opened for inner in each]
 
 
 def _holds_records(value: Any) -> bool:

@@ -26,9 +26,12 @@ _NAMED_FORMATS = {"Percent": "0%", "Euro Currency": "€0"}
 _SUM_ABOVE = re.compile(r"=(?:SUM\(|SUBTOTAL\((?:10)?9,)R\[(-?\d+)\]C:R\[(-?\d+)\]C\)")
 
 
-def is_markup(start: str) -> bool:
+def is_markup(start: str, extension: str) -> bool:
     opens = re.match(r"(?i)\s*<(\?xml|!doctype|(html|head|table|meta|style|workbook)\b)", start)
-    return bool(opens or (start.lstrip().startswith("<") and re.search(r"(?i)<table\b", start)))
+    may_be = start.lstrip().startswith("<") or (
+        extension in ("xls", "htm", "html") and "\t" not in start.partition("\n")[0]
+    )
+    return bool(opens or (may_be and re.search(r"(?i)<table\b", start)))
 
 
 def is_web_archive(magic: bytes) -> bool:
@@ -81,7 +84,7 @@ class _Cells:
         self.rows: list[list[Any]] = []
         self.merges: list[Merge] = []
         self._covered: dict[int, int] = {}  # down to which line, by column
-        self._width = 0
+        self._width = self._closed = 0
 
     def next_row(self, line: int = 0) -> int:
         limits.check_cells(max(line, len(self.rows)) * max(self._width, 1))
@@ -90,7 +93,10 @@ class _Cells:
 
     def start_table(self) -> None:
         self._covered.clear()
-        self.merges = [(start, (min(end[0], len(self.rows)), end[1])) for start, end in self.merges]
+        self.merges[self._closed :] = [
+            (a, (min(b[0], len(self.rows)), b[1])) for a, b in self.merges[self._closed :]
+        ]
+        self._closed = len(self.merges)
         if self.rows and self.rows[-1]:
             self.next_row()
 
@@ -134,6 +140,9 @@ def _html_sheets(pages: list[bytes]) -> list[Sheet]:
         etree.strip_elements(root, "script", "style", with_tail=False)
         for each in root.iter("br", "p", "div"):
             each.tail = " " + (each.tail or "")
+        for wrapper in root.xpath("//td//table[count(.//tr) = 1][not(.//table)]"):
+            for each in wrapper.iter("table", "td", "th", "tr"):  # it only aligns a value
+                each.tag, each.tail = "span", " " + (each.tail or "")
         for table in root.iter("table"):
             cells.start_table()
             rows = table.xpath("thead/tr") + table.xpath("tr | *[not(self::thead or self::tfoot)]/tr")
@@ -157,6 +166,7 @@ def _html_value(cell: html.HtmlElement) -> str:
 
 
 def _xml_sheets(source: bytes) -> Iterator[Sheet]:
+    source = re.sub(rb"(?s)(<!\[CDATA\[.*?\]\]>)|&(?!#?\w+;)", lambda found: found[1] or b"&amp;", source)
     try:
         root = etree.fromstring(
             source, etree.XMLParser(encoding="utf-8", resolve_entities=False, huge_tree=True)
@@ -168,6 +178,8 @@ def _xml_sheets(source: bytes) -> Iterator[Sheet]:
     for element in root.iter(etree.Element):  # writers differ in whether attributes have a prefix
         element.attrib.update({key.removeprefix(_SS): value for key, value in element.items() if _SS in key})
     styles = {style.get("ID"): _xml_style(style) for style in root.iter("{*}Style")}
+    results = ["".join(cell.itertext()).strip() for cell in root.iterfind(".//{*}Cell[@Formula]")]
+    only_zeros = len(results) > 1 and set(results) <= {"0", ""}  # as a library writes them
     for sheet in root.iter("{*}Worksheet"):
         cells, facts = _Cells(), SheetFacts()
         for row in sheet.iterfind("{*}Table/{*}Row"):
@@ -186,7 +198,7 @@ def _xml_sheets(source: bytes) -> Iterator[Sheet]:
                     )
                 if kind == "Error":
                     facts.add_gap(UNDEFINED if text in ("#N/A", "#DIV/0!") else FAILED, line, column)
-                elif formula and not text and kind != "String":
+                elif formula and ((not text and kind != "String") or only_zeros):
                     facts.add_gap(UNCALCULATED, line, column)
             if span := _count(row, "Span"):
                 cells.next_row(line + span)

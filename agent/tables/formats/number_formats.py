@@ -2,15 +2,20 @@
 
 import re
 from functools import lru_cache
+from locale import windows_locale
 from typing import NamedTuple
+
+from babel.numbers import get_currency_symbol, get_territory_currencies, is_currency
 
 # Those of the formats with a fixed number that say something. A workbook spells out its own currency.
 BUILT_IN = {9: "0%", 10: "0.00%", 45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss.0"}
 BUILT_IN |= dict.fromkeys((5, 6, 7, 8, 42, 44), "$0")
 
 _TOKEN = re.compile(
-    r'"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\[\$(?P<money>[^\]-]*)[^\]]*\]|[_*].|\[[^\]]*\]|General|.', re.I
+    r'"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\[\$(?P<money>[^\]-]*)-?(?P<place>[^\]]*)\]|[_*].|\[[^\]]*\]|General|.',
+    re.I,
 )
+_SIDES = ("DR", "CR")
 _DECORATION = " \u00a0\u202f()+-,.'"
 
 
@@ -24,6 +29,10 @@ class NumberFormat(NamedTuple):
     @property
     def mark(self) -> str:
         return self.before + self.after
+
+    @property
+    def side(self) -> str:
+        return self.after.upper() if self.after.upper() in _SIDES else ""
 
     def spell(self, number: int) -> str:
         text = str(number).zfill(places := len(self.digits) - 1)
@@ -40,7 +49,7 @@ def says_something(code: str) -> bool:
 def parse(code: str) -> NumberFormat:
     sections: list[list[tuple[str, bool]]] = [[]]  # tokens, and whether each is literal text
     for token in _TOKEN.finditer(code[:500]):
-        literal = token["quoted"] or token["escaped"] or token["money"]
+        literal = token["quoted"] or token["escaped"] or _currency(token["money"], token["place"])
         if token[0] == ";":
             sections.append([])
         elif literal or (len(token[0]) == 1 and not re.match(r"(?i)[0#?.,%@/:a-z]", token[0])):
@@ -71,4 +80,19 @@ def _section(tokens: list[tuple[str, bool]]) -> NumberFormat:
         for part in (tokens[: places[0]], tokens[places[-1] :])
     )
     scaled = bool(re.search("[0#?],+(?![0#?,])", pattern))  # shown in thousands: the K is not the value's
-    return NumberFormat(before, "" if scaled else after, "%" in pattern)
+    if before.upper() in _SIDES and not after:
+        before, after = "", before
+    return NumberFormat(_symbol(before), "" if scaled else _symbol(after), "%" in pattern)
+
+
+def _currency(sign: str | None, place: str | None) -> str | None:
+    """Many countries write $, and a format says which is meant."""
+    if sign != "$" or not place:
+        return sign
+    name = windows_locale.get(int(place, 16) & 0xFFFF, "") if re.fullmatch("[0-9A-Fa-f]+", place) else place
+    return next(iter(get_territory_currencies(name[-2:].upper())), sign)
+
+
+def _symbol(mark: str) -> str:
+    """One spelling for USD and $, and for EUR and €."""
+    return get_currency_symbol(mark, "en_US") if is_currency(mark) else mark

@@ -68,7 +68,7 @@ def _read_text(path: Path, extension: str, given: ReadOptions, advance: Advance)
                 "if it is text, such as UTF-16 with no byte order mark, set its encoding"
             )
         named_json = extension in ("json", "jsonl", "ndjson")
-        if is_markup(start):
+        if is_markup(start, extension):
             yield from read_markup(text, start, given)
         elif (named_json and start.lstrip().startswith(("{", "[", "/", "`"))) or looks_like_json(start):
             yield from read_json(text, start, extension, given.first_row)

@@ -12,7 +12,7 @@ UNDEFINED = "note.undefined"
 
 _REFERENCE = re.compile(r"\$?([A-Z]{1,3})\$?(\d{1,7})")
 _CELLS = r"\$?[A-Z]{1,3}\$?\d+(:\$?[A-Z]{1,3}\$?\d+)?"
-_TERM = rf"\(*((SUM\(|SUBTOTAL\((10)?9,|AGGREGATE\(9,\d,){_CELLS}([,+]{_CELLS})*\)|{_CELLS})\)*"
+_TERM = rf"\(*((SUM\(|SUBTOTAL\(\d+,|AGGREGATE\(\d+,\d,){_CELLS}([,+]{_CELLS})*\)|{_CELLS})\)*"
 _ADDITION = re.compile(rf"\+?{_TERM}(\+{_TERM})*")
 _ROUNDED = re.compile(r"ROUND\((.*),\d+\)")
 
@@ -75,6 +75,6 @@ def added_lines(formula: str, line: int, column: int) -> tuple[int, int] | None:
         return None
     lines, columns = zip(*references(formula), strict=True)
     # A lone reference only carries a figure over.
-    if set(columns) != {column} or line in lines or (len(lines) == 1 and "SU" not in formula):
+    if set(columns) != {column} or line in lines or (len(lines) == 1 and "SUM" not in formula):
         return None
     return min(lines), max(lines)

@@ -151,8 +151,14 @@ def _with_formats(rows: Iterator[Row], sheet: Sheet, grid: Grid) -> Iterator[Row
     for at, codes in sheet.by_position(sheet.facts.formats).items():
         formats = set(map(parse, {code for line, code in codes.items() if first <= line <= last}))
         marks = {each.mark for each in formats} - {""}
-        if len(marks) > 1 or any(each.digits or each.after.upper() == "CR" for each in formats):
+        marks = {mark for mark in marks if mark.removesuffix("s") not in marks - {mark}}  # day and days
+        sides = {each.side for each in formats}
+        if len(marks) > 1 or "CR" in sides or any(each.digits for each in formats):
             written[at] = codes
+            grid.mixed_units |= {at: sorted(marks)} if len(marks) > 1 and sides == {""} else {}
+        elif marks and _is_partly_marked(head, at, codes) and kind_of(f"{min(marks)}1") == "number":
+            written[at] = codes
+            grid.partly_marked.add(at)
         elif marks and not any(each.percent for each in formats):
             grid.units[at] = marks.pop()
         elif formats and not marks and all(each.percent for each in formats):
@@ -164,13 +170,19 @@ def _with_formats(rows: Iterator[Row], sheet: Sheet, grid: Grid) -> Iterator[Row
         yield row
 
 
+def _is_partly_marked(rows: list[Row], at: int, codes: dict[int, str]) -> bool:
+    """Here and there, and not as accountants do it, who mark the first row and the total."""
+    marked = [row.line in codes for row in rows[:HEAD_ROWS] if kind_of(row.cells[at]) == "number"][1:-1]
+    return 1 < sum(marked) < len(marked) - 1
+
+
 def _shown(cell: str, shown_as: NumberFormat) -> str:
     if shown_as.digits:
         return shown_as.spell(int(cell)) if cell.isdecimal() else cell
     number, stored, _ = cell.partition(STORED_NUMBER)
     after = shown_as.after
-    if number.startswith("-") and after.upper() in ("CR", "DR"):  # a negative credit is a debit
-        number, after = number[1:], "Dr" if after.upper() == "CR" else "Cr"
+    if number.startswith("-") and shown_as.side:  # a negative credit is a debit
+        number, after = number[1:], "Dr" if shown_as.side == "CR" else "Cr"
     return (
         f"{shown_as.before}{number}{' ' * bool(after)}{after}{STORED_NUMBER}"
         if shown_as.mark

@@ -27,7 +27,11 @@ def read_workbook(
     notes: list[Note] = []
     with TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder, _explained(path):
         facts = inspect_workbook(path) if zipped else _xls_facts(path, notes)
-        if facts.is_uncalculated and convert("formulas", path, calculated := Path(folder, "calculated")):
+        if (
+            zipped
+            and facts.is_uncalculated
+            and convert("formulas", path, calculated := Path(folder, "calculated"))
+        ):
             path, facts = calculated, inspect_workbook(calculated, is_calculated=True)
             notes.append(note(Message("note.calculated")))
         with _open(path, zipped, Path(folder)) as book:

@@ -25,6 +25,7 @@ from agent.tables.formats.sheet_facts import (
 from agent.tables.grid import Sum
 
 _TRUE = ("1", "true")
+_MANY_ZEROS = 3
 _DIGITS = "0123456789"
 
 
@@ -62,8 +63,10 @@ def read_xlsx_facts(archive: zipfile.ZipFile, is_calculated: bool = False) -> Bo
             found.sheets[sheet.get("name")] = parser.facts
             tables = (package.parse(each) for _, kind, each in package.links(target) if kind == "table")
             parser.facts.tables = [area for table in tables if (area := _area(table))]
-    # A library that cannot calculate stores 0 for every formula, and asks Excel to do it on opening.
-    if "fullCalcOnLoad" in flags and not is_calculated and not any(parser.has_results for parser in parsers):
+    # A library that cannot calculate stores 0 for every formula, and mostly asks Excel to do it on opening.
+    zeros = sum(len(parser.zeros) for parser in parsers)
+    only_zeros = zeros >= _MANY_ZEROS and not any(parser.has_results for parser in parsers)
+    if ("fullCalcOnLoad" in flags or only_zeros) and not is_calculated:
         for parser in parsers:
             for line, column in parser.zeros:
                 parser.facts.add_gap(UNCALCULATED, line, column)

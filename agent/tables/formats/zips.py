@@ -2,6 +2,7 @@
 
 import shutil
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -18,7 +19,7 @@ from agent.tables.types import Note, ReadOptions
 _DAMAGED = "is a zip archive that is damaged or cut short"
 _TABLES = {"csv", "tsv", "tab", "json", "jsonl", "ndjson", "parquet", "sqlite", "db", "dta", "sav", "zsav"}
 _TABLES |= {"xlsx", "xlsm", "xlsb", "xls", "ods"}
-_MAY_BE_TABLES = {"txt", "dat"}  # beside the others, they are more often a read-me
+_MAY_BE_TABLES = {"txt", "dat"}  # or a read-me
 
 Opener = Callable[[Path, str, ReadOptions, Advance], Iterator[Grid]]
 
@@ -28,7 +29,7 @@ def read_zip(
 ) -> Iterator[Grid]:
     with open_archive(path, _DAMAGED) as archive, TemporaryDirectory(dir=scratch) as folder:
         files = [each for each in archive.infolist() if not (each.is_dir() or _is_hidden(each))]
-        tables = _with(_TABLES, files) or _with(_MAY_BE_TABLES, files)
+        tables = [each for each in files if _is_table(archive, each, alone=len(files) == 1)]
         if not tables:
             raise Unreadable("is a zip archive with no CSV file, workbook or other table in it")
         limits.check_tables(len(tables))
@@ -74,8 +75,13 @@ def _is_hidden(member: zipfile.ZipInfo) -> bool:
     )
 
 
-def _with(extensions: set[str], files: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
-    return [each for each in files if extension(each.filename) in extensions]
+def _is_table(archive: zipfile.ZipFile, member: zipfile.ZipInfo, alone: bool) -> bool:
+    if extension(member.filename) not in _MAY_BE_TABLES:
+        return extension(member.filename) in _TABLES
+    with archive.open(member) as file:
+        lines = file.read(2**16).splitlines()[:50]
+    usual = [Counter(line.count(mark) for line in lines).most_common(1) for mark in b"\t;,|"]
+    return alone or any(marks and count > max(len(lines) / 2, 1) for each in usual for marks, count in each)
 
 
 def _names(members: list[zipfile.ZipInfo]) -> list[str]:

@@ -153,7 +153,10 @@ class _Search:
         ):
             at -= 1
         elif not (self._is_lower(at + 1) and self._heads_groups(at)):
-            return at, 2 if self._is_labels(at + 1) and self._is_units(at + 1) else 1
+            # A row that the next goes on from describes the columns too.
+            return at, 2 if self._goes_on(at + 1, at) or (
+                self._is_labels(at + 1) and self._goes_on(at + 2, at)
+            ) else 1
         return (at - 1, 3) if at and self._tops(at - 1) else (at, self._depth(at))
 
     def judge_first_row(self, at: int, count: int) -> FirstRow | None:
@@ -173,7 +176,30 @@ class _Search:
     def count_label_rows(self, at: int) -> int:
         """How many rows from here on still describe the columns, as a survey's row of import codes does."""
         rows = range(at, min(at + _MOST_LABEL_ROWS, self.solid[-1]))
-        return len(list(takewhile(lambda row: self._is_labels(row) and self._is_units(row), rows)))
+        return len(list(takewhile(lambda row: self._goes_on(row, at - 1), rows)))
+
+    def _goes_on(self, at: int, header: int) -> bool:
+        """Whether the row says more about the columns: units, their names again, or codes of one make."""
+        if at >= self.solid[-1] or fit(self.head[at].cells, self.kinds)[0]:
+            return False
+        cells, is_labels = contents(self.head[at].cells), self._is_labels(at)
+        echoes = len(self._spelling(at) & self._spelling(header))
+        of_one_make = (
+            len(set(cells)) == len(cells) >= max(self.width, 2) and len({cell[:6] for cell in cells}) == 1
+        )
+        of_one_make = (
+            of_one_make
+            and not cells[0][0].isalnum()
+            and not self._cell(at + 1, self.used[at][0]).startswith(cells[0][:2])
+        )
+        is_repeat = echoes == len(self.used[header])
+        return (is_labels and self._is_units(at)) or (not is_repeat and echoes > 1 - is_labels) or of_one_make
+
+    def _spelling(self, at: int) -> set[tuple[int, frozenset[str]]]:
+        """The words in each column, which are the same for `StartDate` and `Start Date`."""
+        return {
+            (column, frozenset(found)) for column in self.used[at] if (found := words(self._cell(at, column)))
+        }
 
     def _is_only_record(self) -> bool:
         """Whether the file is one row, with an amount: names may be years or days, but not that."""
@@ -343,17 +369,16 @@ class _Search:
         fields = {row: contents(self.head[row].cells) for row in above if len(self.used[row]) > 1}
         if any(len(cells) % 2 or {*map(kind_of, cells[::2])} != {"text"} for cells in fields.values()):
             return False
-        # Rows that describe the same columns agree here and there, as `StartDate` and `Start Date` do.
-        spelt = [
-            {(c, frozenset(words(self._cell(row, c)))) for c in self.used[row] if words(self._cell(row, c))}
-            for row in [*fields, at]
-        ]
+        spelt = [self._spelling(row) for row in [*fields, at]]  # rows about the same columns agree somewhere
         if any(one & spelt[-1] for one in spelt[:-1]) or any(
             len(a & b) > 1 for a, b in combinations(spelt, 2)
         ):
             return False
         figures = any(kind_of(value) in TYPED for cells in fields.values() for value in cells[1::2])
-        return not any(map(self._is_data, fields)) and (len(fields) > 1 or figures)
+        is_titled = (
+            len(fields) == 1 and self.solid[0] < min(fields) and all(name[0].isupper() for name in names)
+        )
+        return not any(map(self._is_data, fields)) and (len(fields) > 1 or figures or is_titled)
 
     def _heads_groups(self, at: int) -> bool:
         """Whether the row holds labels that each stand over several columns of the next row."""

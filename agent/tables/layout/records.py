@@ -7,14 +7,15 @@ import pyarrow as pa
 
 from agent.messages import Message
 from agent.tables.grid import Batch, Grid
-from agent.tables.layout.ends import End, undated_ends
 from agent.tables.layout.footers import TAIL_ROWS, find_footers
-from agent.tables.layout.group_columns import group_columns
 from agent.tables.layout.marks import locate
-from agent.tables.layout.outline import Outline
+from agent.tables.layout.outline.finding import find_outline
+from agent.tables.layout.outline.group_columns import group_columns
+from agent.tables.layout.outline.state import Outline
+from agent.tables.layout.outline.sums import Figures, agree, beyond_chance, numbers_of
 from agent.tables.layout.scan import MOST_SUSPECTS, Scan
-from agent.tables.layout.sums import Figures, agree, beyond_chance, numbers_of
 from agent.tables.layout.totals import find_totals
+from agent.tables.layout.undated import Undated, find_undated
 from agent.tables.limits import Unreadable
 from agent.tables.names import tidy, unique
 from agent.tables.notes import SHOWN, RowOutcome, listed, note
@@ -59,15 +60,10 @@ class RowJudge:
             dict.fromkeys(footers, RowOutcome.FOOTER) | dict.fromkeys(self._formulas(), RowOutcome.FORMULA)
         )
         ends = (
-            undated_ends(self.spool, self.scan, {*self.outcomes}) if self.given.summary_rows != "keep" else []
-        )
-        unlabelled = (
-            self.scan.unlabelled
-            if len(self.scan.unlabelled) * 2 <= self.spool.rows
-            else self.scan.unlabelled[-1:]
+            find_undated(self.spool, self.scan, {*self.outcomes}) if self.given.summary_rows != "keep" else []
         )
         suspects = np.array(
-            sorted({*self.scan.labelled, *unlabelled} - {*self.outcomes} - self.restored), np.int64
+            sorted({*self.scan.labelled, *self.scan.unlabelled} - {*self.outcomes} - self.restored), np.int64
         )
         unlike = {
             *self.outcomes,
@@ -82,7 +78,7 @@ class RowJudge:
                 described = [each.at for each in plans if not each.numbers and seen.filled[each.at] >= rows]
                 self._add(find_totals(self.spool, suspects, numeric, described, self.aside))
                 for end in ends:
-                    self._judge_end(end, numeric)
+                    self._judge_undated(end, numeric)
                 if self.spool.rows * self.spool.width <= REPORT_CELLS:
                     self._find_outline(numeric, [each.at for each in plans if each.type == "text"])
         if len(suspects) > MOST_SUSPECTS and RowOutcome.SUBTOTAL in self.outcomes.values():
@@ -129,7 +125,7 @@ class RowJudge:
             found if len(found) * 4 < self.spool.rows * 3 else []
         )  # else each row follows from those before
 
-    def _judge_end(self, end: End, numeric: list[ColumnPlan]) -> None:
+    def _judge_undated(self, end: Undated, numeric: list[ColumnPlan]) -> None:
         """A row that a total takes in is a record. A block that holds a column's sum is surely a summary."""
         totals = [line for line, outcome in self.outcomes.items() if outcome == RowOutcome.TOTAL]
         rows = [row for row in end.rows if row.line > max(totals, default=0)]
@@ -163,8 +159,9 @@ class RowJudge:
         table = whole.where(inside)
         lines = table.lines.tolist()
         known = {at: self.outcomes[line] for at, line in enumerate(lines) if line in self.outcomes}
-        outline = Outline(Figures.of(table, numeric), known, self._levels(lines, text_columns))
-        outline.find(self.given.summary_rows != "keep", self.given.heading_rows == "drop")
+        outline = find_outline(
+            Figures.of(table, numeric), known, self._levels(lines, text_columns), self.given
+        )
         self._add({lines[at]: outcome for at, outcome in outline.outcomes.items()})
         self._note_derivations(outline)
         if columns := group_columns(outline):
@@ -183,10 +180,7 @@ class RowJudge:
 
     def _note_derivations(self, outline: Outline) -> None:
         def label(at: int) -> str:
-            return (
-                tidy(next(iter(outline.figures.texts(at).values()), ""))
-                or f"({outline.figures.table.lines[at]})"
-            )
+            return tidy(outline.figures.label(at)) or f"({outline.figures.table.lines[at]})"
 
         for each in outline.derivations[: 2 * SHOWN]:
             terms = " ".join(f"{'+' if sign > 0 else '-'} {label(at)}" for sign, at in each.terms)

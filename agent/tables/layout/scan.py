@@ -11,7 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from agent.tables.grid import Batch, Grid
-from agent.tables.layout.cells import AVERAGE_WORDS, CJK_TOTAL_WORDS, REMARK, RULE, TOTAL_WORDS
+from agent.tables.layout.cells import (
+    AVERAGE_WORDS,
+    CJK_TOTAL_WORDS,
+    REMARK,
+    RULE,
+    TOTAL_WORDS,
+    TYPED,
+    kind_of,
+)
 from agent.tables.layout.marks import Candidate, candidates
 from agent.tables.notes import RowOutcome
 from agent.tables.spool import Spool, in_parallel
@@ -219,5 +227,8 @@ def _unlabelled(batch: Batch, shapes: list[Shapes]) -> np.ndarray:
     found = _mask(first.is_null())
     for each in shapes[:30]:
         if found.any():
-            found = found & ~each.rows_with(pc.match_substring_regex(each.distinct, r"^[^09]*\pL[^09]*$"))
+            worded = pc.match_substring_regex(each.distinct, r"\pL").to_numpy(zero_copy_only=False)
+            if len(worded) <= MOST_SHAPES:  # a currency or a month is no label
+                worded &= np.array([kind_of(shape) not in TYPED for shape in each.distinct.to_pylist()], bool)
+            found = found & ~each.rows_with(pa.array(worded))
     return found

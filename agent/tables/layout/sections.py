@@ -97,9 +97,18 @@ def _cut_at_headers(rows: list[Row], block: list[int]) -> list[list[int]]:
     cuts = [
         place
         for place, at in enumerate(block[2:], 2)
-        if _heads_figures(rows, at) and fit(rows[at].cells, column_kinds([rows[at - 1].cells]))[1] > 1
+        if _heads_figures(rows, at)
+        and _starts_anew(*(rows[each].cells for each in (block[0], at - 1, at, at + 1)))
     ]
     return [block[start:end] for start, end in pairwise([0, *cuts, len(block)])]
+
+
+def _starts_anew(header: list[str], above: list[str], cells: list[str], below: list[str]) -> bool:
+    """Between two rows of one shape, and with no name of the header, `Hazel,absent,excused` is a record."""
+    kinds = column_kinds([above])
+    changes = filled(cells)[-1] != filled(above)[-1] or fit(below, kinds)[1] > 0
+    misfits, echoes = fit(cells, kinds)[1], bool({*contents(header)} & {*contents(cells)})
+    return misfits > 1 and (changes or echoes or (misfits > 2 and "date" in kinds))
 
 
 def _tagged(rows: list[Row]) -> list[list[Row]]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from agent.tables.grid import Batch, Row
 from agent.tables.layout.cells import AVERAGE_WORDS, CJK_TOTAL_WORDS, TOTAL_WORDS, kind_of
-from agent.tables.layout.sums import numbers_of
+from agent.tables.layout.outline.sums import numbers_of
 from agent.tables.notes import RowOutcome
 from agent.tables.spool import Spool
 from agent.tables.values.columns import ColumnPlan

@@ -14,6 +14,7 @@ from agent.tables.values.dates import DateReading, DateShape, date_shape, is_iso
 from agent.tables.values.numbers import EXACT_DIGITS, NumberShape, is_plain, number_shape
 from agent.tables.values.shapes import NULL_MARKERS, is_placeholder
 
+_NO_WORDS = {"na", "nan", "nat", "null"}
 _TRUTHS = {"true", "false"}
 _DATE_WORDS = {"date", "dt", "datum", "fecha", "dato", "дата", "dob", "ymd", "yyyymmdd"}
 _DATE_ENDINGS = ("datum", "日期", "日付", "年月日", "일자", "날짜")
@@ -87,6 +88,8 @@ def plan_column(
         plan.type = kept or "text"
     else:
         _infer(plan, shapes, kept)
+    if plan.type != "text" and shapes:  # `Unknown` and `None` are missing, but were also someone's answer
+        plan.has_misfits |= any(shape.isalpha() and shape.lower() not in _NO_WORDS for shape in placeholders)
     if plan.type in ("integer", "number"):
         plan.plain = all(map(is_plain, shape_counts))
     else:

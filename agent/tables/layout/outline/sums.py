@@ -1,5 +1,6 @@
 """A table held in memory as figures, and whether a row is the sum of a run of other rows."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +40,14 @@ class Figures:
         """A row's cells of text, by column."""
         return {column: cell for column, cell in self.cells(at).items() if kind_of(cell) == "text"}
 
+    def label(self, at: int) -> str:
+        return " ".join(self.texts(at).values())
+
+    def only_figure(self, at: int) -> int | None:
+        """If the row has one and it is whole, alone in a cell or among words."""
+        figures = set(re.findall(r"\d[\d.,]*", " ".join(self.cells(at).values())))
+        return int(re.sub(r"[.,]00?$|[.,]", "", figures.pop())[:18]) if len(figures) == 1 else None
+
     def cells(self, at: int) -> dict[int, str]:
         return {c: self.table.columns[c][at].as_py() for c in np.flatnonzero(self.present[at]).tolist()}
 
@@ -62,6 +71,7 @@ class Sums:
 
     def __init__(self, values: np.ndarray, records: np.ndarray) -> None:
         self.values, self.records = values, records
+        self.bounds = np.flatnonzero(~records)  # where a run may begin or end
         parts = np.where(np.isfinite(values) & records[:, None], values, 0)
         self._sums, self._parts, self.counts = (
             np.concatenate([np.zeros_like(each[:1], float), np.cumsum(each, axis=0)])
@@ -70,6 +80,13 @@ class Sums:
 
     def count(self, run: Run) -> int:
         return int(self.counts[run[1]] - self.counts[run[0]])
+
+    def is_whole(self, run: Run) -> bool:
+        return self.count(run) == self.counts[-1]
+
+    def outweighs(self, at: int, run: Run) -> bool:
+        """Whether the row is large enough to take in the run."""
+        return bool((abs(self.values[at]) > 0.9 * abs(self._sums[run[1]] - self._sums[run[0]])).any())
 
     def find(self, at: int, runs: list[Run], slack: float = 1e-12) -> tuple[Run | None, bool]:
         """The first of the runs that adds up to the row, and whether that cannot be chance."""
@@ -87,10 +104,12 @@ class Sums:
         if not len(parts):
             return False
         statistics = np.ma.stack([parts.mean(axis=0), parts.min(axis=0), parts.max(axis=0)]).filled(np.nan)
-        return bool(agree(self.values[at], statistics)[0].any())
+        most, equal = agree(self.values[at], statistics)
+        return bool((most & (equal == (np.nan_to_num(self.values[at]) != 0)).all(axis=1)).any())
 
-    def near(self, at: int, bounds: np.ndarray, depth: int) -> list[Run]:
+    def near(self, at: int, depth: int) -> list[Run]:
         """The runs that end above the row or start below it, out to so many bounds, and then the whole."""
+        bounds = self.bounds
         size, cut = len(self.values), int(np.searchsorted(bounds, at))
         reach = 4 * depth + 4  # bounds may follow one another
         above = [(start, at) for start in [*bounds[max(cut - reach, 0) : cut][::-1].tolist(), 0]]

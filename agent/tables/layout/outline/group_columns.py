@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from agent.tables.layout.outline import Outline
+from agent.tables.layout.outline.state import Outline
 from agent.tables.notes import RowOutcome
 
 _DEEPEST = 8

@@ -2,13 +2,33 @@
 
 import numpy as np
 
-from agent.tables.layout.sums import Run, Sums, agree
+from agent.tables.layout.cells import kind_of
+from agent.tables.layout.outline.state import Outline
+from agent.tables.layout.outline.sums import Run, Sums, agree
+from agent.tables.notes import RowOutcome
 
 _LONGEST_GROUP = 500
 _GROUPS_TRIED = 5
+_LARGE = 20  # three round sums of this size tell as much as two uneven ones
 
 
-def tile(values: np.ndarray) -> dict[int, Run]:
+def find_by_tiling(outline: Outline) -> None:
+    places = np.flatnonzero(outline.records & outline.has_figures)
+    if len(places) < 6:
+        return
+    # A row with a date or several texts is a record, though it be a debit over its credits.
+    kinds = [kind_of(cell) for cell in outline.figures.cells(places[0]).values()]
+    runs = {} if "date" in kinds or kinds.count("text") > 2 else _tile(outline.figures.values[places])
+    for place, (first, end) in runs.items():
+        at, whole = int(places[place]), end - first == len(places) - 1
+        outline.outcomes[at] = RowOutcome.TOTAL if whole else RowOutcome.SUBTOTAL
+        outline.runs[at] = int(places[first]), int(places[end - 1]) + 1
+        if not whole:
+            outline.groups[at] = outline.runs[at]
+            outline.guessed.add(at)
+
+
+def _tile(values: np.ndarray) -> dict[int, Run]:
     """Each row that sums others, with their run. Empty unless every row is in a group."""
     size = len(values)
     for is_reversed in (True, False):
@@ -25,7 +45,7 @@ def _groups_above(values: np.ndarray, start: int) -> dict[int, Run]:
     size, sums = len(values), Sums(values, np.ones(len(values), bool))
     runs: dict[int, Run] = {}
     unsummed: list[tuple[int, int]] = []  # sums that no other holds yet, with their depths
-    at, groups, certain = start, 0, 0
+    at, groups, certain = start, 0, 0.0
     while at < size:
         peers = _last_peers(unsummed)
         if peers and agree(values[at], np.nansum(values[peers], axis=0))[0]:
@@ -41,7 +61,8 @@ def _groups_above(values: np.ndarray, start: int) -> dict[int, Run]:
                 return {}
             runs[end], at = (at, end), end
             unsummed.append((end, 0))
-            groups, certain = groups + 1, certain + sums.find(end, [runs[end]])[1]
+            is_large = sums.count(runs[end]) > 1 and np.nanmax(abs(values[end])) >= _LARGE
+            groups, certain = groups + 1, certain + (1 if sums.find(end, [runs[end]])[1] else is_large / 2)
         at += 1
     if start:
         if not (unsummed and agree(values[0], np.nansum(values[[at for at, _ in unsummed]], axis=0))[0]):

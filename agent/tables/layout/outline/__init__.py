@@ -1,0 +1,1 @@
+"""Finds by arithmetic and shape, never by a word, which rows of a report sum up or head which others."""
