@@ -1,6 +1,7 @@
 """The `abacist` command. Commands import what is heavy only when they run, so `--help` is quick."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from agent.errors import AbacistError
 
 # Each has `register(commands)`, which adds its commands with `arguments.add_command`.
 COMMAND_MODULES = [machine, running, tables, history, team]
+_NEW_OBJECTS = 200_000  # between collections; at Python's 700, they take a fifth of the start
 
 
 def build_parser() -> tuple[Parser, Commands]:
@@ -28,6 +30,7 @@ def build_parser() -> tuple[Parser, Commands]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(_NEW_OBJECTS)
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         status = _run_or_explain(words)

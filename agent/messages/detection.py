@@ -1,6 +1,7 @@
 """Detects the language of a question."""
 
 import re
+import threading
 from collections.abc import Iterable
 from functools import cache
 
@@ -11,6 +12,7 @@ from agent.messages import Language
 # Odds against English. Short English questions reach about 12, as many of their words are French too.
 _SURE, _LEANING = 20, 1.5
 _LONGEST = 1000  # characters
+_loading = threading.Lock()
 
 
 def detect_language(text: str, names: Iterable[str] = ()) -> str | None:
@@ -45,6 +47,16 @@ def _likeliest(text: str) -> tuple[str, float]:
     return best.value, chances[best] / chances[second if best == Language.EN else Language.EN]
 
 
-@cache
+def load_ahead() -> None:
+    """Unpacking the detector takes most of a second, which another core can spend."""
+    threading.Thread(target=_identifier, daemon=True).start()
+
+
 def _identifier() -> LanguageIdentifier:
+    with _loading:
+        return _load()
+
+
+@cache
+def _load() -> LanguageIdentifier:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -46,24 +46,27 @@ class _Tally:
     timed: bool
     values: pa.Array | None
     counts: np.ndarray
+    rising: bool  # each row has a greater value than the one before, so no two rows are the same
     exact: bool = True
 
     @classmethod
     def of(cls, array: pa.Array, counting: bool) -> "_Tally":
         ends, timed, values, counts = [], False, None, np.empty(0)
-        present = array.drop_null()
+        present, rising = array.drop_null(), False
         if len(present) and array.type not in (pa.string(), pa.bool_()):
             numbers = (present.cast(pa.int64()) if pa.types.is_timestamp(array.type) else present).to_numpy()
             ends = [numbers.min().item(), numbers.max().item()]
+            rising = not array.null_count and bool((numbers[1:] > numbers[:-1]).all())
             timed = pa.types.is_timestamp(array.type) and bool((numbers % DAY).any())
         if counting:
             found = present.value_counts()
             values, counts = found.field("values"), found.field("counts").to_numpy()
-        return cls(array.type, array.null_count, ends, timed, values, counts)
+        return cls(array.type, array.null_count, ends, timed, values, counts, rising)
 
     def absorb(self, other: "_Tally") -> None:
         self.missing += other.missing
         self.timed |= other.timed
+        self.rising = self.rising and other.rising and self.ends[1] < other.ends[0]
         ends = self.ends + other.ends
         self.ends = ends and [min(ends), max(ends)]
         if other.values is None or len(self.counts) > _COUNTED_VALUES:
@@ -144,16 +147,19 @@ class Profiler:
 
     def _count_distinct(self, table: Table, scratch: Path) -> None:
         """Estimate the columns that outgrew their count, and count the rows that repeat an earlier one."""
-        rough = [
-            column for column, tally in zip(table.columns, self._tallies, strict=True) if not tally.exact
-        ]
+        rough = []
+        for column, tally in zip(table.columns, self._tallies, strict=True):
+            column.distinct = table.rows if tally.rising else column.distinct
+            rough += [] if tally.exact or tally.rising else [column]
         has_key = any(column.distinct == table.rows for column in table.columns)
         if not rough and (has_key or not table.rows):
             return
         estimates = "".join(f", approx_count_distinct({quoted(column.name)})" for column in rough)
-        query = f"SELECT count(DISTINCT hash(*COLUMNS(*))){estimates} FROM {scan(table.path)}"
+        different_rows = "count(*)" if has_key else "count(DISTINCT hash(*COLUMNS(*)))"
         with connect(scratch) as db:
-            different, *counts = db.execute(query).fetchall()[0]
+            different, *counts = db.execute(
+                f"SELECT {different_rows}{estimates} FROM {scan(table.path)}"
+            ).fetchall()[0]
         for column, count in zip(rough, counts, strict=True):
             column.distinct = min(max(count, column.distinct), table.rows - column.missing)
         table.duplicate_rows = table.rows - different

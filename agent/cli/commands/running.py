@@ -1,6 +1,7 @@
 """Commands that run code: ask, exec, resume, replay and branch."""
 
 from argparse import Namespace
+from importlib import import_module
 
 from agent.cli.arguments import Commands, add_command, add_files, names_data, read_code, read_options, sources
 from agent.cli.opening import open_workspace
@@ -66,12 +67,14 @@ def register(commands: Commands) -> None:
 
 def ask(arguments: Namespace) -> int:
     from agent.cli.following import follow_run
+    from agent.messages.detection import load_ahead
     from agent.workspace.inputs import check_question
 
     check_question(arguments.question, arguments.effort, arguments.max_attempts)
     if not names_data(arguments) and arguments.follows is None:
         raise InputError("Give a file after the question, or --continue ID to follow up on a run.")
     _refuse_options_without_data(arguments)
+    load_ahead()
     with open_workspace() as workspace:
         if arguments.follows is None:
             with StatusLine() as status, sources(arguments, workspace, status) as files:
@@ -81,6 +84,9 @@ def ask(arguments: Namespace) -> int:
             if names_data(arguments):
                 with StatusLine() as status, sources(arguments, workspace, status) as files:
                     workspace.conversations.add_files(conversation, files, status.show)
+        # These load beside the language detector. The sandbox then starts while the model writes.
+        for module in ("agent.workflow.graph", "agent.models.chat"):
+            import_module(module)
         run_id = workspace.runs.ask(
             conversation,
             arguments.question,

@@ -214,11 +214,15 @@ def _titles(shapes: list[Shapes], used: np.ndarray, title_rows: list[list[str]])
 
 def _labelled(shapes: list[Shapes]) -> np.ndarray:
     found = np.zeros(len(shapes[0].codes), bool)
+    # In one call, since compiling the pattern takes longer than matching it.
+    every = pa.concat_arrays([each.distinct for each in shapes[:30]])
+    labels = pc.match_substring_regex(
+        pc.if_else(pc.less(pc.binary_length(every), _LABEL_BYTES), every, ""), _SUMMARY_LABEL
+    )
     for each in shapes[:30]:
-        short = pc.less(pc.binary_length(each.distinct), _LABEL_BYTES)
-        labels = pc.match_substring_regex(pc.if_else(short, each.distinct, ""), _SUMMARY_LABEL)
-        if labels.true_count:
-            found |= each.rows_with(labels)
+        own, labels = labels[: len(each.distinct)], labels[len(each.distinct) :]
+        if own.true_count:
+            found |= each.rows_with(own)
     return found
 
 
