@@ -8,14 +8,15 @@
 """
 
 import argparse
-import json
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import Any
@@ -93,40 +94,53 @@ def embedded(home: Path, arguments: argparse.Namespace) -> None:
             loop.answer(SALES, question)
             times.append((between - started, time.perf_counter() - between))
     ours, plain = (statistics.median(each) for each in zip(*times[1:], strict=True))
-    print(
-        f"in an open conversation: first result {ours:.1f} s, {ours / plain:.2f} of the plain loop's {plain:.1f} s"
-    )
+    print(f"in an open conversation: {ours:.1f} s, {ours / plain:.2f} of the plain loop's {plain:.1f} s")
 
 
 def tuning(_: Path, arguments: argparse.Namespace) -> None:
     llama, own = engine.load(), weights.obtain(arguments.model, lambda text, fraction: None)[1]
-    flash = llama.llama_flash_attn_type
     trials: dict[str, dict[str, Any]] = {
         "as Abacist runs it": {},
         "half the threads": {"threads": max(engine.threads() // 2, 1)},
-        "batches of 128": {"n_ubatch": 128},
-        "no flash attention": {"flash_attn_type": flash.LLAMA_FLASH_ATTN_TYPE_DISABLED},
+        "batches of 64": {"n_ubatch": 64},
+        "no flash attention": {"flash_attn_type": llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED},
         **{file.name: {"file": file} for file in arguments.files},
     }
-    for name, changes in trials.items():
+    for number, (name, changes) in enumerate(trials.items()):
         params = llama.CommonParams()
         params.model.path = str(changes.pop("file", own))
-        params.hostnames, params.port, params.n_ctx, params.verbosity = ["127.0.0.1"], 0, 4096, 0
-        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = changes.pop(
-            "threads", engine.threads()
-        )
+        params.hostnames, params.port, params.verbosity = ["127.0.0.1"], 0, 0
+        params.n_ctx, params.n_parallel, params.kv_unified = 4096, 2, True
+        threads = changes.pop("threads", engine.threads())
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
         for field, value in changes.items():
             setattr(params, field, value)
         server = llama.Server(params)
-        request = {"prompt": SALES.read_text()[:800], "n_predict": 32, "ignore_eos": True}
-        reply = httpx2.post(
-            f"{server.listening_address}/completion", json=request, timeout=None, trust_env=False
-        )
-        speeds = json.loads(reply.text)["timings"]
-        print(
-            f"{name}: reads {speeds['prompt_per_second']:.1f} and writes {speeds['predicted_per_second']:.1f} tokens/s"
-        )
+        speeds = _complete(server.listening_address, (500, 32))
+        reads, writes = speeds["prompt_per_second"], speeds["predicted_per_second"]
+        print(f"{name}: reads {reads:.1f} and writes {writes:.1f} tokens/s", flush=True)
+        if not number:
+            _together(server.listening_address)
         del server
+
+
+def _together(address: str) -> None:
+    """A cross-check and a write-up of typical lengths."""
+    seconds = []
+    for at_once in (1, 2):
+        started = time.perf_counter()
+        with ThreadPoolExecutor(at_once) as threads:
+            list(threads.map(partial(_complete, address), [(20, 35), (120, 30)]))
+        seconds.append(time.perf_counter() - started)
+    print(f"  two replies decoded together: {seconds[1] / seconds[0]:.2f} of the time that they take in turn")
+
+
+def _complete(address: str, lengths: tuple[int, int]) -> dict[str, float]:
+    """`lengths` are the prompt's characters and the reply's tokens."""
+    request = {"prompt": SALES.read_text()[: lengths[0]], "n_predict": lengths[1]}
+    request |= {"ignore_eos": True, "cache_prompt": False}
+    reply = httpx2.post(f"{address}/completion", json=request, timeout=None, trust_env=False)
+    return dict(reply.json()["timings"])
 
 
 def main() -> None:

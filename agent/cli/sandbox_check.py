@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,7 +20,10 @@ def main() -> None:
                 TemporaryDirectory() as folder,
                 closing(SandboxPool(settings.for_sandbox(Path(folder)))) as pool,
             ):
-                pool.check()
+                if (
+                    pool.check() == "docker"
+                ):  # bubblewrap's check has started one, but this only asked the engine
+                    pool.probe(cache(lambda text: print(text, flush=True)))
     except SetupError:
         sys.exit(3)  # the command itself will say which setting is wrong
     except SandboxError as error:

@@ -52,6 +52,17 @@ class _Client(ChatOpenAI):
         return converted
 
 
+def _http_client(endpoint: Endpoint) -> openai.DefaultAsyncHttpxClient:
+    # A redirect would take the prompt, and a key in the provider's own header, to another address.
+    try:
+        return openai.DefaultAsyncHttpxClient(trust_env=not endpoint.loopback, follow_redirects=False)
+    except ValueError:  # its words would quote the address, password and all
+        raise ModelError(
+            "ALL_PROXY, HTTPS_PROXY or HTTP_PROXY names a kind of proxy that cannot be used. "
+            "Begin it with http://, https:// or socks5://."
+        ) from None
+
+
 class OpenAIChat:
     def __init__(
         self,
@@ -80,10 +91,8 @@ class OpenAIChat:
             default_query=dict(endpoint.query),
             openai_proxy=None,
             http_client=openai.DefaultHttpxClient(trust_env=False),  # unused, but built if it is not given
-            # A redirect would take the prompt, and a key in the provider's own header, to another address.
-            http_async_client=openai.DefaultAsyncHttpxClient(
-                trust_env=not endpoint.loopback, follow_redirects=False
-            ),
+            http_async_client=_http_client(endpoint),
+            http_socket_options=(),  # they would not reach our own client, and bring a false warning
             # Any byte ends a silence, so the comments that keep a stream alive do too.
             timeout=openai.Timeout(None, connect=CONNECT_TIMEOUT_S, read=timeout_s),
             stream_chunk_timeout=None,

@@ -23,8 +23,10 @@ def fitted(answer: Answer) -> Answer:
     answer = answer.model_copy(deep=True)
     answer.attempts, answer.notes = [], [clipped(note, 200) for note in answer.notes[:20]]
     answer.report, answer.error = clipped(answer.report, 6000), answer.error and clipped(answer.error, 2000)
-    room = max(MOST_CHARACTERS - _size(answer.model_copy(update={"result": None, "alternatives": []})), 3000)
     holders: list[Answer | Alternative] = [answer, *answer.alternatives]
+    for holder in holders:
+        holder.code = clipped(holder.code, 4000)  # `abacist show` has all of it
+    room = max(MOST_CHARACTERS - _size(answer.model_copy(update={"result": None, "alternatives": []})), 3000)
     for holder in holders:
         shorter = _shortened(holder.result, room // len(holders))
         answer.truncated |= shorter != holder.result

@@ -101,6 +101,9 @@ class Builder:
                 note(Message("note.as_written", name=name, copy=copy.name), name, for_model=True)
             )
         self._note_emptied_cells()
+        for name, values in self._orders(plans).items():
+            said = Message("note.ordered", name=name, values=values[:50])
+            self.notes.append(Note.of(said, private="", column=name, for_model=True))
 
         remarks = [(plan.name, remark) for plan in plans for remark in plan.remarks]
         for plan, column in zip(plans, table.columns, strict=False):
@@ -241,6 +244,13 @@ class Builder:
             if plan.has_misfits or name in self.kept.column_types
         }
 
+    def _orders(self, plans: list[ColumnPlan]) -> dict[str, list[str]]:
+        return {
+            plan.name: self.grid.orders[plan.at]
+            for plan in plans
+            if plan.at in self.grid.orders and plan.type == "text"
+        }
+
     def _prior(self, point: str) -> Prior:
         kept = getattr(self.kept, point)
         proven = options.is_proven(self.options, point)
@@ -253,7 +263,7 @@ class Builder:
         advance: Callable[[float], None],
         mend: Callable[[Batch], Batch] | None = None,
     ) -> tuple[Table, ConversionCounts]:
-        profiler = Profiler([plan.name for plan in plans])
+        profiler = Profiler([plan.name for plan in plans], self._orders(plans))
         counts = ConversionCounts()
 
         def work(batch: Batch) -> tuple[Chunk, ConversionCounts]:

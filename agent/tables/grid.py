@@ -113,6 +113,7 @@ class Grid:
     mixed_units: dict[int, list[str]] = field(default_factory=dict)  # these are written into the cells
     partly_marked: set[int] = field(default_factory=set)  # likewise: some cells have a unit, and some none
     percentages: set[int] = field(default_factory=set)  # fractions that are shown as such
+    orders: dict[int, list[str]] = field(default_factory=dict)  # of ordered categories
     labels: dict[int, str] = field(default_factory=dict)
     indents: dict[int, dict[int, int]] = field(default_factory=dict)  # and then by line
     # And of the rows, by line:

@@ -1,5 +1,6 @@
 """Write typed batches to Parquet, and profile them on the way."""
 
+import json
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -101,8 +102,9 @@ class Chunk:
 
 
 class Profiler:
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, names: list[str], orders: dict[str, list[str]] | None = None) -> None:
         self.names = names
+        self._metadata = {name: {"order": json.dumps(order)} for name, order in (orders or {}).items()}
         self._tallies: list[_Tally] = []
 
     def look(self, arrays: list[pa.Array]) -> Chunk:
@@ -117,6 +119,7 @@ class Profiler:
     def _written(self, chunks: Iterator[Chunk], path: Path) -> Iterator[Chunk]:
         first = next(chunks)
         schema, rows = pa.table(first.arrays, self.names).schema, len(first.arrays[0])
+        schema = pa.schema(each.with_metadata(self._metadata.get(each.name, {})) for each in schema)
         repetitive = [n for n, t in zip(self.names, first.tallies, strict=True) if len(t.counts) * 4 < rows]
         with pq.ParquetWriter(path, schema, use_dictionary=repetitive) as writer:
             for chunk in chain([first], chunks):

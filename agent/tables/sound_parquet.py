@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from agent.tables import limits, options
-from agent.tables.formats.parquet_files import PARQUET, parquet_tables
+from agent.tables.formats.parquet_files import PARQUET, is_ordered, parquet_tables
 from agent.tables.grid import Advance
 from agent.tables.names import tidy, unique
 from agent.tables.notes import merge_remarks
@@ -54,7 +54,7 @@ def take_as_it_is(path: Path, given: ReadOptions, out: Path, advance: Advance) -
 def _has_sound_columns(file: pq.ParquetFile) -> bool:
     names = file.schema_arrow.names
     is_named = all(names) and names == unique(map(tidy, names))
-    is_typed = all(widened(kind) in _SOUND_TYPES for kind in file.schema_arrow.types)
+    is_typed = all(widened(kind) in _SOUND_TYPES and not is_ordered(kind) for kind in file.schema_arrow.types)
     return is_named and is_typed and file.metadata.num_rows > 0 and 0 < len(names) <= limits.COLUMNS
 
 

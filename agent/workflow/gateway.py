@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from agent.messages import Message, Text
 from agent.models.types import ChatMessage, ChatModel, ModelError, Prefix, Reply
 from agent.types import Privacy, Usage
+from agent.workflow.grounding.cards import Cards
 
 
 class Part(Protocol):
@@ -76,7 +77,8 @@ class Gateway:
         """`examples` follow the system message. They must hold nothing of the user's."""
         rendered = {name: _render_part(part, self.privacy) for name, part in parts.items()}
         system, *rest = _fill(template, rendered)
-        card = str(rendered.get("cards", "")).strip()
+        cards = parts.get("cards")
+        card = cards.whole(self.privacy).strip() if isinstance(cards, Cards) else ""
         prefix = Prefix("".join(rest[-1]["content"].partition(card)[:2]) if card else "", self.folder)
         return [system, *examples, *rest], prefix if template in _FIXED_OPENINGS else None
 

@@ -29,9 +29,9 @@ class Workspace:
         self.analyses = Analyses(starter, self.runs, self.conversations, self.databases, saved)
 
     def warm(self, conversation: Conversation) -> None:
-        """Gets its sandbox ready while the user types, and for its first question the embedded model too."""
+        """Gets its sandbox and the embedded model ready while the user types."""
         self.conversations.warm(conversation)
-        if not self.runs.summaries(conversation.id):
+        if all(run.status != "running" for run in self.runs.summaries(conversation.id)):
             prepare_model(self._starter, conversation)
 
     def download(self, run_id: str, out: Path) -> Path:

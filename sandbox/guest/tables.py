@@ -1,5 +1,6 @@
 """The tables as the code sees them: DataFrames where they fit in memory, and `sql()` over the files."""
 
+import json
 import re
 from typing import Any, NoReturn
 
@@ -58,6 +59,9 @@ def load_tables(tables: list[wire.Message]) -> dict[str, pd.DataFrame | LargeTab
 
 def to_frame(table: pa.Table) -> pd.DataFrame:
     columns = {position: _to_series(column) for position, column in enumerate(table.columns)}
+    for position, field in enumerate(table.schema):
+        if order := (field.metadata or {}).get(b"order"):  # it came as an ordered category
+            columns[position] = columns[position].astype(pd.CategoricalDtype(json.loads(order), ordered=True))
     frame = pd.DataFrame(columns, copy=False)
     frame.columns = pd.Index(table.column_names, dtype="str")
     return frame

@@ -183,6 +183,13 @@ def test_a_check_does_not_wait_and_can_be_stopped(server):
     assert server.abandoned.wait(10)
 
 
+def test_a_proxy_of_an_unknown_kind_is_named_without_its_password(monkeypatch):
+    monkeypatch.setenv("all_proxy", "socks://ann:secret@127.0.0.1:1/")
+    with pytest.raises(ModelError, match="socks5://") as raised:
+        check_model(Settings(base_url="https://model.invalid/v1", model="m"))
+    assert "secret" not in str(raised.value)
+
+
 def test_a_socks_proxy_is_asked_for_a_hosted_model(monkeypatch):
     """The proxy hears the name and hangs up, so nothing is looked up or leaves this machine."""
     heard = []

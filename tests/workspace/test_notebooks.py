@@ -1,5 +1,6 @@
 """`Analyst` with DataFrames, and its answers in a notebook."""
 
+import datetime
 import pickle
 
 import numpy as np
@@ -100,3 +101,18 @@ def test_a_failed_answer_shows_why_and_has_no_frame(analyst):
     assert "failed" in displayed(answer) and "cost" in displayed(answer)
     with pytest.raises(InputError, match="no result"):
         answer.to_frame()
+
+
+def test_categories_keep_their_order_and_mixed_moments_their_times(analyst):
+    frame = pd.DataFrame(
+        {
+            "rank": pd.Categorical(
+                ["low", "high", "medium"], ["none", "low", "medium", "high"], ordered=True
+            ),
+            "size": pd.cut([20, 5, 9], [0, 8, 10, 100]),
+            "month": pd.Categorical(pd.period_range("2024-01", periods=3, freq="M")),
+            "at": [datetime.date(2024, 1, 1), datetime.datetime(2024, 1, 2, 13, 30), None],
+        }
+    )
+    code = "[int((df['rank'] >= 'medium').sum()), df['size'].max(), df.month[0], int(df['at'].dt.hour.max())]"
+    assert analyst.execute(code, frame).result == [2, "(10, 100]", "2024-01", 13]

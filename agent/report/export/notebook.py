@@ -39,6 +39,7 @@ import pandas as pd
 
 
 def _load(files):
+    import json
     import re
 
     import duckdb

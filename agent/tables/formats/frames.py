@@ -24,9 +24,23 @@ def frame_as_parquet(frame: pd.DataFrame) -> io.BytesIO:
     return content
 
 
+def _is_of_one_kind(column: pd.Series) -> bool:
+    """Arrow would go by the first value, and drop a later one's time of day or give it a zone."""
+    kind = pd.api.types.infer_dtype(column)
+    if kind in ("date", "datetime"):
+        return (
+            len({(hasattr(each, "hour"), bool(getattr(each, "tzinfo", None))) for each in column.dropna()})
+            < 2
+        )
+    return kind not in ("mixed", "mixed-integer", "interval", "period")
+
+
 def _array(column: pd.Series) -> pa.Array:
     """Values of mixed or unknown types go as text, which is how a file would hold them."""
-    if column.dtype != object or pd.api.types.infer_dtype(column) not in ("mixed", "mixed-integer"):
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        is_named = column.cat.ordered and column.cat.categories.dtype.kind == "O"  # such as bins
+        column = column.cat.rename_categories(str) if is_named else column.astype(object)
+    if column.dtype != object or _is_of_one_kind(column):
         try:
             return pa.Array.from_pandas(column)
         except (pa.ArrowException, TypeError, OverflowError):

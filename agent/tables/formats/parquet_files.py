@@ -66,6 +66,7 @@ def read_parquet(path: Path, given: ReadOptions, advance: Advance) -> Iterator[G
             ]
             grid = Grid(fields.names, _batches(file, ways, advance), RowLog("row"), typed=True)
             grid.notes = merge_remarks(remarks)
+            grid.orders = _orders(file, fields)
             grid.hours = {at for at, field in enumerate(fields) if pa.types.is_duration(field.type)}
             if several and not given.times:
                 grid.open_points.append(open_point("times", "utc", "local", zones))
@@ -86,6 +87,19 @@ def _flat(table: pa.Table) -> pa.Table:
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
     return table
+
+
+def _orders(file: pq.ParquetFile, fields: pa.Schema) -> dict[int, list[str]]:
+    """The values of each ordered category, such as low, medium and high."""
+    ordered = [at for at, field in enumerate(fields) if is_ordered(field.type) and file.metadata.num_rows]
+    first = next(parquet_tables(file)) if ordered else None
+    return {at: first.column(at).chunk(0).dictionary.to_pylist() for at in ordered if first}
+
+
+def is_ordered(kind: pa.DataType) -> bool:
+    return bool(
+        pa.types.is_dictionary(kind) and kind.ordered and kind.value_type in (pa.string(), pa.large_string())
+    )
 
 
 def _is_whole(kind: pa.DataType) -> bool:

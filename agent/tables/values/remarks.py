@@ -11,7 +11,9 @@ _PERCENTAGE = re.compile(r"(?i)%|％|percent|(\b|_)pct(\b|_)|prozent|百分|占�
 
 
 def remarks_on_values(column: Column) -> Iterator[Remark]:
-    if len({str(value).casefold().rstrip(".") for value in column.values}) < len(column.values):
+    if column.type == "text" and len({str(value).casefold().rstrip(".") for value in column.values}) < len(
+        column.values
+    ):
         yield Remark(Message("remark.near_duplicates"))
     least, greatest = column.minimum, column.maximum
     is_percentage = _PERCENTAGE.search(column.name) and not column.unit

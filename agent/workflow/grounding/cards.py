@@ -53,17 +53,23 @@ class Cards:
 
     def render(self, privacy: Privacy) -> str:
         require_known_names(self.task.dataset, privacy)
-        tables = self.task.dataset.tables
-        if sum(len(table.columns) for table in tables) * 4 <= self.budget:
-            for detail in _DETAILS[self.terse :]:
-                text = self._describe([(table, table.columns) for table in tables], detail, privacy)
-                if estimate_tokens(text) <= self.budget:
-                    return text
-        chosen = self._choose(privacy)
+        if whole := self.whole(privacy):
+            return whole
+        tables, chosen = self.task.dataset.tables, self._choose(privacy)
         text = self._describe(chosen, _DETAILS[-1], privacy)
         if len(chosen) < len(tables):
             text += f"\n{len(tables) - len(chosen)} more tables are not shown: see list(tables)."
         return text
+
+    def whole(self, privacy: Privacy) -> str:
+        """With every column, and so the same for every question. Empty if that does not fit."""
+        tables = self.task.dataset.tables
+        fits = sum(len(table.columns) for table in tables) * 4 <= self.budget
+        for detail in _DETAILS[self.terse :] if fits else []:
+            text = self._describe([(table, table.columns) for table in tables], detail, privacy)
+            if estimate_tokens(text) <= self.budget:
+                return text
+        return ""
 
     @cached_property
     def _large(self) -> set[str]:
