@@ -114,5 +114,5 @@ def test_categories_keep_their_order_and_mixed_moments_their_times(analyst):
             "at": [datetime.date(2024, 1, 1), datetime.datetime(2024, 1, 2, 13, 30), None],
         }
     )
-    code = "[int((df['rank'] >= 'medium').sum()), df['size'].max(), df.month[0], int(df['at'].dt.hour.max())]"
-    assert analyst.execute(code, frame).result == [2, "(10, 100]", "2024-01", 13]
+    code = "[int((df['rank'] >= 'medium').sum()), df['size'].max(), df.month[0], str(df['at'][1])[11:16]]"
+    assert analyst.execute(code, frame).result == [2, "(10, 100]", "2024-01", "13:30"]
