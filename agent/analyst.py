@@ -100,6 +100,10 @@ class Analyst:
     def save(self, id: str, name: str) -> None:
         self._workspace.analyses.save(id, name)
 
+    def keep(self, id: str, name: str) -> None:
+        """That run's whole result becomes `tables[name]` for the questions that follow it."""
+        self._workspace.runs.keep(id, name)
+
     def replay(
         self, id_or_name: str, files: Data = (), *, read: ReadOptions | None = None, on_event: OnEvent = None
     ) -> LocalAnswer:

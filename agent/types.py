@@ -45,9 +45,9 @@ class MethodLine(BaseModel):
 
 
 class Pending(BaseModel):
-    """What a paused run waits for: a review of `text` as code, or a reply to `text` as a question."""
+    """What a paused run waits for: a review of `text` as code, a reply to it, or approval of its cost."""
 
-    kind: Literal["review", "question"]
+    kind: Literal["review", "question", "cost"]
     text: str
 
 

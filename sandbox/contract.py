@@ -110,6 +110,15 @@ class Anomaly(BaseModel):
     examples: list[str] = []
 
 
+class Statistic(BaseModel):
+    """A test or a fit."""
+
+    line: int
+    method: str  # its name in its library
+    rows: list[int] = []  # of each sample
+    dropped: int = 0  # rows that it left out for a missing value
+
+
 class Execution(BaseModel):
     outcome: Outcome
     failure: Failure | None = None
@@ -120,6 +129,7 @@ class Execution(BaseModel):
     steps: list[Step] = []
     queries: list[Query] = []
     anomalies: list[Anomaly] = []
+    statistics: list[Statistic] = []
     files_written: list[str] = []  # names in the working folder, which is wiped
     seconds: float = 0
 

@@ -119,7 +119,9 @@ def print_ending(run: "RunRecord") -> None:
     if run.stale:
         err("The conversation's files, or how they are read, have changed since this was asked.")
     if answer.pending:
-        choices = "--approve | --code FILE | " if answer.pending.kind == "review" else ""
+        choices = {"review": "--approve | --code FILE | ", "cost": "--approve | "}.get(
+            answer.pending.kind, ""
+        )
         err(f"Go on with: abacist resume {answer.id} {choices}--reply TEXT")
     elif answer.alternatives and not run.picked:
         err(f"Settle it with: abacist resume {answer.id} --choose 1 (the one shown) | --choose 2 (the other)")

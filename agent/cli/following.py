@@ -14,6 +14,7 @@ STEPS = {
     "ground": "Surveying the data",
     "plan": "Planning",
     "look": "Looking at the data",
+    "read_text": "Reading the text",
     "part": "Working on a part of the question",
     "generate": "Writing code",
     "execute": "Running the code",
@@ -83,7 +84,7 @@ class _Follower:
             self._status.show(self._doing)
         elif event.kind == "progress" and isinstance(fraction := event.data.get("fraction"), int | float):
             self._status.show(event.text, fraction)
-        elif event.kind == "progress" and event.text.endswith("."):
+        elif event.kind == "progress" and (event.text.endswith(".") or event.data.get("part")):
             self._status.keep(event.text)  # a whole sentence is news, such as what will be downloaded
         elif event.kind == "progress":
             self._status.show(event.text)

@@ -26,6 +26,7 @@ from agent.server.schemas import (
     Problem,
     Question,
     Replay,
+    TableName,
 )
 from agent.tables.types import ReadOptions, Source
 from agent.types import Answer
@@ -124,6 +125,13 @@ async def stream_events(
 def resume(workspace: Mine, run: str, decision: Decision | None = None) -> Answer:
     """Answer a review or a question back, choose a reading, or go on. Returns the run to follow."""
     return _answer(workspace, workspace.runs.resume(run, **(decision or Decision()).model_dump()))
+
+
+@router.post("/runs/{run}/keep", status_code=201)
+def keep(workspace: Mine, run: str, table: TableName) -> ConversationDetail:
+    """Make the run's whole result a table of its conversation."""
+    workspace.runs.keep(run, table.name)
+    return get_conversation(workspace, workspace.runs.get(run).conversation)
 
 
 @router.post("/runs/{run}/cancel", status_code=202)

@@ -47,6 +47,10 @@ class Decision(_Given):
     choose: int | None = Field(default=None, description="Which of the answer's alternatives to use, from 1")
 
 
+class TableName(_Given):
+    name: str
+
+
 class Health(BaseModel):
     status: Literal["ok"] = "ok"
 

@@ -54,6 +54,15 @@ class RunRequest(BaseModel):
         return self.state.options
 
 
+class ShownPart(BaseModel):
+    """A finding of an investigation."""
+
+    title: str  # its key in the result
+    code: str
+    doubts: list[str]
+    charts: int  # how many of the answer's, in order, are its own
+
+
 class RunOutcome(BaseModel):
     """The part that is rewritten after each step."""
 
@@ -63,6 +72,7 @@ class RunOutcome(BaseModel):
     result: Result | None = None  # without its value, which the answer holds
     parquet: str | None = None  # the whole result, in the run's folder
     guidance: list[str] = []  # the user's replies and review comments
+    parts: list[ShownPart] = []
     revisions: int = 0
     unrevised: str = ""  # why the latest revision left the prose as it was
     turned_down: str = ""  # the code that the latest review comment rejected
@@ -103,6 +113,16 @@ class RunRecord(RunRequest, RunOutcome):
     @property
     def resumable(self) -> bool:
         return self.status in ("interrupted", "cancelled") or (self.status == "failed" and self.setup_failed)
+
+    @property
+    def is_table(self) -> bool:
+        result = self.answer.result
+        return isinstance(result, list) and bool(result) and isinstance(result[0], dict)
+
+    @property
+    def can_be_steered(self) -> bool:
+        is_midway = self.status in ("running", "cancelled", "interrupted") and not self.has_result
+        return is_midway and self.options.effort == "thorough"
 
     @property
     def revisions_left(self) -> int:

@@ -51,18 +51,25 @@ class RunStore:
     _ending: threading.Lock = field(default_factory=threading.Lock)
 
     def create(self, run: RunRecord, at_once: int | None = None) -> None:
-        task = run.task.model_copy(update={"dataset": with_paths(run.task.dataset, self.files.relative)})
         row = run.model_dump(include=set(runs.c.keys())) | {
-            "question": task.question,
+            "question": run.task.question,
             "created": run.created.timestamp(),
             "heartbeat": time.time(),
-            "request": run.request(task=task).model_dump(mode="json"),
+            "request": self._request_of(run),
             **_outcome_column(run),
         }
         with self._turn_in(run, at_once) as connection:
             connection.execute(insert(runs).values(row))
             if run.holder is None:
                 _append(connection, run.id, _QUEUED)
+
+    def store_task(self, run: RunRecord, holder: str) -> None:
+        """After the run has added a table to its own data."""
+        self._write(run.id, holder, None, {"request": self._request_of(run)})
+
+    def _request_of(self, run: RunRecord) -> dict[str, Any]:
+        task = run.task.model_copy(update={"dataset": with_paths(run.task.dataset, self.files.relative)})
+        return run.request(task=task).model_dump(mode="json")
 
     def get(self, run_id: str, owner: str | None = None) -> RunRecord:
         end = self._unstored_ends.get(run_id, {})  # it may be stored and dropped while the row is read

@@ -1,8 +1,9 @@
 """Keeps the user's read options, which always apply, apart from those inferred from another file."""
 
+import hashlib
 from typing import Any
 
-from agent.tables.types import ColumnType, Reading, ReadOptions, SheetChoices
+from agent.tables.types import ColumnType, Reading, ReadOptions, SheetChoices, Source
 
 
 def split(options: ReadOptions) -> tuple[ReadOptions, ReadOptions]:
@@ -12,6 +13,12 @@ def split(options: ReadOptions) -> tuple[ReadOptions, ReadOptions]:
     given_types, kept_types = _part(values.pop("column_types"), worked_out.get("column_types") or {})
     given, kept = _part(values, worked_out)
     return ReadOptions(**given, column_types=given_types), ReadOptions(**kept, column_types=kept_types)
+
+
+def version_of(source: Source) -> str:
+    """Of a file in the home, which is named by its content, and of how the user said to read it."""
+    said = split(source.options)[0].model_dump_json(exclude_defaults=True)
+    return hashlib.sha256(f"{source.path.name}{said}".encode()).hexdigest()[:16]
 
 
 def choices_for(given: ReadOptions, sheet: str | None, alone: bool) -> SheetChoices:

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agent.errors import InputError
+from agent.messages import Message
 from agent.tables import limits
 from agent.tables.cache import content_hash, key, tables_in, write_atomically
 from agent.tables.joins import find_joins
 from agent.tables.limits import Unreadable
 from agent.tables.names import extension, stem, tidy, unique
-from agent.tables.options import carried
-from agent.tables.types import Dataset, JoinKey, Source, Table
+from agent.tables.options import carried, version_of
+from agent.tables.types import Dataset, JoinKey, Loss, Note, Recipe, Source, Table
 from agent.types import Progress
 
 
@@ -31,7 +32,10 @@ def read_dataset(sources: Sequence[Source], cache: Path, progress: Progress | No
     tables = [table for file in files for table in file]
     for table, name in zip(tables, unique(_table_names(files)), strict=True):
         table.name = name
-    for parts in _with_same_columns(tables):
+    for source, file in zip(sources, files, strict=True):
+        if source.recipe:
+            _mark_as_made(file[0], source.recipe, sources)
+    for parts in _with_same_columns([table for table in tables if not table.recipe]):
         name = unique([*(table.name for table in tables), _stack_name(parts)])[-1]
         tables.append(_stack(parts, name, cache, progress))
     return Dataset(tables=tables, joins=_joins(tables))
@@ -61,6 +65,20 @@ def _read(source: Source, cache: Path, progress: Progress) -> list[Table]:
     for table in tables:
         table.file = source.name
     return tables
+
+
+def _mark_as_made(table: Table, recipe: Recipe, sources: Sequence[Source]) -> None:
+    table.recipe, inputs = recipe, ", ".join(recipe.inputs)
+    if recipe.column:
+        said = Message("made.labels_note", column=recipe.column, inputs=inputs, task=recipe.task)
+    else:
+        said = Message("made.kept_note", inputs=inputs, question=recipe.question)
+    table.notes.insert(
+        0, Note.of(said, private=str(Message("made.private_note", inputs=inputs)), for_model=True)
+    )
+    versions = {source.name: version_of(source) for source in sources}
+    if changed := [name for name, version in recipe.files.items() if versions.get(name, version) != version]:
+        table.losses.append(Loss.of(Message("made.outdated", names=", ".join(changed))))
 
 
 def _check(path: Path) -> None:

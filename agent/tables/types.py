@@ -12,6 +12,7 @@ from agent.messages import Message, Text
 from agent.types import Redactable
 
 ColumnType = Literal["integer", "number", "text", "date", "datetime", "boolean"]
+LABEL = "model_label"  # the column of a table of labels, beside the text that was read
 
 
 class RowMark(BaseModel):
@@ -60,12 +61,32 @@ class ReadOptions(BaseModel):
     worked_out: SkipJsonSchema[dict[str, JsonValue]] = {}
 
 
+class Recipe(BaseModel):
+    """How a table was made from others of its conversation: by code, or by the model reading a column."""
+
+    question: str
+    inputs: list[str]  # the tables
+    files: dict[str, str] = {}  # the version of each of their files, by its name
+    code: str = ""
+    column: str = ""  # that the model read
+    task: str = ""  # what it was to tell of each value
+    corrected: int = 0  # labels that the user changed
+
+    def told(self, name: str) -> Message:
+        if self.column:
+            return Message(
+                "made.labelled", name=name, column=self.column, task=self.task, count=self.corrected
+            )
+        return Message("made.kept", name=name, inputs=", ".join(self.inputs), question=self.question)
+
+
 class Source(BaseModel):
     """A file to read."""
 
     path: Path
     name: str  # the file's name as the user knows it; never used as a path
     options: ReadOptions = ReadOptions()
+    recipe: SkipJsonSchema[Recipe | None] = None
 
 
 class Statement(BaseModel):
@@ -104,6 +125,13 @@ class Column(BaseModel):
     copy_of: str | None = (
         None  # the column whose cells it holds as text, since some do not fit that one's type
     )
+
+    @property
+    def is_prose(self) -> bool:
+        texts = [value for value in self.values if isinstance(value, str)]
+        return self.type == "text" and sum(
+            len(text.split()) + len(text.encode()) // 40 for text in texts
+        ) > 6 * len(texts)
 
 
 class Loss(Statement):
@@ -145,6 +173,7 @@ class Table(BaseModel):
     open_points: list[OpenPoint] = []
     names_guessed: bool = False  # its own name or its columns' may be data, and the user has not said
     stacked_from: list[str] = []  # the tables that this one stacks
+    recipe: Recipe | None = None
 
     @property
     def column_set(self) -> frozenset[str]:

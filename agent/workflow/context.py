@@ -3,12 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from agent.tables.types import Recipe
 from agent.types import Event
 from agent.workflow.gateway import Gateway
 from agent.workflow.state import State
-from agent.workflow.task import Task
+from agent.workflow.task import Attempt, Task
 from sandbox.contract import Output
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class Context:
     libraries: Callable[[], dict[str, str]]  # of the sandbox, with their versions
     folder: Path
     emit: Callable[[Event], None]
+    keep_result: Callable[[str, Attempt], None]  # as a table of the conversation; raises InputError
+    add_table: Callable[[str, "pd.DataFrame", Recipe], None]  # which `asked` has from then on
     closing: Callable[[], bool] = lambda: False  # the process is ending, which is not the user's Stop
 
     def task(self, state: State) -> Task:

@@ -115,8 +115,8 @@ def why_stopped(error: ModelError) -> Text:
 
 @dataclass(frozen=True)
 class Budget:
-    calls: int = 20
-    tokens: int = 100_000
+    calls: int = 50
+    tokens: int = 300_000
     seconds: float = 900
 
     def check(self, usage: Usage, seconds: float) -> None:

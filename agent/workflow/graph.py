@@ -14,7 +14,7 @@ from agent.errors import Cancelled
 from agent.types import Event
 from agent.workflow.context import Context
 from agent.workflow.generation.prompting import needs_no_retry
-from agent.workflow.nodes import answer, cross_check, look_and_ask, thorough
+from agent.workflow.nodes import answer, cross_check, keeping, look_and_ask, parts, reading, thorough
 from agent.workflow.state import Channels, State, changed
 
 Graph = CompiledStateGraph[Any, Context, Any, Any]
@@ -43,9 +43,16 @@ def _to_detour(state: State) -> str:
 def _after_plan(state: State) -> str | list[Send]:
     if state.plan is None:
         return _to_detour(state)
-    whole = state.model_dump(mode="json")
-    each = [whole | {"plan": whole["plan"] | {"parts": [part]}} for part in state.plan.parts]
-    return [Send("part", channels) for channels in each] or "generate"
+    whole, waiting = (
+        state.model_dump(mode="json"),
+        [part for part in state.plan.parts if part not in state.parts],
+    )
+    each = [whole | {"plan": whole["plan"] | {"parts": [part]}} for part in waiting]
+    return [Send("part", channels) for channels in each] or ("merge" if state.plan.parts else "generate")
+
+
+def _after_part(state: State) -> str:
+    return "plan" if state.plan and state.plan.is_open else "merge"
 
 
 def _after_merge(state: State) -> str:
@@ -57,6 +64,8 @@ def _after_generate(state: State) -> str:
         return _to_conclusion(state)
     if state.question_back or state.look:
         return _to_detour(state)
+    if state.text_job:
+        return "read_text"
     return "validate" if state.attempts[-1].findings else _to_run(state)
 
 
@@ -82,17 +91,26 @@ def _after_validate(state: State) -> str:
         return "review"
     if not (latest.usable if state.user_code else needs_no_retry(state.attempts)) and _may_retry(state):
         return "generate"
-    return "critique" if state.options.effort == "thorough" and latest.usable else "settle"
+    is_reviewed = state.options.effort == "thorough" and latest.usable and not state.small_model
+    return "critique" if is_reviewed else "settle"
 
 
 def _after_critique(state: State) -> str:
-    return "generate" if state.rejected and _may_retry(state) else "settle"
+    if not (state.rejected and _may_retry(state)):
+        return "settle"
+    return "plan" if state.shown_parts and state.options.privacy != "strict" else "generate"
 
 
 def _after_settle(state: State) -> str:
     if cross_check.is_due(state):
         return "cross_check"
+    if keeping.is_due(state):
+        return "keep"
     return "report" if state.chosen is not None and state.options.report else END
+
+
+def _after_reading(state: State) -> str:
+    return "settle" if state.stopped or state.words else "generate"
 
 
 def _after_cross_check(state: State) -> str:
@@ -106,20 +124,22 @@ def _may_retry(state: State) -> bool:
 # Each step, with the step that follows it, or with its route and the steps that the route can choose.
 _STEPS: dict[Step, tuple[Route, list[str]] | str] = {
     answer.ground: (_after_ground, ["generate", "plan", "execute"]),
-    thorough.plan: (_after_plan, ["ask_back", "look", "part", "generate"]),
+    thorough.plan: (_after_plan, ["ask_back", "look", "part", "merge", "generate"]),
     look_and_ask.ask_back: (_to_model, ["plan", "generate"]),
     look_and_ask.look: (_to_model, ["plan", "generate"]),
-    thorough.part: "merge",
+    reading.read_text: (_after_reading, ["generate", "settle"]),
+    parts.part: (_after_part, ["plan", "merge"]),
     thorough.merge: (_after_merge, ["review", "execute", "generate"]),
     answer.generate: (
         _after_generate,
-        ["review", "execute", "validate", "ask_back", "look", "settle", "cross_check"],
+        ["review", "execute", "validate", "ask_back", "look", "read_text", "settle", "cross_check"],
     ),
     answer.review: (_after_review, ["execute", "ground", "cross_check"]),
     answer.execute: "validate",
     answer.validate: (_after_validate, ["generate", "review", "critique", "settle", "cross_check"]),
-    thorough.critique: (_after_critique, ["generate", "settle"]),
-    answer.settle: (_after_settle, ["cross_check", "report", END]),
+    thorough.critique: (_after_critique, ["plan", "generate", "settle"]),
+    answer.settle: (_after_settle, ["cross_check", "keep", "report", END]),
+    keeping.keep: "settle",
     cross_check.cross_check: (_after_cross_check, ["generate", "settle"]),
     answer.report: END,
 }

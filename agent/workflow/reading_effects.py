@@ -20,7 +20,7 @@ from agent.workflow.task import Ambiguity, Attempt, Task
 def ambiguities(context: Context, attempt: Attempt) -> list[Ambiguity]:
     """Runs the code under each other reading of its tables, and keeps those that change what it gives."""
     found = []
-    for table in _program_of(context.asked, attempt).tables:
+    for table in program_of(context.asked, attempt).tables:
         for point in table.open_points:
             other = _run_on_file(context, attempt, table, table.path.with_name(point.other_file))
             if not _is_same(context, attempt, other):
@@ -29,7 +29,7 @@ def ambiguities(context: Context, attempt: Attempt) -> list[Ambiguity]:
     return found
 
 
-def _program_of(task: Task, attempt: Attempt) -> Program:
+def program_of(task: Task, attempt: Attempt) -> Program:
     return Program(attempt.code, task.dataset, attempt.execution.queries if attempt.execution else ())
 
 
@@ -54,14 +54,14 @@ def _is_same(context: Context, one: Attempt, other: Attempt) -> bool:
     values = whole_result(one, context), whole_result(other, context)
     if None in values:
         return (one.result, one.parquet) == (other.result, other.parquet)
-    if _sorts(_program_of(context.asked, one)):  # its order is then a part of the answer
+    if _sorts(program_of(context.asked, one)):  # its order is then a part of the answer
         return bool(values[0] == values[1])
     return confirms(*values) and confirms(*values[::-1])
 
 
 def losses(context: Context, attempt: Attempt) -> list[Message]:
     """Data lost in reading the tables that the code uses: whole rows, or values of a column that it uses."""
-    program = _program_of(context.asked, attempt)
+    program = program_of(context.asked, attempt)
     labels = json.dumps(attempt.result.value if attempt.result else None, ensure_ascii=False)
     found = []
     for table in program.tables:

@@ -22,17 +22,26 @@ class Options(BaseModel):
     unattended: bool = False  # nobody reads its doubts, so data lost in reading fails it
 
 
-MAX_PARTS = 4
+MAX_PARTS = 4  # at one time
 Lines = Annotated[list[str], BeforeValidator(lambda lines: lines or [])]
 
 
 class Plan(BaseModel):
     goal: str = ""  # none where the model gave no valid plan
     assumptions: Lines = []
-    parts: Lines = Field(default=[], max_length=MAX_PARTS)
+    parts: Lines = []  # the questions to answer next; at the end, those whose answers are shown
+    ruled_out: Lines = []  # of those shown, the ones that explain nothing
+    is_open: bool = False  # the model sees the parts' results, and decides what follows
 
     def outline(self) -> str:
         return " ".join([f"Goal: {self.goal}", *(f"Assume: {a}" for a in self.assumptions)])
+
+
+class TextJob(BaseModel):
+    table: str
+    column: str
+    task: str = Field(min_length=1)  # what a label should tell
+    labels: Lines = []  # to begin with
 
 
 class Decision(BaseModel):
@@ -41,12 +50,15 @@ class Decision(BaseModel):
     code: str | None = None  # approved, as it was or edited
     reply: str | None = None
     stop: bool = False  # end the cross-check
+    go_on: bool = False  # at the cost that was named
 
 
 class PartAnswer(BaseModel):
     code: str = ""
     doubts: list[Text] = []
     problem: Text = ""  # why there is no code
+    seen: Redactable = Redactable.public("")  # its result, as the model is shown it
+    charts: int = 0
 
 
 class Comparison(BaseModel):
@@ -89,6 +101,10 @@ class State(BaseModel):
     looked: int = 0
     parts: dict[str, PartAnswer] = {}
     feedback: list[Redactable] = []
+    rounds: int = 0  # of parts
+    text_job: TextJob | None = None  # a column that the model wants to read before it answers
+    texts_read: int = 0
+    kept: Text = ""  # that the result was kept as a table, or why not
 
     calculation: Calculation = "first"  # the one that is being worked on
     attempts: list[Attempt] = []
@@ -124,6 +140,12 @@ class State(BaseModel):
             return None
         ambiguities = self.attempts[self.chosen].ambiguities or []
         return next(iter(ambiguities), None)
+
+    @property
+    def shown_parts(self) -> dict[str, PartAnswer]:
+        """Those that the latest code was put together from."""
+        questions = self.plan.parts if self.plan and self.user_code else []
+        return {question: self.parts[question] for question in questions if question in self.parts}
 
     def as_written(self, text: str) -> Redactable:
         """The model's own words hold no value only if the run has been strict from its start."""

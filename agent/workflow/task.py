@@ -108,6 +108,7 @@ class Attempt(BaseModel):
     images: list[str] = []  # files, relative to the run's folder
     parquet: str | None = None
     losses: list[Message] | None = None  # of the reader, that touch it; None until they are known
+    changes: list[Message] = []  # from the table, where the result is that table cleaned
     ambiguities: list[Ambiguity] | None = None  # None until it has been run under the other readings
 
     @property

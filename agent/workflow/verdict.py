@@ -1,6 +1,7 @@
 """Writes the assumptions, doubts and method of the chosen attempt, or the reasons for a failure."""
 
 import json
+from collections.abc import Iterator
 
 from pydantic import JsonValue
 
@@ -8,6 +9,7 @@ from agent.messages import Language, Message, Text, clipped
 from agent.types import Alternative, MethodLine
 from agent.workflow.explain.method import describe, describe_briefly
 from agent.workflow.generation.replies import stated_assumptions
+from agent.workflow.reading_effects import program_of
 from agent.workflow.state import State, Verdict
 from agent.workflow.task import Ambiguity, Attempt, Task
 
@@ -21,14 +23,18 @@ def reach_verdict(state: State, task: Task) -> Verdict:
         return Verdict(error="\n".join(map(language.word, _account_of_failure(state, task))))
     attempt, rivals = state.attempts[state.chosen], _rivals(state, task, language)
     outcome = state.comparison.outcome if state.comparison else "none"
-    closing = _data_versions(task)
+    closing = [*_other_steps(state), *_data_versions(task)]
     if state.comparison and not rivals:
         closing.append(Message("verdict.agreed" if outcome == "agreed" else "verdict.not_cross_checked"))
     return Verdict(
         assumptions=assumptions(state, task, language),
         doubts=_doubts(state, task, language),
         english_doubts=[] if language == Language.EN else _doubts(state, task, Language.EN),
-        method=[*describe(task, attempt), *(MethodLine(text=language.word(line)) for line in closing)],
+        method=[
+            *(MethodLine(text=language.word(line)) for line in attempt.changes),
+            *describe(task, attempt),
+            *(MethodLine(text=language.word(line)) for line in closing),
+        ],
         cross_check=outcome,
         alternatives=_both_readings(attempt, state.ambiguity, language) if state.ambiguity else rivals,
     )
@@ -40,12 +46,27 @@ def assumptions(state: State, task: Task, language: Language) -> list[str]:
     stated = [line for line in stated if line not in state.outdated]
     planned = state.plan.assumptions if state.plan else []  # the code was told to make them
     said = [*_context_of(state, task), *stated, *planned, *task.definitions]
+    said += [
+        *_about_tables(task, state.attempts[state.chosen], state.small_model),
+        *filter(None, [state.kept]),
+    ]
+    said += [Message("verdict.needs_stronger")] * (state.small_model and state.options.effort == "thorough")
     if (comparison := state.comparison) and comparison.picked:
         picked = _rivals(state, task, language)[comparison.rivals.index(state.chosen)]
         said.append(Message("verdict.picked", reading=picked.reading))
     elif comparison and comparison.mended:
         said.append(Message("verdict.mended"))
     return _worded(said, language)
+
+
+def _about_tables(task: Task, attempt: Attempt, small_model: bool) -> Iterator[Message]:
+    program = program_of(task, attempt)
+    for table in program.tables:
+        if table.recipe:
+            yield table.recipe.told(table.name)
+        long = [c for c in table.columns if c.name in program.columns and c.is_prose]
+        if small_model and long:
+            yield Message("verdict.only_keywords", name=long[0].name)
 
 
 def why_it_failed(attempt: Attempt) -> Text:
@@ -57,10 +78,12 @@ def why_it_failed(attempt: Attempt) -> Text:
 def _doubts(state: State, task: Task, language: Language) -> list[str]:
     assert state.chosen is not None
     attempt = state.attempts[state.chosen]
+    in_parts = [doubt for part in state.shown_parts.values() for doubt in part.doubts]
     doubts = [
         *state.warnings,
         *[Message("verdict.disputed")] * state.was_disputed,
-        *(finding.message for finding in attempt.findings),
+        *_doubts_of_parts(state),
+        *(finding.message for finding in attempt.findings if finding.message not in in_parts),
         *(attempt.losses or []),
         *(_ambiguity_doubt(attempt, ambiguity, language) for ambiguity in attempt.ambiguities or []),
     ]
@@ -77,6 +100,24 @@ def _doubts(state: State, task: Task, language: Language) -> list[str]:
     elif state.small_model and state.comparison and state.comparison.outcome == "none":
         doubts.append(Message("verdict.small_model"))
     return _worded(doubts, language)
+
+
+def _doubts_of_parts(state: State) -> Iterator[Text]:
+    """A step that failed counts too, if the model saw no result and so could not go round it."""
+    for question, part in state.shown_parts.items():
+        if not part.code:
+            yield Message("failure.part", question=question, reason=part.problem)
+        yield from (Message("list.sentences", items=[question, doubt]) for doubt in part.doubts)
+
+
+def _other_steps(state: State) -> list[Message]:
+    others = [(question, part) for question, part in state.parts.items() if question not in state.shown_parts]
+    return [
+        Message("verdict.also_looked", question=question)
+        if part.code
+        else Message("failure.part", question=question, reason=part.problem)
+        for question, part in others
+    ]
 
 
 def _worded(lines: list[Text], language: Language) -> list[str]:

@@ -7,10 +7,12 @@ from agent.store.documents import DocumentStore
 from agent.workspace.data.conversations import Conversations
 from agent.workspace.data.databases import Databases
 from agent.workspace.data.definitions import Glossary
+from agent.workspace.data.made_tables import MadeTables
 from agent.workspace.replay.analyses import Analyses
 from agent.workspace.runs.actions import Runs
 from agent.workspace.runs.preparing import prepare_model
 from agent.workspace.runs.starting import RunStarter
+from agent.workspace.services import table_files
 from agent.workspace.types import Conversation
 
 
@@ -20,7 +22,8 @@ class Workspace:
     def __init__(self, starter: RunStarter) -> None:
         engine, owner = starter.services.engine, starter.owner
         self._starter, self.quota = starter, starter.quota
-        self.conversations = Conversations(starter.services, starter.executor, owner, self.quota)
+        self.conversations = Conversations(starter.services, owner, self.quota)
+        self.made_tables = MadeTables(self.conversations)
         self.databases = Databases(starter.services, self.quota)
         self.glossary = Glossary(DocumentStore(engine, owner, "definitions"))
         self.preferences = DocumentStore(engine, owner, "preferences")
@@ -30,7 +33,7 @@ class Workspace:
 
     def warm(self, conversation: Conversation) -> None:
         """Gets its sandbox and the embedded model ready while the user types."""
-        self.conversations.warm(conversation)
+        self._starter.executor.warm(conversation.id, table_files(conversation.dataset))
         if all(run.status != "running" for run in self.runs.summaries(conversation.id)):
             prepare_model(self._starter, conversation)
 

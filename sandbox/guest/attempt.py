@@ -25,6 +25,7 @@ from .capture import charts, results
 from .capture.anomalies import AnomalyRecorder
 from .capture.labels import LabelTracker
 from .capture.sql_steps import QueryRecorder
+from .capture.statistics import StatisticsRecorder
 from .capture.steps import StepReached, StepRecorder
 from .limits import Limits
 from .tables import Database, load_tables
@@ -46,7 +47,7 @@ class Runner:
         self._figures = charts.FigureCollector()
         self._labels = LabelTracker()
         self._step_recorder = StepRecorder(self._labels)
-        self._anomalies = AnomalyRecorder()
+        self._anomalies, self._statistics = AnomalyRecorder(), StatisticsRecorder()
         all_loaded = all(isinstance(table, pd.DataFrame) for table in self._tables.values())
         # Counting what a filter leaves would read a large table a second time.
         self._queries = QueryRecorder(self._step_recorder, self._anomalies, all_loaded)
@@ -65,7 +66,8 @@ class Runner:
         with contextlib.suppress(Exception):  # the code may have closed it
             sys.stdout.flush()
         report |= {"warnings": warned, "steps": self._step_recorder.steps, "queries": self._queries.ran}
-        packed = wire.pack({**report, "anomalies": self._anomalies.report()}, files)
+        report |= {"anomalies": self._anomalies.report(), "statistics": self._statistics.report()}
+        packed = wire.pack(report, files)
         if len(packed) - sum(map(len, files)) > wire.MAX_JSON_BYTES:
             return wire.pack({"outcome": "result_too_large"})
         return packed

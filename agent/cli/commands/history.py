@@ -24,7 +24,11 @@ def register(commands: Commands) -> None:
     parser.add_argument("--sent", action="store_true", help="add what was sent to the model")
     parser.add_argument("--trace", action="store_true", help="add each step's time and tokens")
 
-    parser = add_command(commands, "save", save, "keep a run's analysis under a name, for replay")
+    parser = add_command(commands, "save", save, "save a run's analysis under a name, for replay")
+    parser.add_argument("id", metavar="ID")
+    parser.add_argument("name", metavar="NAME")
+
+    parser = add_command(commands, "keep", keep, "make a run's result a table of its conversation")
     parser.add_argument("id", metavar="ID")
     parser.add_argument("name", metavar="NAME")
 
@@ -111,6 +115,12 @@ def save(arguments: Namespace) -> None:
     with open_workspace() as workspace:
         workspace.analyses.save(arguments.id, arguments.name)
     err(f"Saved as {arguments.name!r}. `abacist replay` runs it on new files.")
+
+
+def keep(arguments: Namespace) -> None:
+    with open_workspace() as workspace:
+        workspace.runs.keep(arguments.id, arguments.name)
+    err(f"Kept as {arguments.name.strip()}. Use it with: abacist ask QUESTION --continue {arguments.id}")
 
 
 def export(arguments: Namespace) -> None:

@@ -20,7 +20,7 @@ def register(commands: Commands) -> None:
         "--effort",
         choices=["quick", "thorough"],
         default="quick",
-        help="thorough plans first, and may ask back (default: %(default)s)",
+        help="thorough investigates step by step (default: %(default)s)",
     )
     parser.add_argument("--no-report", action="store_true", help="give the result without prose")
     parser.add_argument("--max-attempts", metavar="N", type=int, default=3, help="default: %(default)s")
@@ -40,12 +40,16 @@ def register(commands: Commands) -> None:
     choice.add_argument(
         "--choose", type=int, metavar="N", help="of two calculations that differ, take 1 or 2"
     )
-    choice.add_argument("--approve", action="store_true", help="run the code that waits for review")
+    choice.add_argument(
+        "--approve", action="store_true", help="run the code that waits for review, or accept a cost"
+    )
     choice.add_argument(
         "--code", metavar="FILE", help="run this code instead; outside a review, as a new run"
     )
     choice.add_argument(
-        "--reply", metavar="TEXT", help="reject the code, answer a question back, or revise the report"
+        "--reply",
+        metavar="TEXT",
+        help="reject the code, answer a question back, steer an investigation, or revise the report",
     )
 
     parser = add_command(

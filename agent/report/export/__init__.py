@@ -28,6 +28,7 @@ def export(
     table: Path | None,
     tables: Mapping[str, Path],
     language: Language = Language.EN,
+    recipes: Mapping[str, str] | None = None,
 ) -> None:
     """Writes the format that the suffix of `out` names. `out` appears whole, or stays as it was.
 
@@ -38,7 +39,7 @@ def export(
         raise InputError(f"Cannot export to {out.name}: the name must end in one of {', '.join(_WRITERS)}.")
     if answer.status not in ("answered", "doubtful"):
         raise InputError(f"Run {answer.id} has no answer to export: its status is {answer.status}.")
-    contents = Contents(answer, prose, table, tables, language)
+    contents = Contents(answer, prose, table, tables, language, recipes or {})
     try:
         with tempfile.TemporaryDirectory(prefix=".abacist-", dir=out.parent) as folder:
             draft = Path(folder, out.name)

@@ -1,7 +1,7 @@
 """`Contents`: the answer, prose and tables that every export format is given."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
@@ -35,6 +35,9 @@ class Contents:
     table: Path | None
     inputs: Mapping[str, Path]
     language: Language
+    recipes: Mapping[str, str] = field(
+        default_factory=dict
+    )  # the code of kept tables, in the order to run it
 
     @property
     def lead(self) -> str:

@@ -78,6 +78,16 @@ plt.rcParams["font.family"] = ["DejaVu Sans"] + [
     if name in plt.matplotlib.font_manager.get_font_names()
 ]"""
 
+_KEEP = """# That result is a table from here on.
+import pathlib, tempfile
+
+_kept = result.reset_index(drop=not any(result.index.names)) if isinstance(result, pd.DataFrame) else result
+table_files[{name!r}] = pathlib.Path(tempfile.mkdtemp(), "kept.parquet")
+_kept = _kept.reset_index() if isinstance(_kept, pd.Series) else pd.DataFrame(_kept)
+_kept.to_parquet(table_files[{name!r}])
+tables, sql = _load(table_files)
+df = next(iter(tables.values()))"""
+
 
 def write(contents: Contents, out: Path) -> None:
     where, data = _data(contents.inputs, out)
@@ -88,6 +98,10 @@ def write(contents: Contents, out: Path) -> None:
         new_markdown_cell(_WARNING.format(where=where)),
         new_code_cell(data, metadata=folded),
         new_code_cell(_SETUP.format(conversion=indent(_guest_conversion(), "    ")), metadata=folded),
+        *(
+            new_code_cell(f"{sets_it}\n\n{_KEEP.format(name=name)}")
+            for name, sets_it in contents.recipes.items()
+        ),
         new_code_cell(code),
     ]
     if "result" in _assigned(code):

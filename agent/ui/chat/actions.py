@@ -4,6 +4,7 @@ import streamlit as st
 
 from agent.report.text import escape
 from agent.store.run_record import RunRecord
+from agent.tables.names import unique
 from agent.ui.chat.consent import start_with_model
 from agent.ui.chat.steps import step_name
 from agent.ui.downloads import DOWNLOAD_PATH
@@ -72,6 +73,20 @@ def show_save(run: RunRecord) -> None:
     elif submitted or st.session_state.get(replace_key):
         analyses.save(answer.id, name)
         st.success(f"Saved as “{escape(name)}”. You will find it under Saved analyses.")
+
+
+def show_keep(run: RunRecord) -> None:
+    taken = [table.name for table in workspace().conversations.get(run.conversation).dataset.tables]
+    with st.form(f"keep-{run.id}", border=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.text_input("Name of the table", unique([*taken, f"{taken[0][:50]}_kept"])[-1])
+            submitted = st.form_submit_button("Keep", type="primary")
+        st.caption("Later questions can use it, and a replay makes it again. Your file stays as it is.")
+    if submitted:
+        workspace().runs.keep(run.id, name)
+        st.session_state.started = st.session_state.get("started", 0) + 1
+        st.toast(f"Kept as “{escape(name.strip())}”.")
+        st.rerun()
 
 
 def show_branch(run: RunRecord) -> None:

@@ -1,11 +1,13 @@
 """Shows an answer: its prose, doubts, result and charts, assumptions and method."""
 
 from base64 import b64encode
+from itertools import islice
 from pathlib import Path
 
 import streamlit as st
+from pydantic import JsonValue
 
-from agent.report.results import lone_value, sections
+from agent.report.results import Section, lone_value, sections
 from agent.report.text import escape
 from agent.store.run_record import RunRecord
 from agent.types import MethodLine
@@ -41,13 +43,38 @@ def show_answer(run: RunRecord) -> None:
             st.markdown(f"**{language.say('heading.assumptions')}**\n\n{bullets(answer.assumptions)}")
 
 
+def _show_findings(run: RunRecord, results: dict[str, JsonValue]) -> None:
+    charts = iter(run.answer.charts)
+    for place, part in enumerate(run.parts):
+        with st.container(border=True, key=f"finding-{run.id}-{place}"):
+            st.markdown(f"**{escape(part.title)}**")
+            value = results.get(part.title)
+            _show_side_by_side(
+                [] if value is None else sections(value), list(islice(charts, part.charts)), part.title
+            )
+            with st.expander("Its code and checks", type="compact"):
+                st.markdown(bullets(part.doubts) or "The checks found nothing.")
+                st.code(part.code, wrap_lines=True)
+
+
 def _show_result(run: RunRecord) -> None:
     answer = run.answer
+    if (
+        run.parts
+        and isinstance(answer.result, dict)
+        and sum(part.charts for part in run.parts) == len(answer.charts)
+    ):
+        _show_findings(run, answer.result)
+        return
     # The prose of a lone value says it already.
     lone = lone_value(answer.result, answer.truncated)
     shown = answer.result is not None and not (lone and run.prose)
     parts = ([lone] if lone else sections(answer.result)) if shown else []
-    charts = [chart for chart in map(Path, answer.charts) if chart.exists()]
+    _show_side_by_side(parts, answer.charts, answer.question)
+
+
+def _show_side_by_side(parts: list[Section], files: list[str], question: str) -> None:
+    charts = [chart for chart in map(Path, files) if chart.exists()]
     if not parts and not charts:
         return
     if charts and is_slim(parts):
@@ -61,7 +88,7 @@ def _show_result(run: RunRecord) -> None:
         frame = pictures.container(width=CHART_WIDTH)
         # Given a path, Streamlit would serve the chart to whoever has its address.
         inline = f"data:image/png;base64,{b64encode(chart.read_bytes()).decode()}"
-        frame.image(inline, width="stretch", alt=f"Chart for: {answer.question}")
+        frame.image(inline, width="stretch", alt=f"Chart for: {question}")
 
 
 def show_grounds(run: RunRecord, expanded: bool) -> None:

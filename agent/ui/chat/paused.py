@@ -21,6 +21,14 @@ def show_pause(run: RunRecord, pending: Pending) -> None:
         if pending.kind == "question":
             st.info(escape(pending.text), icon=":material/help:", title="A question for you")
             _ask_for_reply(answer, key, "Your reply", "Reply")
+        elif pending.kind == "cost":
+            st.info(escape(pending.text), icon=":material/menu_book:", title="Before the model reads it")
+            if st.button("Go on", type="primary", icon=":material/check:", key=f"approve-{key}"):
+                start_with_model(
+                    answer.conversation, answer.question, lambda d: d.runs.resume(answer.id, approve=True)
+                )
+                st.rerun()
+            _ask_for_reply(answer, key, "Or say what to do instead", "Reply")
         else:
             _show_review(run, pending.text, key)
     drop = "Skip the cross-check" if run.checking else "Drop this question"

@@ -11,9 +11,11 @@ from agent.ui.text import clipped
 
 STEPS = {
     "ground": "Surveying the data",
-    "plan": "Making a plan",
+    "plan": "Deciding what to do next",
     "ask_back": "Asking you back",
     "look": "Taking a look at the data",
+    "read_text": "Reading the text",
+    "keep": "Keeping the table",
     "part": "Answering a part of the question",
     "merge": "Putting the parts together",
     "generate": "Writing the code",
@@ -33,6 +35,11 @@ class _Line:
     seconds: float | None = None  # None while it goes on
     progress: Event | None = None
     troubles: list[str] = field(default_factory=list)
+    question: str = ""  # of a part
+
+    @property
+    def name(self) -> str:
+        return escape(clipped(self.question, 200)) or step_name(self.step)
 
 
 def step_name(step: str) -> str:
@@ -48,12 +55,12 @@ def show_steps(events: Sequence[Event], latest_only: bool, checking: bool) -> No
     lines = _lines(events) or [_Line("Starting")]
     if events and events[-1].kind == "progress" and not events[-1].step:  # it waits for a worker
         lines.append(_Line(escape(events[-1].text)))
-    done = [] if latest_only else [line for line in lines[:-1] if line.seconds is not None]
+    done = [] if latest_only else [line for line in lines[:-1] if line.seconds is not None or line.question]
     if done:
         st.caption("  \n".join(map(_finished, done)))
     current = lines[-1]
     again = current.step == "generate" and any(line.troubles for line in lines)
-    doing = "Trying another way" if again else step_name(current.step)
+    doing = "Trying another way" if again else current.name
     st.status("Working it out a second way" if checking else doing, type="compact")
     if progress := current.progress:
         text, fraction = escape(clipped(progress.text, 300)), progress.data.get("fraction")
@@ -64,9 +71,11 @@ def show_steps(events: Sequence[Event], latest_only: bool, checking: bool) -> No
 
 
 def _finished(line: _Line) -> str:
+    if line.seconds is None:
+        return f":material/more_horiz: {line.name}"
     if line.troubles:
-        return f":orange[:material/warning:] {step_name(line.step)}: {escape(clipped(line.troubles[0], 200))}"
-    return f":green[:material/check:] {step_name(line.step)} · {line.seconds:.1f} s"
+        return f":orange[:material/warning:] {line.name}: {escape(clipped(line.troubles[0], 200))}"
+    return f":green[:material/check:] {line.name} · {line.seconds:.1f} s"
 
 
 def _lines(events: Sequence[Event]) -> list[_Line]:
@@ -74,7 +83,13 @@ def _lines(events: Sequence[Event]) -> list[_Line]:
     for event in events:
         # Parts run side by side, so an event's line is not always the last.
         line = next((each for each in lines[::-1] if each.step == event.step and each.seconds is None), None)
-        if event.kind == "step":
+        if event.kind == "progress" and event.data.get("part"):
+            waiting = [
+                each for each in lines if each.step == "part" and each.seconds is None and not each.question
+            ]
+            for each in waiting[:1]:
+                each.question = event.text
+        elif event.kind == "step":
             lines.append(_Line(event.step))
         elif line is None:
             continue
@@ -85,5 +100,6 @@ def _lines(events: Sequence[Event]) -> list[_Line]:
         elif event.kind == "request":
             line.progress = None
         elif event.kind == "attempt":
+            line = next((each for each in lines[::-1] if event.text and each.question == event.text), line)
             line.troubles = troubles(AttemptSummary.model_validate(event.data))
     return lines

@@ -35,6 +35,8 @@ def show_turn(summary: RunSummary, numbers: dict[str, int]) -> None:
     with st.chat_message("assistant", avatar=":material/calculate:"):
         if summary.status == "running":
             _show_running(summary.id)
+            with guarded():
+                _offer_steering(workspace().runs.get(summary.id, doubt_old_data=False))
         else:
             _show_ended(summary.id, is_latest=numbers[summary.id] == len(numbers))
 
@@ -83,6 +85,7 @@ def _show_ended(run_id: str, is_latest: bool) -> None:
             st.info(STOPPED[answer.status], icon=":material/pause_circle:")
         if run.resumable:
             _offer_resume(run)
+            _offer_steering(run)
         show_failed_revision(run)
         if run.stale:
             _show_stale(run)
@@ -92,6 +95,19 @@ def _show_ended(run_id: str, is_latest: bool) -> None:
         if run.has_result:
             show_grounds(run, expanded=is_latest)
     show_details(run)
+
+
+def _offer_steering(run: RunRecord) -> None:
+    if not run.can_be_steered:
+        return
+    with st.form(f"steer-{run.id}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        comment = st.text_input("Steer it", placeholder="Look at the US first", key=f"steering-{run.id}")
+        if st.form_submit_button("Steer", help="The finished steps are kept."):
+            with guarded():
+                start_with_model(
+                    run.conversation, run.answer.question, lambda d: d.runs.resume(run.id, reply=comment)
+                )
+                st.rerun()
 
 
 def _show_stale(run: RunRecord) -> None:

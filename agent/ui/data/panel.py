@@ -14,6 +14,7 @@ from agent.tables.types import Table
 from agent.types import Progress
 from agent.ui.data.as_saved import show_as_saved
 from agent.ui.data.files import choose_files, start_reading
+from agent.ui.data.labels import show_labels
 from agent.ui.data.overrides import TYPES, layout_fields, type_fields
 from agent.ui.problems import guarded
 from agent.ui.text import bullets, clipped, counted
@@ -69,6 +70,9 @@ def _preview(conversation: Conversation, table: Table) -> None:
     if table.notes:
         with st.container(key="small-notes"):
             st.markdown(f"**How it was read**\n\n{bullets(note.text for note in table.notes)}")
+    if table.recipe and table.recipe.column:
+        show_labels(conversation, table)
+        return
     if saved := saved_rows(table):
         views = ["As read", "As saved"]
         key = f"view-{conversation.id}"

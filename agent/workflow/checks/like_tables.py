@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from agent.messages import Message, clipped
 from agent.tables.types import Table
 from agent.workflow.checks.case import Case
+from agent.workflow.generation.replies import name_to_keep
 from agent.workflow.task import CurableFinding
 
 _SHARED = 2 / 3  # of the wider table's columns: an export may gain one from month to month
@@ -14,7 +15,8 @@ _SHARED = 2 / 3  # of the wider table's columns: an export may gain one from mon
 def check(case: Case) -> Iterator[CurableFinding]:
     tables, read = case.task.dataset.tables, case.program.tables
     covered = {name for table in read for name in (table.name, *table.stacked_from)}
-    parts = [table for table in tables if not table.stacked_from]
+    parts = [table for table in tables if not (table.stacked_from or table.recipe)]
+    yield from _beside_a_kept_table(case)
     groups = {
         tuple(part.name for part in parts if _are_alike(part, table)) for table in read if table in parts
     }
@@ -33,8 +35,23 @@ def check(case: Case) -> Iterator[CurableFinding]:
         yield case.doubt("like_tables", message, cure)
 
 
+def _beside_a_kept_table(case: Case) -> Iterator[CurableFinding]:
+    """The table as it came, where the user has kept a cleaned form of it."""
+    read = case.program.tables
+    for kept in case.task.dataset.tables:
+        sources = [
+            table for table in read if kept.recipe and kept.recipe.code and table.name in kept.recipe.inputs
+        ]
+        is_passed_over = kept not in read and kept.name != name_to_keep(case.program.code)
+        if is_passed_over and (originals := [table.name for table in sources if _are_alike(table, kept)]):
+            message = Message("check.not_the_kept_table", name=originals[0], kept=kept.name)
+            yield case.doubt(
+                "like_tables", message, f"Use tables[{kept.name!r}], which the user kept in its place."
+            )
+
+
 def _are_alike(one: Table, other: Table) -> bool:
-    narrow, wide = sorted(({column.name.casefold() for column in t.columns} for t in (one, other)), key=len)
+    narrow, wide = sorted((t.column_set for t in (one, other)), key=len)
     return narrow <= wide and len(narrow) >= _SHARED * len(wide)
 
 

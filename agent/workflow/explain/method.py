@@ -66,7 +66,22 @@ class _Method:
         body = [MethodLine(text=line.text, step=line.step) for line in self._lines()]
         if len(body) > _MOST_LINES:
             body[_MOST_LINES:] = [MethodLine(text=self._say("method.more", count=len(body) - _MOST_LINES))]
-        return [MethodLine(text=text) for text in sources] + body
+        return [
+            *(MethodLine(text=text) for text in sources),
+            *body,
+            *(MethodLine(text=text) for text in self._statistics()),
+        ]
+
+    def _statistics(self) -> Iterator[str]:
+        """Never cut short, as the steps may be."""
+        for each in self.execution.statistics:
+            sizes = [self.phrases.language.number(f"{count:,}") for count in each.rows]
+            told = self._say("method.statistics", name=each.method)
+            told += self._say("method.rows_used", rows=" / ".join(sizes)) if sizes else ""
+            yield told + (self._say("method.rows_dropped", count=each.dropped) if each.dropped else "")
+        for warning in self.execution.warnings if self.execution.statistics else []:
+            if not warning.type.startswith(("Deprecation", "Future", "Pandas")):
+                yield self._say("method.warned", text=clipped(" ".join(warning.message.split()), 300))
 
     def in_brief(self) -> str:
         briefs = (line.text if line.brief is None else line.brief for line in self._lines())

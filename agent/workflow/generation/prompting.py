@@ -10,10 +10,12 @@ from agent.report.figures import untraced
 from agent.types import Privacy, Redactable
 from agent.workflow.context import Context
 from agent.workflow.gateway import Gateway, Part, Parts
+from agent.workflow.generation.json_replies import first_object
 from agent.workflow.generation.replies import ParsedReply, means_of, read_reply, same_code
 from agent.workflow.grounding.cards import Cards
 from agent.workflow.grounding.examples import worked_examples
 from agent.workflow.grounding.matches import value_facts
+from agent.workflow.state import TextJob
 from agent.workflow.task import Attempt, CurableFinding, Means, Task, Turn
 
 _END_OF_CODE = "\n```\n"  # a small model would go on to explain it
@@ -27,6 +29,8 @@ class CodeRequest:
     instructions: Sequence[Part] = ()
     looks_left: int | None = None  # None where it never may
     may_ask: bool = False
+    may_read: bool = False
+    may_keep: bool = False
     words_answer: bool = False  # words would be shown as the answer, so their figures must trace
 
 
@@ -100,6 +104,8 @@ def _parts(
         "small": profile.small,
         "may_look": code_request.looks_left is not None,
         "may_ask": code_request.may_ask,
+        "may_read": code_request.may_read,
+        "may_keep": code_request.may_keep,
         "libraries": Redactable.public(versions),
         "cards": cards,
         "definitions": [Redactable.public(line) for line in task.definitions],
@@ -182,6 +188,8 @@ def _judge(
     ):
         message = Message("reply.wanted_more")
         return refused("no_code", message, "Answer now, and state what you assume.")
+    if parsed.kind == "read" and (problem := _why_not_read(parsed.text, cards.task, code_request)):
+        return refused("no_code", Message("reply.wanted_more"), problem)
     if parsed.kind == "words" and code_request.words_answer:
         task = cards.task
         # A figure in a sample row is no fact about the table.
@@ -194,6 +202,22 @@ def _judge(
             message = Message("reply.not_computed", figures=clipped(", ".join(figures), 100))
             return refused("no_code", message, "Compute any figure with code.")
     return parsed
+
+
+def _why_not_read(text: str, task: Task, code_request: CodeRequest) -> str:
+    if not code_request.may_read:
+        return "Answer now, and state what you assume."
+    try:
+        job = TextJob.model_validate(first_object(text))
+    except ValueError:
+        return 'After READ: give one JSON object with "table", "column" and "task".'
+    tables = {"df": task.dataset.tables[0]} | {table.name: table for table in task.dataset.tables}
+    texts = (
+        [column.name for column in tables[job.table].columns if column.type == "text"]
+        if job.table in tables
+        else []
+    )
+    return "" if job.column in texts else "Name a table and one of its text columns, as they are described."
 
 
 def no_code(words: str) -> Attempt:

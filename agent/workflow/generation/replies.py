@@ -15,19 +15,22 @@ _FENCED = re.compile(r"^[ \t]*```[ \t]*(\w*)[^\n]*\n(.*?)(^[ \t]*```|```\s*\Z|\Z
 _PYTHON = ("python", "python3", "py", "")
 _SQL = ("sql", "duckdb")
 _LOOK = re.compile(r"\A#\s*look\s*$", re.IGNORECASE | re.MULTILINE)
-_ASK = "ASK:"
+_KEEP = re.compile(r"\A#\s*keep:[ \t]*(.*\S)", re.IGNORECASE)
+_ASK, _READ = "ASK:", "READ:"
 _SQL_COMMENT = re.compile(r"^[ \t]*--[ \t]*(.*)\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class ParsedReply:
-    kind: Literal["code", "look", "ask", "words"]
+    kind: Literal["code", "look", "ask", "read", "words"]
     text: str
     closed: bool = False  # its code block was
 
 
 def read_reply(reply: str, columns: Sequence[str] = ()) -> ParsedReply:
     """A lone query gets those of `columns` that it names put in quotes."""
+    if reply.lstrip().startswith(_READ):
+        return ParsedReply("read", reply.strip().removeprefix(_READ).strip())
     code, closed = extract_code(reply, columns)
     if code:
         return ParsedReply("look" if _LOOK.match(code) else "code", code, closed)
@@ -50,11 +53,15 @@ def extract_code(text: str, columns: Sequence[str] = ()) -> tuple[str, bool]:
     return (text.strip() if _is_program(text.strip()) else ""), False
 
 
+def name_to_keep(code: str) -> str:
+    return found[1] if (found := _KEEP.match(code)) else ""
+
+
 def stated_assumptions(code: str) -> list[str]:
     """The code's comments, but for code that was commented out."""
     comments = []
     try:
-        for token in tokenize.generate_tokens(io.StringIO(code).readline):
+        for token in tokenize.generate_tokens(io.StringIO(_KEEP.sub("", code)).readline):
             if token.type == tokenize.COMMENT:
                 comments.append(token.string.lstrip("#"))
             elif token.type == tokenize.STRING:

@@ -11,6 +11,7 @@ from agent.models.types import ModelError
 from agent.report.compose import assemble
 from agent.report.excerpt import LONG, SHORT, Excerpt, excerpt
 from agent.report.figures import FigureCheck, SentenceCheck, take_workings
+from agent.report.figures.quotations import invented_quotation
 from agent.report.sentences import Sentences
 from agent.report.text import plain, sanitize
 from agent.types import Privacy, Redactable
@@ -245,7 +246,12 @@ class _WriteUp:
             room = 0 if text.startswith("```") else room
             text, workings = take_workings(text)
             if room and (markdown := self._cleaned(text)):
-                take(_Sentence(markdown, separator, self._check.check(plain(markdown), workings)))
+                verdict = self._check.check(plain(markdown), workings)
+                if invented_quotation(plain(markdown), self._sources):
+                    verdict = SentenceCheck(
+                        "Its quotation is not in the result. Quote word for word, or not at all."
+                    )
+                take(_Sentence(markdown, separator, verdict))
             room = max(0, room - 1)
 
         def on_text(text: str) -> bool:

@@ -11,16 +11,19 @@ from agent.report.compose import assemble
 from agent.report.text import sanitize
 from agent.types import Event, Pending, Redactable
 from agent.workflow.attempts import check_attempt, only_warn, run_attempt
+from agent.workflow.changes import what_changed
 from agent.workflow.context import Context
 from agent.workflow.gateway import BudgetSpent, why_stopped
+from agent.workflow.generation.json_replies import first_object
 from agent.workflow.generation.prompting import CodeRequest, next_reply, no_code, small_request
 from agent.workflow.generation.replies import stated_assumptions
 from agent.workflow.generation.write_up import NotRevised, expect_prose, write_prose
 from agent.workflow.grounding.survey import survey
-from agent.workflow.nodes import cross_check
+from agent.workflow.nodes import cross_check, keeping
 from agent.workflow.nodes.look_and_ask import may_ask, may_look
+from agent.workflow.nodes.reading import MAX_TEXTS_READ
 from agent.workflow.reading_effects import ambiguities, losses
-from agent.workflow.state import Decision, State, Verdict
+from agent.workflow.state import Decision, State, TextJob, Verdict
 from agent.workflow.task import Attempt, CurableFinding, Task
 from agent.workflow.verdict import assumptions, reach_verdict
 from sandbox.contract import SandboxError
@@ -57,6 +60,8 @@ def generate(state: State, context: Context) -> None:
         context.emit(Event(kind="code", text=parsed.code))
     elif parsed.kind == "look":
         state.look = parsed.text
+    elif parsed.kind == "read":
+        state.text_job = TextJob.model_validate(first_object(parsed.text))
     elif parsed.kind == "ask":
         state.question_back = parsed.text
     else:
@@ -66,7 +71,10 @@ def generate(state: State, context: Context) -> None:
 def _may_write_meanwhile(state: State) -> bool:
     """Beside the second calculation, which mostly agrees. A small model's server would only be slowed."""
     begins_check = state.calculation == "second" and not state.attempts_of()
-    return begins_check and state.options.report and not (state.small_model or state.options.review)
+    is_final = not keeping.is_due(state)  # the prose will say whether the table was kept
+    return (
+        begins_check and is_final and state.options.report and not (state.small_model or state.options.review)
+    )
 
 
 def _first_request(state: State, context: Context) -> CodeRequest:
@@ -80,6 +88,8 @@ def _first_request(state: State, context: Context) -> CodeRequest:
         attempts,
         looks_left=max(allowed - state.looked, 0) if may_look(state, context) else None,
         may_ask=may_ask(state),
+        may_read=state.texts_read < MAX_TEXTS_READ,
+        may_keep=True,
         words_answer=True,
     )
 
@@ -137,6 +147,7 @@ def settle(state: State, context: Context) -> None:
     if state.pick is not None and state.comparison:
         state.chosen, state.comparison.picked = state.comparison.rivals[state.pick], True
         state.pick = state.prose = None
+        state.kept = ""
     elif state.calculation == "first":
         state.chosen = state.best()
     if state.chosen is None and state.words:
@@ -145,6 +156,7 @@ def settle(state: State, context: Context) -> None:
     if state.chosen is not None and (attempt := state.attempts[state.chosen]).ambiguities is None:
         attempt.losses = losses(context, attempt) if attempt.losses is None else attempt.losses
         attempt.ambiguities = ambiguities(context, attempt)
+        attempt.changes = what_changed(context, attempt)
     state.verdict = reach_verdict(state, context.task(state))
 
 
@@ -189,5 +201,5 @@ def _subject_of_prose(state: State, task: Task) -> dict[str, Any]:
         "result": attempt.result,
         "code": attempt.code,
         "assumptions": assumptions(state, task, Language.EN),
-        "notes": list(map(str, task.dataset_notes())),
+        "notes": list(map(str, [*attempt.changes, *task.dataset_notes()])),
     }

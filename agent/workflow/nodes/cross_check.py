@@ -112,6 +112,12 @@ def _form(attempt: Attempt, context: Context) -> list[Redactable]:
     if not names or not all(name in columns or _spelt_in(attempt.code, name) for name in names):
         return []
     form = f"Give a {'dict with the keys' if isinstance(value, dict) else 'table with the columns'} {names}."
+    for key, part in value.items() if isinstance(value, dict) else []:
+        inner = part[0] if isinstance(part, list) and part else part
+        own = list(inner) if isinstance(inner, dict) else []
+        if own and all(name in columns or _spelt_in(attempt.code, name) for name in own):
+            shape = "a dict with the keys" if inner is part else "a table with the columns"
+            form += f" Under {key!r}, {shape} {own}."
     # Which keys a result has can depend on the data, even where the code spells them all.
     return [Redactable(text=form, private="")]
 

@@ -1,34 +1,53 @@
-"""The steps that thorough effort adds: a plan, parts that are merged into one script, and a reviewer."""
+"""Thorough effort: a loop in which the model sets itself questions, sees their answers, and plans again.
 
-import ast
-import json
-from typing import TypeVar
+The answers that it chooses are merged into one script. A reviewer can send that back into the loop.
+"""
 
-from pydantic import BaseModel, Field, ValidationError
+from typing import Annotated
 
-from agent.messages import Message, Text
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationInfo
+
+from agent.messages import Message, clipped
 from agent.models.types import ModelError
 from agent.types import Event, Redactable
-from agent.workflow.attempts import check_attempt, run_attempt
 from agent.workflow.context import Context
-from agent.workflow.gateway import BudgetSpent, Gateway, Parts, why_stopped
-from agent.workflow.generation.prompting import CodeRequest, code_of, needs_no_retry, next_reply, no_code
+from agent.workflow.gateway import BudgetSpent, Parts
+from agent.workflow.generation.json_replies import ask_for
+from agent.workflow.generation.prompting import code_of
 from agent.workflow.generation.write_up import ResultPart
 from agent.workflow.grounding.cards import Cards
+from agent.workflow.merging import merge_scripts
 from agent.workflow.nodes.look_and_ask import may_ask, may_look
-from agent.workflow.state import PartAnswer, Plan, State
+from agent.workflow.nodes.parts import steps_so_far
+from agent.workflow.state import MAX_PARTS, Lines, Plan, State
 from agent.workflow.task import Attempt, CurableFinding, Task
-from agent.workflow.verdict import why_it_failed
 
-Shape = TypeVar("Shape", bound=BaseModel)
+MAX_LOOKS = 2
+MAX_ROUNDS = 6
+MAX_STEPS = 16
+MAX_SHOWN = 8
+PASSING_GRADE = 4
 
 
-class Proposal(Plan):
-    """A plan, or what the model wants to find out before it makes one."""
+def _have_results(numbers: list[int], info: ValidationInfo) -> list[int]:
+    if unknown := [number for number in numbers if number not in (info.context or {})]:
+        raise ValueError(f"step {unknown[0]} has no result")
+    return numbers
+
+
+Steps = Annotated[list[int], BeforeValidator(lambda numbers: numbers or []), AfterValidator(_have_results)]
+
+
+class Proposal(BaseModel):
+    """The next questions, what the model must find out first, or its conclusion."""
 
     goal: str = Field(min_length=1)
+    assumptions: Lines = []
     question_back: str | None = None
     look: str | None = None
+    parts: Lines = Field(default=[], max_length=MAX_PARTS)
+    findings: Steps = Field(default=[], max_length=MAX_SHOWN)
+    ruled_out: Steps = Field(default=[], max_length=MAX_SHOWN)
 
 
 class Critique(BaseModel):
@@ -36,56 +55,8 @@ class Critique(BaseModel):
     feedback: str | None = None
 
 
-def ask_for(shape: type[Shape], gateway: Gateway, template: str, parts: dict[str, Parts]) -> Shape | None:
-    """Two tries, the second told what was wrong with the first."""
-    problem = None
-    for _ in range(2):
-        text = gateway.ask(template, {**parts, "problem": problem}, max_tokens=600, temperature=0).text
-        try:
-            found, _ = json.JSONDecoder(strict=False).raw_decode(text, max(text.find("{"), 0))
-            return shape.model_validate(found)
-        except json.JSONDecodeError:
-            problem = Redactable.public("it was not one JSON object")
-        except ValidationError as error:
-            first = error.errors()[0]
-            problem = Redactable.public(f"{'.'.join(map(str, first['loc']))}: {first['msg']}")
-    return None
-
-
-_OPENING = """\
-answers = {}
-as_read = dict(tables)
-
-
-def fresh_tables():
-    return {name: t.copy() if isinstance(t, pd.DataFrame) else t for name, t in as_read.items()}
-"""
-_RESET = "tables = fresh_tables()\ndf = next(iter(tables.values()))\nresult = None"
-
-
-def sets_result(code: str) -> str:
-    """The same script, with an answer that it only ended on, or printed last, put in `result`."""
-    tree = ast.parse(code)
-    names = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and type(node.ctx) is ast.Store)
-    if "result" in names or not tree.body or not isinstance(tree.body[-1], ast.Expr):
-        return code
-    value = tree.body.pop().value  # type: ignore[attr-defined]
-    if isinstance(value, ast.Call) and ast.unparse(value.func) == "print":
-        value = value.args[0] if len(value.args) == 1 else ast.List(value.args)
-    return f"{ast.unparse(tree)}\nresult = {ast.unparse(value)}".lstrip()
-
-
-def merge_scripts(scripts: dict[str, str]) -> str:
-    """Each part starts from the tables as they were read, whatever the one before did to them."""
-    collected = "answers"
-    while any(collected in code for code in scripts.values()):
-        collected += "_"
-    parts = [f"{_RESET}\n{code}\n{collected}[{question!r}] = result\n" for question, code in scripts.items()]
-    return "\n\n".join([_OPENING.replace("answers", collected), *parts, f"result = {collected}\n"])
-
-
-MAX_LOOKS = 2  # before the plan is made
-PASSING_GRADE = 4
+def may_go_on(state: State) -> bool:
+    return state.rounds < MAX_ROUNDS * (1 + state.options.review) and len(state.parts) < MAX_STEPS
 
 
 def _setting(context: Context, task: Task) -> dict[str, Parts]:
@@ -99,77 +70,77 @@ def _setting(context: Context, task: Task) -> dict[str, Parts]:
 
 
 def plan(state: State, context: Context) -> None:
+    state.small_model, privacy = context.gateway.model.profile.small, context.gateway.privacy
+    if state.small_model:
+        state.plan, state.parts = Plan(), {}
+        return
+    answered = {
+        number: question for number, (question, part) in enumerate(state.parts.items(), 1) if part.code
+    }
     allowed = {
         "may_look": may_look(state, context) and state.looked < MAX_LOOKS,
-        # Parts run code, which must not happen ahead of a review, and their questions are sent back.
-        "may_split": not state.options.review and state.options.privacy == context.gateway.privacy,
+        "may_split": may_go_on(state) and state.options.privacy == privacy,  # its questions are sent back
         "may_ask": may_ask(state),
+        "sees_results": privacy != "strict",
     }
-    parts = _setting(context, context.task(state)) | allowed | {"looks": state.looks}
+    parts = _setting(context, context.task(state)) | allowed
+    parts |= {"looks": state.looks, "steps": steps_so_far(state), "feedback": state.feedback}
     try:
-        made = ask_for(Proposal, context.gateway, "plan", parts)
-    except BudgetSpent:
+        made = ask_for(Proposal, context.gateway, "plan", parts, answered)
+    except BudgetSpent as error:
         made = None
+        state.warnings += [Message("failure.cut_short", reason=error.args[0])] * bool(answered)
     if made is None:
         context.emit(
             Event(kind="progress", text="The model gave no valid plan, so the work goes on without.")
         )
-        state.plan = Plan()
+        state.plan = (state.plan or Plan()).model_copy(update=_conclusion(answered, [], []))
     elif made.question_back and allowed["may_ask"]:
-        state.question_back = made.question_back
+        state.plan, state.question_back = None, made.question_back
     elif made.look and allowed["may_look"]:
-        state.look = made.look
+        state.plan, state.look = None, made.look
     else:
-        questions = list(dict.fromkeys(made.parts))
-        split = questions if allowed["may_split"] and len(questions) > 1 else []
-        state.plan = Plan(goal=made.goal, assumptions=made.assumptions, parts=split)
+        state.plan = Plan(goal=made.goal, assumptions=made.assumptions)
+        questions = [question for question in dict.fromkeys(made.parts) if question not in state.parts]
+        if questions and allowed["may_split"]:
+            # Under review each waits for the user, so they go one by one.
+            state.plan.parts = questions[: 1 if state.options.review and privacy != "strict" else MAX_PARTS]
+            state.plan.is_open, state.rounds = allowed["sees_results"], state.rounds + 1
+            if state.options.review and len(state.plan.parts) > 1:
+                state.plan.parts = []  # with no loop to go round, one script is reviewed
+        else:
+            state.plan = state.plan.model_copy(update=_conclusion(answered, made.findings, made.ruled_out))
 
 
-def part(state: State, context: Context) -> None:
-    """Answers the one part that its copy of the plan holds."""
-    assert state.plan is not None
-    (question,) = state.plan.parts
-    if not state.as_written(question).render(context.gateway.privacy):
-        state.parts = {question: PartAnswer(problem=Message("failure.planned_before_strict"))}
-        return
-    task = context.task(state).model_copy(update={"question": question})
-    attempts: list[Attempt] = []
-    problem: Text = ""
-    try:
-        while len(attempts) < state.options.max_attempts and not needs_no_retry(attempts):
-            parsed, _ = next_reply(context, task, CodeRequest(attempts))
-            attempt = parsed if isinstance(parsed, Attempt) else no_code(parsed.text)
-            if not attempt.findings:
-                attempt = check_attempt(task, run_attempt(context, attempt))
-            attempts.append(attempt)
-            context.emit(
-                Event(kind="attempt", text=question, data=attempt.summary(task.language).model_dump())
-            )
-    except ModelError as error:
-        problem = why_stopped(error)
-    if best := next((attempt for attempt in reversed(attempts) if attempt.usable), None):
-        answer = PartAnswer(code=sets_result(best.code), doubts=[each.message for each in best.findings])
-    else:
-        answer = PartAnswer(problem=problem or why_it_failed(attempts[-1]))
-    state.parts = {question: answer}
+def _conclusion(answered: dict[int, str], findings: list[int], ruled_out: list[int]) -> dict[str, object]:
+    """Where the model chose none, the latest answers are shown."""
+    ruled_out = [number for number in ruled_out if number not in findings]
+    findings = findings or [number for number in answered if number not in ruled_out][-MAX_SHOWN:]
+    shown = [answered[number] for number in dict.fromkeys([*findings, *ruled_out])]
+    return {"parts": shown, "ruled_out": [answered[number] for number in ruled_out], "is_open": False}
+
+
+def title_of(question: str, plan: Plan, task: Task) -> str:
+    """Its answer's key in the result."""
+    return (
+        task.language.say("verdict.ruled_out", question=question) if question in plan.ruled_out else question
+    )
 
 
 def merge(state: State, context: Context) -> None:
-    """One script for all the parts that worked, so that the answer can be rerun like any other."""
+    """One script for the parts that are shown, so that the answer can be rerun like any other."""
     assert state.plan is not None
-    parts = {question: state.parts[question] for question in state.plan.parts}
-    scripts = {question: found.code for question, found in parts.items() if found.code}
+    parts = {
+        title_of(question, state.plan, context.asked): state.parts[question] for question in state.plan.parts
+    }
+    scripts = {title: part.code for title, part in parts.items() if part.code}
+    state.user_code, state.rejected = bool(scripts), False
     if not scripts:
         state.plan.parts = []
         return
-    for question, found in parts.items():
-        if not found.code:
-            state.warnings.append(Message("failure.part", question=question, reason=found.problem))
-        state.warnings += [Message("list.sentences", items=[question, doubt]) for doubt in found.doubts]
     attempt = Attempt(code=merge_scripts(scripts), blind=state.options.privacy == "strict")
     context.emit(Event(kind="code", text=attempt.code))
     state.attempts.append(attempt)
-    state.user_code, state.small_model = True, context.gateway.model.profile.small
 
 
 def critique(state: State, context: Context) -> None:
@@ -186,7 +157,7 @@ def critique(state: State, context: Context) -> None:
     context.emit(Event(kind="progress", text=told))
     state.rejected = review is not None and review.grade < PASSING_GRADE
     if review and state.rejected:
-        feedback = review.feedback or Message("check.off_the_question")
+        feedback = clipped(review.feedback or "", 1000) or Message("check.off_the_question")
         advice = state.as_written(str(feedback))
         message = Message("check.low_grade", grade=review.grade, feedback=feedback)
         attempt.findings.append(

@@ -14,20 +14,19 @@ from agent.store.conversations import ConversationRow
 from agent.store.disk import DiskFullError, naming_full_disk
 from agent.store.run_record import with_paths
 from agent.tables.options import split
-from agent.tables.types import Dataset, ReadOptions, Source
+from agent.tables.types import Dataset, ReadOptions, Recipe, Source
 from agent.types import Progress
 from agent.workspace.data.databases import Snapshot
 from agent.workspace.data.originals import Originals
 from agent.workspace.inputs import check_text
 from agent.workspace.quota import Quota
-from agent.workspace.runs.executor import Executor
-from agent.workspace.services import Services, table_files
+from agent.workspace.services import Services
 from agent.workspace.types import Conversation, ConversationSummary, File, Upload
 
 
 class Conversations:
-    def __init__(self, services: Services, executor: Executor, owner: str, quota: Quota | None) -> None:
-        self._services, self._executor, self._owner, self._quota = services, executor, owner, quota
+    def __init__(self, services: Services, owner: str, quota: Quota | None) -> None:
+        self._services, self._owner, self._quota = services, owner, quota
         self._store, self._files = services.conversations, services.files
 
     def create(
@@ -103,6 +102,13 @@ class Conversations:
             conversation = self._read(row, sources, originals, progress)
         return conversation.model_copy(update={"replaced": replaced, "refused": refused})
 
+    def add_made(self, conversation_id: str, file: Upload, recipe: Recipe) -> Conversation:
+        """A table that was made from the others. It takes the place of a made one of the same name."""
+        with self._changing(conversation_id) as (row, originals), naming_full_disk(self._files.home):
+            made = originals.keep(file).model_copy(update={"recipe": recipe})
+            sources = [source for source in self._sources(row) if source.name != file.name]
+            return self._read(row, [*sources, made], originals, None)
+
     def remove_file(self, conversation_id: str, file: int, progress: Progress | None = None) -> Conversation:
         """Take out one of `sources`. Earlier answers keep the data they had."""
         with self._changing(conversation_id) as (row, originals):
@@ -137,10 +143,6 @@ class Conversations:
             originals = Originals(self._files, scratch)
             sources = [originals.keep(f) if isinstance(f, Upload) else originals.whole(f) for f in files]
             return self._tables_of(sources, progress)
-
-    def warm(self, conversation: Conversation) -> None:
-        """Start its sandbox while the user types."""
-        self._executor.warm(conversation.id, table_files(conversation.dataset))
 
     def rename(self, conversation_id: str, title: str) -> None:
         self._store.touch(self._store.get(self._owner, conversation_id).id, check_text(title, "title", 200))

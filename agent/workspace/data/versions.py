@@ -32,7 +32,9 @@ def describe_files(sources: list[Stored]) -> dict[str, Text]:
 def has_changed(used: list[Table], now: list[Stored], files: Collection[str]) -> bool:
     """`files` are those that the conversation had then. A replay may use only some of their tables."""
     then = {*files, *(table.file for table in used)}
-    is_added = any(table["file"] not in then and not table["stacked_from"] for table in now)
+    is_added = any(
+        table["file"] not in then and not (table["stacked_from"] or table.get("recipe")) for table in now
+    )
     return is_added or bool(withdrawn(used, now))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from agent.errors import AbacistError, InputError, NotFoundError
-from agent.messages import Message
+from agent.messages import Message, Text
 from agent.store.documents import DocumentStore
 from agent.store.run_record import RunRequest, Selection
 from agent.tables.types import ReadOptions
@@ -18,9 +18,8 @@ from agent.workspace.data.conversations import Conversations
 from agent.workspace.data.databases import Databases
 from agent.workspace.inputs import check_text
 from agent.workspace.replay.matching import TableShape, fit_tables, kept_options, pair_tables
-from agent.workspace.runs.actions import user_code_state
+from agent.workspace.runs.actions import Runs, user_code_state
 from agent.workspace.runs.starting import RunStarter
-from agent.workspace.runs.viewing import RunReader
 from agent.workspace.types import Conversation, File, SavedAnalysis, Upload
 
 
@@ -35,6 +34,7 @@ class Analysis(BaseModel):
     definitions: list[str] = []
     checks: bool = True
     disputed: bool = False  # a second calculation differed, and the user chose neither
+    met: dict[str, dict[str, list[str]]] = {}  # digests of the values that its kept tables' code has met
     selections: list[Selection] = []
     opened_from: list[Path | None] = []  # as its conversation had it; empty if it was saved in format 1
 
@@ -48,7 +48,7 @@ class Analyses:
     def __init__(
         self,
         starter: RunStarter,
-        runs: RunReader,
+        runs: Runs,
         conversations: Conversations,
         databases: Databases,
         store: DocumentStore,
@@ -82,17 +82,38 @@ class Analyses:
         return [None]
 
     def replay(self, id_or_name: str, files: Sequence[File], progress: Progress | None = None) -> str:
-        """Starts a run in a new conversation, and returns its id. No files means a fresh snapshot."""
-        from agent.workspace.replay.fixed_dates import fixed_dates
+        """Starts a run in a new conversation, and returns its id. No files means a fresh snapshot.
 
+        The kept tables that it needs are first made again, each by a run of its own.
+        """
         analysis = self._find(id_or_name)
         with self._databases.again([] if files else analysis.selections, progress) as snapshots:
             conversation = self._read_as_before(analysis, files or snapshots, progress)
-        fit = fit_tables(analysis.tables, conversation.dataset, analysis.code)
+        doubts: list[Text] = []
+        try:
+            for place, shape in enumerate(analysis.tables):
+                if shape.recipe:
+                    making = Analysis(
+                        question=shape.recipe.question, code=shape.recipe.code, tables=analysis.tables[:place]
+                    )
+                    made = self._runs.wait(self._start(making, conversation.id, []))
+                    if not made.code:
+                        return made.id
+                    self._runs.keep(made.id, shape.name)
+                    doubts += [Message("list.named", name=shape.name, text=doubt) for doubt in made.doubts]
+            return self._start(analysis, conversation.id, doubts)
+        except AbacistError:
+            self._conversations.delete(conversation.id)  # or each refused try would leave one behind
+            raise
+
+    def _start(self, analysis: Analysis, conversation_id: str, doubts: list[Text]) -> str:
+        from agent.workspace.replay.fixed_dates import fixed_dates
+        from agent.workspace.replay.recipes import values_not_met
+
+        fit = fit_tables(analysis.tables, self._conversations.get(conversation_id).dataset, analysis.code)
         if analysis.tables[0].name not in (table.name for table in fit.dataset.tables):
-            self._conversations.delete(conversation.id)
             raise InputError(" ".join(["These files do not fit the analysis.", *map(str, fit.changes)]))
-        warnings = fit.doubts
+        warnings = [*doubts, *values_not_met(analysis.met, fit.dataset), *fit.doubts]
         if dates := fixed_dates(analysis.code):
             warnings.append(Message("replay.fixed_dates", dates=", ".join(dates)))
         nothing = Redactable.public("")
@@ -108,17 +129,15 @@ class Analyses:
         told = {"guidance": analysis.guidance, "warnings": warnings, "changes": fit.changes}
         state = user_code_state(analysis.code, options, was_disputed=analysis.disputed, **told)
         request = RunRequest(kind="replay", task=task, state=state)
-        try:
-            return self._starter.start(conversation.id, request, fit.changes)
-        except AbacistError:
-            self._conversations.delete(conversation.id)  # or each refused try would leave one behind
-            raise
+        return self._starter.start(conversation_id, request, fit.changes)
 
     def _read_as_before(
         self, analysis: Analysis, files: Sequence[File], progress: Progress | None
     ) -> Conversation:
         """Files are first taken to stand for the old ones by name or place. Their columns then tell."""
-        old_files = list(dict.fromkeys(table.file for table in analysis.tables if not table.stacked))
+        old_files = list(
+            dict.fromkeys(table.file for table in analysis.tables if not (table.stacked or table.recipe))
+        )
         guesses = [
             file.name if file.name in old_files else old_files[min(place, len(old_files) - 1)]
             for place, file in enumerate(files)
@@ -154,11 +173,20 @@ class Analyses:
             raise NotFoundError(f"There is no run or saved analysis {id_or_name!r}.") from None
 
     def _of_run(self, run_id: str) -> Analysis:
+        from agent.workspace.replay.recipes import needed_tables, values_met
+
         run = self._runs.answered(run_id)
+        tables = needed_tables(run.answer.code, run.task.dataset)
+        if labelled := [table.name for table in tables if table.recipe and table.recipe.column]:
+            raise InputError(
+                f"This answer rests on {labelled[0]}, which a model labelled, and a replay calls no model. "
+                "Ask it anew on the new file."
+            )
         return Analysis(
             question=run.task.question,
             code=run.answer.code,
-            tables=[TableShape.of(table) for table in run.task.dataset.tables],
+            tables=[TableShape.of(table) for table in tables],
+            met=values_met(tables),
             earlier=[turn.question for turn in run.task.history],
             guidance=run.guidance,
             definitions=run.task.definitions,
@@ -174,7 +202,7 @@ def _listed(name: str, analysis: Analysis) -> SavedAnalysis:
         name=name,
         question=analysis.question,
         code=analysis.code,
-        files=list(dict.fromkeys(table.file for table in analysis.tables)),
+        files=list(dict.fromkeys(table.file for table in analysis.tables if not table.recipe)),
         databases=analysis.databases(),
     )
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from agent.messages import Message
-from agent.tables.types import ColumnType, Dataset, ReadOptions, Table
+from agent.tables.types import ColumnType, Dataset, ReadOptions, Recipe, Table
 
 _SAME_KIND = {"integer": "number", "datetime": "date"}
 
@@ -23,6 +23,7 @@ class TableShape(BaseModel):
     columns: dict[str, ColumnType]
     units: dict[str, str | None]
     decisions: ReadOptions
+    recipe: Recipe | None = None
 
     @classmethod
     def of(cls, table: Table) -> "TableShape":
@@ -34,6 +35,7 @@ class TableShape(BaseModel):
             columns={column.name: column.type for column in table.columns},
             units={column.name: column.unit for column in table.columns},
             decisions=table.decisions,
+            recipe=table.recipe,
         )
 
 
@@ -58,7 +60,7 @@ def pair_tables(old: list[TableShape], new: list[Table]) -> dict[str, Table]:
         (i, j)
         for i, was in enumerate(old)
         for j, now in enumerate(new)
-        if was.stacked == bool(now.stacked_from)
+        if was.stacked == bool(now.stacked_from) and (was.recipe and was.name) == (now.recipe and now.name)
     ]
     paired: dict[str, Table] = {}
     taken = set()
@@ -112,7 +114,7 @@ def fit_tables(old: list[TableShape], dataset: Dataset, code: str) -> Fit:
     tables = [table.model_copy(update={"name": name}) for name, table in paired.items()]
     stacked = {name for table in paired.values() for name in table.stacked_from}
     for extra in (table for table in dataset.tables if not any(table is kept for kept in paired.values())):
-        if not extra.stacked_from and extra.name not in stacked:
+        if not (extra.stacked_from or extra.recipe) and extra.name not in stacked:
             told.append((Message("replay.table_new", table=extra.name), True))
     changes, doubts = [line for line, _ in told], [line for line, matters in told if matters]
     return Fit(Dataset(tables=tables), changes, doubts, {was: now.name for was, now in paired.items()})

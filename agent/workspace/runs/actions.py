@@ -14,6 +14,7 @@ from agent.workflow.state import Options, State
 from agent.workflow.task import Attempt, Task, Turn, require_known_names
 from agent.workspace.data.conversations import Conversations
 from agent.workspace.data.definitions import Glossary
+from agent.workspace.data.made_tables import MadeTables
 from agent.workspace.data.versions import files_behind, withdrawn
 from agent.workspace.inputs import check_code, check_question, check_words
 from agent.workspace.replay.matching import TableShape, fit_tables
@@ -28,6 +29,12 @@ def user_code_state(code: str, options: Options, **more: Any) -> State:
     """The state that runs the user's code once, as it is."""
     once = options.model_copy(update={"effort": "quick", "max_attempts": 1, "review": False})
     return State(options=once, attempts=[Attempt(code=code)], user_code=True, **more)
+
+
+def _afresh(state: State, options: Options, guidance: list[str]) -> State:
+    """For a question that has changed: its attempts go, and what was found out on the way stays."""
+    parts = state.parts if options.privacy != "strict" else {}  # no plan could draw on them
+    return State(options=options, looks=state.looks, parts=parts, guidance=guidance)
 
 
 def _attended(options: Options) -> Options:
@@ -97,6 +104,8 @@ class Runs(RunReader):
         if approve + (code is not None) + (reply is not None) + (choose is not None) > 1:
             raise InputError("Give only one of an approval, code, a reply and a choice.")
         run = self._stored(run_id)
+        if reply is not None and run.can_be_steered:
+            return self._steer(run, check_words(reply, "comment"))
         if run.status == "running":
             raise BusyError(f"Run {run_id} is still running.")
         if choose is not None:
@@ -136,6 +145,13 @@ class Runs(RunReader):
         again = RunRequest(kind="again", task=task, state=state, follows=run.follows, origin=run.id)
         return self._starter.start(run.conversation, again, fit.changes)
 
+    def keep(self, run_id: str, name: str) -> None:
+        """Makes the run's whole result `tables[name]` of its conversation."""
+        run, whole = self.answered(run_id), self.contents(run_id).table
+        if not run.answered:
+            raise InputError(f"Run {run_id} has not finished: its status is {run.status}.")
+        MadeTables(self._conversations).keep_result(run, name, run.answer.code, run.answer.result, whole)
+
     def cancel(self, run_id: str) -> None:
         """Once a result is shown, this ends its cross-check or its prose, and the result stays."""
         run = self._stored(run_id)
@@ -159,13 +175,25 @@ class Runs(RunReader):
             anew = {"uses_model": True, "checks": True, "max_attempts": Options().max_attempts}
             options = state.options.model_copy(update=anew | {"cross_check": self._cross_check})
             guidance = [*state.guidance, check_words(comment, "comment")]
-            step, state = "ground", State(options=options, looks=state.looks, guidance=guidance)
+            step, state = "ground", _afresh(state, options, guidance)
         request = run.request(kind="branch", state=state, after_step=step, origin=run_id)
         return self._starter.start(run.conversation, request)
 
     @property
     def _cross_check(self) -> bool:
         return self._starter.settings.cross_check == "on"
+
+    def _steer(self, run: RunRecord, comment: str) -> str:
+        """Stops an investigation, and goes on from its finished steps in a new run."""
+        from agent.workspace.runs.driver import thread_of
+
+        self._services.runs.cancel(run)
+        for _event in self.follow(run.id):
+            pass
+        state = State.model_validate(self._services.graph.get_state(thread_of(run.id)).values or run.state)
+        state = _afresh(state, state.options, [*state.guidance, comment])
+        request = self._stored(run.id).request(kind="branch", state=state, after_step="ground", origin=run.id)
+        return self._starter.start(run.conversation, request)
 
     def _choose(self, run: RunRecord, number: int) -> str:
         count = len(run.answer.alternatives)
@@ -190,6 +218,10 @@ class Runs(RunReader):
             command.reply = check_words(reply, "reply")
         elif not approve and code is None:
             return
+        elif pending.kind == "cost":
+            if not approve:
+                raise InputError(f"This run waits for your approval or your reply: {pending.text}")
+            command.go_on = True
         elif pending.kind == "question":
             raise InputError(f"This run waits for a reply to: {pending.text}")
         else:

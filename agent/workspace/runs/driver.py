@@ -3,7 +3,7 @@
 import threading
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
@@ -18,14 +18,21 @@ from agent.store.disk import DiskFullError, full_disk
 from agent.store.liveness import HEARTBEAT_S, this_process
 from agent.store.run_record import RunOutcome, RunRecord
 from agent.store.runs import LostRun
+from agent.tables.types import Recipe
 from agent.types import Event, Pending, Status
 from agent.workflow.context import Context
 from agent.workflow.gateway import Budget, Gateway, prompts_version
 from agent.workflow.state import State
+from agent.workflow.task import Attempt
+from agent.workspace.data.conversations import Conversations
+from agent.workspace.data.made_tables import MadeTables
 from agent.workspace.runs.outcome import final_status, outcome_of
 from agent.workspace.runs.reply_cache import ReplyCache
 from agent.workspace.services import Services, table_files
 from sandbox.contract import Output, SandboxError, TableFile
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 STEP_LIMIT = 500  # far above what the caps on attempts, looks and questions allow
 CANCEL_POLL_S = 0.2  # each poll takes the processor from an embedded model
@@ -41,11 +48,11 @@ class Driver:
     ) -> None:
         self._services, self._run, self._holder = services, run, this_process()
         self._outcome: RunOutcome = run
-        self._dataset = run.task.dataset
         self._started = time.perf_counter() - run.seconds
         self._stop, self._finished = threading.Event(), threading.Event()
         self._writing = threading.Lock()
         self._step = ""
+        self._made = MadeTables(Conversations(services, run.owner, None))
         self._unsaved = False  # the outcome rides with the next event, to save a commit
         thorough = run.options.effort == "thorough"
         self._revising = bool(run.command and run.command.is_rewrite)
@@ -102,6 +109,8 @@ class Driver:
             libraries=services.sandboxes.libraries,
             folder=services.files.run_folder(self._run.conversation, self._run.id),
             emit=self._emit,
+            keep_result=self._keep_result,
+            add_table=self._add_table,
             closing=services.closing.is_set,
         )
         # LangSmith's variables in the environment must not send the state anywhere.
@@ -112,9 +121,7 @@ class Driver:
             for state in states:
                 self._record(state)
         snapshot = services.graph.get_state(config)
-        self._outcome = outcome_of(
-            State.model_validate(snapshot.values), self._outcome, self._run.task.language
-        )
+        self._outcome = outcome_of(State.model_validate(snapshot.values), self._outcome, self._run.task)
         self._outcome.checkpoint = snapshot.config["configurable"]["checkpoint_id"]
         if snapshot.interrupts:
             self._outcome.answer.pending = Pending(**snapshot.interrupts[0].value)
@@ -138,7 +145,7 @@ class Driver:
 
     def _record(self, channels: Any) -> None:
         before, was_checking = self._outcome.answer, self._outcome.checking
-        self._outcome = outcome_of(State.model_validate(channels), self._outcome, self._run.task.language)
+        self._outcome = outcome_of(State.model_validate(channels), self._outcome, self._run.task)
         answer = self._outcome.answer
         if answer.code and answer.code != before.code:
             self._write(Event(kind="result"), is_changed=True)
@@ -161,7 +168,7 @@ class Driver:
         return self._outcome
 
     def _run_code(self, code: str) -> Output:
-        sandboxes, tables = self._services.sandboxes, table_files(self._dataset)
+        sandboxes, tables = self._services.sandboxes, table_files(self._run.task.dataset)
         output = sandboxes.run(
             self._run.conversation, tables, code, cancelled=self._stop.is_set, progress=self._progress
         )
@@ -171,11 +178,26 @@ class Driver:
     def _run_on(self, other: dict[str, Path], code: str) -> Output:
         """In a sandbox of its own, so that the conversation's stays warm."""
         sandboxes, key = self._services.sandboxes, f"{self._run.id}-other"
-        tables = [TableFile(table.name, other.get(table.name, table.path)) for table in self._dataset.tables]
+        tables = [
+            TableFile(table.name, other.get(table.name, table.path))
+            for table in self._run.task.dataset.tables
+        ]
         try:
             return sandboxes.run(key, tables, code, cancelled=self._stop.is_set, progress=self._progress)
         finally:
             sandboxes.release(key)
+
+    def _keep_result(self, name: str, attempt: Attempt) -> None:
+        folder = self._services.files.run_folder(self._run.conversation, self._run.id)
+        value = attempt.result.value if attempt.result else None
+        whole = folder / attempt.parquet if attempt.parquet else None
+        self._made.keep_result(self._run, name, attempt.code, value, whole)
+
+    def _add_table(self, name: str, frame: "pd.DataFrame", recipe: Recipe) -> None:
+        """To the conversation, and to this run, whose code comes after."""
+        table, dataset = self._made.add(self._run, name, frame, recipe), self._run.task.dataset
+        dataset.tables = [*(each for each in dataset.tables if each.name != name), table]
+        self._services.runs.store_task(self._run, self._holder)
 
     def _progress(self, text: str, fraction: float | None = None) -> None:
         if self._stop.is_set() and fraction is not None:

@@ -1,15 +1,17 @@
 """Turns the graph's state into what is stored and shown."""
 
-from agent.messages import Language
 from agent.report.compose import compose
 from agent.report.text import escape
-from agent.store.run_record import RunOutcome
+from agent.store.run_record import RunOutcome, ShownPart
 from agent.types import Answer, Status
 from agent.workflow.nodes.cross_check import is_due
+from agent.workflow.nodes.thorough import title_of
 from agent.workflow.state import State
+from agent.workflow.task import Task
 
 
-def outcome_of(state: State, before: RunOutcome, language: Language) -> RunOutcome:
+def outcome_of(state: State, before: RunOutcome, task: Task) -> RunOutcome:
+    language = task.language
     answer = Answer(
         **before.answer.model_dump(include={"id", "conversation", "question", "notes"}),
         **state.verdict.model_dump(exclude={"english_doubts"}),
@@ -36,6 +38,16 @@ def outcome_of(state: State, before: RunOutcome, language: Language) -> RunOutco
     if state.chosen is not None:
         attempt = state.attempts[state.chosen]
         answer.code, answer.charts, outcome.parquet = attempt.code, attempt.images, attempt.parquet
+        outcome.parts = [
+            ShownPart(
+                title=title_of(question, state.plan, task),
+                code=part.code,
+                doubts=list(map(language.word, part.doubts)),
+                charts=part.charts,
+            )
+            for question, part in state.shown_parts.items()
+            if state.plan and part.code and part.code in attempt.code
+        ]
         if attempt.result:
             answer.result, answer.truncated = attempt.result.value, attempt.result.truncated
             outcome.result = attempt.result.model_copy(update={"value": None})

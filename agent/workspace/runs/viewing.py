@@ -119,17 +119,36 @@ class RunReader:
         if out.exists() and any(Path(path).exists() and out.samefile(path) for path in inputs):
             raise InputError(f"{out} is a file that this conversation reads. Export under another name.")
         of = self.contents(run_id)
-        export(of.answer, out, prose=of.prose, table=of.table, tables=of.inputs, language=of.language)
+        export(
+            of.answer,
+            out,
+            prose=of.prose,
+            table=of.table,
+            tables=of.inputs,
+            language=of.language,
+            recipes=of.recipes,
+        )
 
     def contents(self, run_id: str) -> "Contents":
         """The answer with the stored files that an export draws on."""
         from agent.report.export.contents import Contents
+        from agent.workflow.merging import sets_result
 
         run = self.get(run_id)
         folder = self._services.files.run_folder(run.conversation, run.id)
-        inputs = {table.name: table.path for table in run.task.dataset.tables}
+        tables = run.task.dataset.tables
+        if any(table.recipe for table in tables):
+            from agent.workspace.replay.recipes import needed_tables
+
+            tables = needed_tables(run.answer.code, run.task.dataset)
+        recipes = {
+            table.name: sets_result(table.recipe.code)
+            for table in tables
+            if table.recipe and table.recipe.code
+        }
+        inputs = {table.name: table.path for table in tables if table.name not in recipes}
         whole = folder / run.parquet if run.parquet else None
-        return Contents(run.answer, run.prose, whole, inputs, run.task.language)
+        return Contents(run.answer, run.prose, whole, inputs, run.task.language, recipes)
 
     def _stored(self, run_id: str) -> RunRecord:
         return self._services.runs.get(run_id, self._owner)

@@ -50,7 +50,7 @@ class AnomalyRecorder:
             "statsmodels.regression.linear_model": ("RegressionModel", self._fitted_by_statsmodels),
         }
         for module, (name, see) in fits.items():
-            sys.meta_path.insert(0, _AfterImport(module, functools.partial(self._watch_fit, name, see)))
+            sys.meta_path.insert(0, AfterImport(module, functools.partial(self._watch_fit, name, see)))
 
     def report(self) -> list[wire.Message]:
         return list(self._found.values())
@@ -176,7 +176,7 @@ class AnomalyRecorder:
             )
 
 
-class _AfterImport:
+class AfterImport:
     """Acts on a module when the code imports it, since importing it in advance would take a second."""
 
     def __init__(self, name: str, act: Callable[[ModuleType], None]) -> None:

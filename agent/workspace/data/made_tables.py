@@ -1,0 +1,97 @@
+"""Tables that a conversation makes from its own: results that are kept, and labels that the model gave."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import JsonValue
+
+from agent.errors import InputError
+from agent.store.run_record import RunRecord
+from agent.tables.names import stem
+from agent.tables.options import version_of
+from agent.tables.types import LABEL, Recipe, Table
+from agent.workspace.data.conversations import Conversations
+from agent.workspace.inputs import check_text
+from agent.workspace.types import Conversation, Upload
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class MadeTables:
+    def __init__(self, conversations: Conversations) -> None:
+        self._conversations = conversations
+
+    def keep_result(
+        self, run: RunRecord, name: str, code: str, result: JsonValue, whole: Path | None
+    ) -> None:
+        from agent.report.export.frame import as_frame
+        from agent.report.export.result_tables import result_tables
+        from agent.workflow.explain.syntax import Program
+
+        if not (isinstance(result, list) and result and isinstance(result[0], dict)):
+            raise InputError("Only a result that is one table, with at least one row, can be kept.")
+        if whole is None and run.answer.truncated:
+            raise InputError("Only the first rows of this result were stored, so it cannot be kept.")
+        inputs = [table.name for table in Program(code, run.task.dataset).tables]
+        if name.strip() in inputs:
+            raise InputError(f"This result is made from {name}. Keep it under another name.")
+        recipe = Recipe(question=run.task.question, inputs=inputs, code=code)
+        self.add(run, name, as_frame(result_tables(result, whole)), recipe)
+
+    def add(self, run: RunRecord, name: str, frame: "pd.DataFrame", recipe: Recipe) -> Table:
+        name, conversation = check_text(name, "name", 60), self._conversations.get(run.conversation)
+        if stem(f"{name}.parquet") != name:
+            raise InputError("A table's name can have no slash, and no line break or double space.")
+        taken = {
+            table.name.casefold()
+            for table in conversation.dataset.tables
+            if not table.recipe or table.name != name
+        }
+        if name.casefold() in {"df", *taken} or any(
+            s.name == f"{name}.parquet" and not s.recipe for s in conversation.sources
+        ):
+            raise InputError(f"This conversation already has a table {name}. Choose another name.")
+        now = {table.path for table in conversation.dataset.tables}
+        inputs = [table for table in run.task.dataset.tables if table.name in recipe.inputs]
+        if any(table.path not in now for table in inputs):
+            raise InputError("The data has changed since this answer. Run it again first.")
+        files = {
+            table.file
+            for table in run.task.dataset.tables
+            for each in inputs
+            if table.name in (each.name, *each.stacked_from)
+        }
+        recipe.files = {
+            source.name: version_of(source) for source in conversation.sources if source.name in files
+        }
+        return self._store(conversation, name, frame, recipe)
+
+    def correct_labels(self, conversation_id: str, name: str, labels: dict[str, str]) -> Conversation:
+        """`labels` are by the text that they label."""
+        import pandas as pd
+
+        conversation = self._conversations.get(conversation_id)
+        table = next((each for each in conversation.dataset.tables if each.name == name), None)
+        if table is None or not (table.recipe and table.recipe.column):
+            raise InputError(f"This conversation has no table of labels named {name}.")
+        frame = pd.read_parquet(table.path)
+        texts, before = frame[frame.columns[0]], frame[LABEL]
+        frame[LABEL] = texts.map(
+            {text: check_text(label, "label", 200) for text, label in labels.items()}
+        ).fillna(before)
+        changed = int((frame[LABEL].fillna("") != before.fillna("")).sum())
+        self._store(
+            conversation,
+            name,
+            frame,
+            table.recipe.model_copy(update={"corrected": table.recipe.corrected + changed}),
+        )
+        return self._conversations.get(conversation_id)
+
+    def _store(self, conversation: Conversation, name: str, frame: "pd.DataFrame", recipe: Recipe) -> Table:
+        from agent.tables.formats.frames import frame_as_parquet
+
+        file = Upload(f"{name}.parquet", frame_as_parquet(frame))
+        tables = self._conversations.add_made(conversation.id, file, recipe).dataset.tables
+        return next(table for table in tables if table.file == file.name and table.recipe)
