@@ -2,7 +2,7 @@
 
 import builtins
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 
@@ -12,6 +12,7 @@ from agent.settings import Settings
 from agent.tables.types import Dataset, FilePath, Files, ReadOptions, sources_at
 from agent.types import Effort, Event, RunSummary
 from agent.workspace.inputs import check_question
+from agent.workspace.replay.replaying import NewData
 from agent.workspace.types import File, Upload
 
 if TYPE_CHECKING:
@@ -104,15 +105,45 @@ class Analyst:
         """That run's whole result becomes `tables[name]` for the questions that follow it."""
         self._workspace.runs.keep(id, name)
 
+    def report(
+        self, name: str, ids: Sequence[str], *, title: str | None = None, appendix: bool = True
+    ) -> None:
+        """Saves those answers, in order, as a report. `export` and `replay` take its name."""
+        self._workspace.reports.save(name, [ids] if isinstance(ids, str) else ids, title, appendix)
+
     def replay(
-        self, id_or_name: str, files: Data = (), *, read: ReadOptions | None = None, on_event: OnEvent = None
+        self,
+        id_or_name: str,
+        files: Data = (),
+        *,
+        values: Mapping[str, object] | None = None,
+        renamed: Mapping[str, str] | None = None,
+        rewrite: bool = False,
+        read: ReadOptions | None = None,
+        on_event: OnEvent = None,
     ) -> LocalAnswer:
-        """The same code on new files, with no model. With none, on a fresh snapshot of its database."""
-        return self._wait(self._workspace.analyses.replay(id_or_name, _inputs(files, read)), on_event)
+        """The same code on new files, with no model. With none, on a fresh snapshot of its database.
+
+        `values` sets its params, `renamed` gives a column's new name by its old one, and `rewrite` has the
+        model write the prose. A report comes back as one answer, whose `id` is the new edition's name.
+        """
+        workspace = self._workspace
+        made = workspace.replay(id_or_name, NewData(_inputs(files, read), values or {}, renamed or {}))
+        if is_run := not workspace.reports.find(made):
+            self._wait(made, on_event)
+        if rewrite:
+            workspace.write_afresh(made)
+        return (
+            LocalAnswer.of(workspace.runs.contents(made))
+            if is_run
+            else LocalAnswer.of_report(workspace.reports.answer(made))
+        )
 
     def export(self, id: str, out: FilePath) -> None:
-        """The suffix chooses the format: .html, .md, .ipynb, .xlsx or .csv."""
-        self._workspace.runs.export(id, Path(out))
+        """A run, or a report by its name. The suffix chooses the format: .pdf, .docx, .html, .md, .ipynb,
+        .xlsx or .csv.
+        """
+        self._workspace.export(id, Path(out))
 
     def list(self) -> builtins.list[RunSummary]:
         """Every run, the latest first."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Self
 from pydantic import PrivateAttr
 
 from agent.errors import InputError
+from agent.messages import Language
 from agent.types import Answer
 
 if TYPE_CHECKING:
@@ -21,6 +22,12 @@ class LocalAnswer(Answer):
         answer = cls(**dict(contents.answer))
         answer._contents = contents
         return answer
+
+    @classmethod
+    def of_report(cls, answer: Answer) -> Self:
+        from agent.report.export.contents import Contents
+
+        return cls.of(Contents(answer, "", None, {}, Language.EN))
 
     def to_frame(self) -> "pd.DataFrame":
         """The whole result, past the rows in `result`. Several tables are stacked, with a column `part`."""

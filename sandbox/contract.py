@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue, model_validator
+
+from sandbox.guest import chart_rules
 
 Progress = Callable[[str], None]
 
@@ -59,6 +61,33 @@ class Failure(BaseModel):
     line: int | None = None
 
 
+Colour = Annotated[str, Field(pattern="^#[0-9a-f]{6}$")]
+
+
+class Highlight(BaseModel):
+    column: str
+    rows: list[int]
+    fill: Colour | None = None
+    color: Colour | None = None
+    bold: bool = False
+
+
+class NumberFormat(BaseModel):
+    decimals: int = Field(ge=0, le=8)
+    grouped: bool
+    percent: bool  # 0.25 is shown as 25, before the suffix
+    prefix: str = Field(pattern=r"^\D{0,8}$")
+    suffix: str = Field(pattern=r"^\D{0,8}$")
+
+
+class TableStyle(BaseModel):
+    """What a pandas Styler gave one table of the result."""
+
+    part: str = ""  # its key, in a dict
+    highlights: list[Highlight] = []
+    formats: dict[str, NumberFormat] = {}  # by column
+
+
 class Result(BaseModel):
     source: Literal["variable", "expression", "printed"]
     kind: Literal["scalar", "list", "dict", "series", "frame"]
@@ -66,11 +95,36 @@ class Result(BaseModel):
     rows: int | None = None  # of the whole list, Series or DataFrame; the lines of a truncated print-out
     truncated: bool = False
     infinite: bool = False  # some null in `value` stands for infinity, which JSON cannot hold
+    styles: list[TableStyle] = []
 
 
 class Chart(BaseModel):
     title: str = ""
     blank: bool = False
+    described: bool = False  # its file is a `DescribedChart`, and no picture
+
+
+class ChartForm(BaseModel):
+    """How a table is drawn."""
+
+    kind: chart_rules.Kind
+    x: str
+    y: list[str]  # for a histogram, the weights, if any
+    color: str | None = None
+    palette: str = ""  # the user's choice
+
+
+class DescribedChart(ChartForm):
+    title: str = Field("", max_length=300)
+    columns: dict[str, list[bool | int | float | str | None]]
+
+    @model_validator(mode="after")
+    def _is_sound(self) -> Self:
+        if len({len(values) for values in self.columns.values()}) != 1:
+            raise ValueError("The columns differ in length.")
+        if problem := chart_rules.problem(self.columns, self.kind, self.x, self.y, self.color):
+            raise ValueError(problem)
+        return self
 
 
 class Step(BaseModel):
@@ -130,6 +184,7 @@ class Execution(BaseModel):
     queries: list[Query] = []
     anomalies: list[Anomaly] = []
     statistics: list[Statistic] = []
+    params: dict[str, str] = {}  # the value that each had, as text
     files_written: list[str] = []  # names in the working folder, which is wiped
     seconds: float = 0
 
@@ -139,7 +194,7 @@ class Output:
     """An execution, and its files as checked bytes."""
 
     execution: Execution
-    images: tuple[bytes, ...] = ()  # PNG, one for each chart
+    images: tuple[bytes, ...] = ()  # one for each chart: PNG, or a `DescribedChart` as JSON
     parquet: bytes | None = None  # the whole of a result that is a table or is truncated
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from sandbox.contract import Cap, Execution, Failure, Outcome, Output, Result
+from sandbox.contract import Cap, DescribedChart, Execution, Failure, Outcome, Output, Result
 from sandbox.guest import wire
 from sandbox.guest.limits import Limits
 
@@ -44,8 +44,10 @@ def _read_report(blobs: list[bytes], limits: Limits, known: dict[str, Any]) -> O
     images, tables = files[: len(execution.charts)], files[len(execution.charts) :]
     if len(images) != len(execution.charts) or len(images) > wire.MAX_CHARTS or len(tables) > 1:
         raise ValueError("the files do not match the report")
-    for image in images:
-        _check_png(image)
+    images = [
+        _checked_description(image) if chart.described else _checked_png(image)
+        for chart, image in zip(execution.charts, images, strict=True)
+    ]
     if tables and not _parquet_fits(tables[0]):
         return stopped("result_too_large", limits, **known)
     if execution.outcome == "ok" and execution.result is None and (text := execution.stdout.strip()):
@@ -66,13 +68,21 @@ def _lines_as_parquet(lines: list[str]) -> bytes:
     return sink.getvalue()
 
 
-def _check_png(data: bytes) -> None:
+def _checked_description(data: bytes) -> bytes:
+    """Written afresh, so that it holds nothing that was not checked."""
+    if len(data) > wire.MAX_IMAGE_BYTES:
+        raise ValueError("the chart is too large")
+    return DescribedChart.model_validate_json(data).model_dump_json().encode()
+
+
+def _checked_png(data: bytes) -> bytes:
     from PIL import PngImagePlugin
 
     with PngImagePlugin.PngImageFile(io.BytesIO(data)) as image:
         if len(data) > wire.MAX_IMAGE_BYTES or max(image.size) > wire.MAX_IMAGE_SIDE:
             raise ValueError("the image is too large")
         image.verify()
+    return data
 
 
 def _parquet_fits(data: bytes) -> bool:

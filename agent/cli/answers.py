@@ -1,6 +1,7 @@
 """Print a run's answer, its attempts and its ending."""
 
 import difflib
+import shlex
 from typing import TYPE_CHECKING
 
 from agent.cli.terminal import (
@@ -18,6 +19,7 @@ from agent.cli.terminal import (
 from agent.types import Answer
 
 if TYPE_CHECKING:
+    from agent.report.export.contents import Document
     from agent.report.results import Section
     from agent.store.run_record import RunRecord
 
@@ -116,6 +118,11 @@ def print_ending(run: "RunRecord") -> None:
     err(f"\nRun {answer.id}: {', '.join(facts)}", DIM)
     if run.unrevised:
         err(f"The report is as it was. {run.unrevised}")
+    if run.report:
+        err(f"Saved as a report. To send it: abacist export {shlex.quote(run.report)} report.pdf")
+    for old, new in run.replayed.missing.items() if run.replayed else ():
+        if choices_left := " or ".join(shlex.quote(f"{old}={name}") for name in new[:8]):
+            err(f"If {old} was renamed, replay once with --rename {choices_left}")
     if run.stale:
         err("The conversation's files, or how they are read, have changed since this was asked.")
     if answer.pending:
@@ -129,6 +136,26 @@ def print_ending(run: "RunRecord") -> None:
         err(f"Go on with: abacist resume {answer.id}")
     elif answer.error and run.kind != "exec":
         err(f"See what was tried: abacist show {answer.id}")
+
+
+def print_report(name: str, document: "Document") -> None:
+    from agent.report.text import plain
+
+    say = document.language.say
+    out(document.title, BOLD)
+    out(document.byline, DIM)
+    if document.summary:
+        out(f"\n{plain(document.summary)}")
+    print_list(f"! {say('heading.doubts')}", document.doubts, YELLOW)
+    for item, contents in document.answers:
+        out(f"\n{item.title}", BOLD)
+        out(plain(item.text))
+        print_list(f"! {say('heading.doubts')}", contents.answer.doubts, YELLOW)
+        print_list(say("moved.heading"), item.moved)
+    err(
+        f"\nSaved as an edition. For its tables and charts: abacist export {shlex.quote(name)} report.pdf",
+        DIM,
+    )
 
 
 def print_attempts(answer: Answer) -> None:

@@ -15,6 +15,7 @@ STEPS = {
     "plan": "Planning",
     "look": "Looking at the data",
     "read_text": "Reading the text",
+    "draft": "Drafting the report",
     "part": "Working on a part of the question",
     "generate": "Writing code",
     "execute": "Running the code",

@@ -4,6 +4,7 @@ To add a message, give it a key in every catalog of this folder. To add a langua
 member of `Language`.
 """
 
+import datetime
 import tomllib
 from enum import StrEnum
 from functools import cache
@@ -65,6 +66,11 @@ class Language(StrEnum):
     def number(self, english: str) -> str:
         """A number that is written as 1,234.5, with this language's separators."""
         return english.translate(_separators(self))
+
+    def date(self, day: datetime.date) -> str:
+        from babel.dates import format_date
+
+        return format_date(day, "long", _locale(self))
 
 
 def clipped(text: str, length: int) -> str:

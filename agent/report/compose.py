@@ -29,11 +29,14 @@ def compose(
     """The whole report. `prose` is Markdown that is already safe; the rest is plain text."""
     blocks = [prose.strip()]
     if doubts:
-        heading = f"> **⚠ {language.say('heading.doubts')}**"
-        blocks.append("\n".join([heading, ">", *(f"> {line}" for line in _items(doubts))]))
+        blocks.append(doubts_box(language.say("heading.doubts"), doubts))
     blocks.append(headed_list(language.say("heading.assumptions"), assumptions))
     blocks.append(headed_list(language.say("heading.notes"), notes))
     return "\n\n".join(filter(None, blocks))
+
+
+def doubts_box(heading: str, doubts: Sequence[str]) -> str:
+    return "\n".join([f"> **⚠ {heading}**", ">", *(f"> {line}" for line in _items(doubts))])
 
 
 def headed_list(heading: str, lines: Sequence[str], repeats: bool = False) -> str:

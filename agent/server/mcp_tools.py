@@ -20,6 +20,7 @@ from agent.server.mcp_result import chart_images, fitted, fitted_profile
 from agent.tables.types import ReadOptions
 from agent.types import Answer
 from agent.workspace.inputs import check_question
+from agent.workspace.replay.replaying import NewData
 
 T = TypeVar("T")
 Answered = Annotated[CallToolResult, Answer]
@@ -78,7 +79,8 @@ class Tools:
     ) -> Answered:
         """Run your own Python on files, in a sandbox with no network. Set `result`; open figures come back.
 
-        The code sees `df` (the first table), `tables` (by name), `sql(query)` (DuckDB), `pd`, `np` and `plt`.
+        The code sees `df` (the first table), `tables` (by name), `sql(query)` (DuckDB), `pd`, `np` and `plt`,
+        and `chart(frame, kind, x, y, color=None, title=None)`.
         """
 
         def start() -> str:
@@ -88,15 +90,25 @@ class Tools:
         return await self._see_through(start, context)
 
     async def replay(
-        self, analysis: str, files: list[str], context: Context, read: ReadOptions | None = None
+        self,
+        analysis: str,
+        files: list[str],
+        context: Context,
+        read: ReadOptions | None = None,
+        values: dict[str, str] | None = None,
     ) -> Answered:
-        """Run an earlier answer (by id) or a saved analysis (by name) on new files, with no model."""
+        """Run an earlier answer (by id), or a saved analysis or report (by name), on new files with no model.
+
+        `values` sets those that its code marks with `param`.
+        """
 
         def start() -> str:
             if not files:  # it would fetch from a database, which lies in no folder
                 raise InputError("Give at least one file.")
             self._check_analysis(analysis)
-            return self._workspace.analyses.replay(analysis, self._folders.sources(files, read))
+            return self._workspace.replay(
+                analysis, NewData(self._folders.sources(files, read), values or {}, may_reuse=False)
+            )
 
         return await self._see_through(start, context)
 
@@ -109,7 +121,7 @@ class Tools:
     def _check_analysis(self, id_or_name: str) -> None:
         """Its question and code can quote the files that it was made on."""
         with suppress(NotFoundError):
-            if self._within_folders(self._workspace.analyses.opened_from(id_or_name)):
+            if self._within_folders(self._workspace.opened_from(id_or_name)):
                 return
         # The same words whether or not it exists.
         raise NotFoundError(f"There is no run or saved analysis {id_or_name!r} on files in these folders.")
@@ -122,7 +134,8 @@ class Tools:
         starting = asyncio.ensure_future(_work(start))
         try:
             run_id, seen, status = await asyncio.shield(starting), 0, "running"
-            while status == "running":
+            is_report = bool(self._workspace.reports.find(run_id))  # which has been waited for
+            while status == "running" and not is_report:
                 await asyncio.sleep(POLL_S)
                 events, status = await asyncio.to_thread(self._workspace.runs.news, run_id, seen)
                 for event in events:
@@ -134,7 +147,9 @@ class Tools:
             # Nobody is left to receive the answer, even if the run has yet to start.
             starting.add_done_callback(lambda done: None if done.exception() else cancel(done.result()))
             raise
-        answer = fitted(self._workspace.runs.get(run_id).answer)
+        answer = fitted(
+            self._workspace.reports.answer(run_id) if is_report else self._workspace.runs.get(run_id).answer
+        )
         images = [Image(data=png, format="png").to_image_content() for png in chart_images(answer.charts)]
         answer.charts = [Path(path).name for path in answer.charts]
         return CallToolResult(

@@ -23,6 +23,7 @@ from agent.server.schemas import (
     ConversationEntry,
     Data,
     Decision,
+    NewReport,
     Problem,
     Question,
     Replay,
@@ -30,6 +31,7 @@ from agent.server.schemas import (
 )
 from agent.tables.types import ReadOptions, Source
 from agent.types import Answer
+from agent.workspace.replay.replaying import NewData
 from agent.workspace.types import Upload
 from agent.workspace.workspace import Workspace
 
@@ -42,6 +44,7 @@ async def _workspace(request: Request) -> Workspace:
 
 
 Mine = Annotated[Workspace, Depends(_workspace)]
+Format = Literal["pdf", "docx", "html", "md", "ipynb", "xlsx", "csv"]
 MULTIPART = Form(media_type="multipart/form-data")
 router = APIRouter(
     prefix="/v1",
@@ -83,9 +86,39 @@ def ask(workspace: Mine, conversation: str, question: Question) -> Answer:
 
 @router.post("/replays", status_code=202)
 def replay(workspace: Mine, data: Annotated[Replay, MULTIPART]) -> Answer:
-    """The same code on new data, with no model, in a new conversation."""
+    """The same code on new data, with no model, in a new conversation.
+
+    A report is waited for, and comes back as one answer whose `id` is the new edition's name.
+    """
     with _sources(workspace, data) as sources:
-        return _answer(workspace, workspace.analyses.replay(data.analysis, sources))
+        made = workspace.replay(data.analysis, NewData(sources, data.values or {}, data.renamed or {}))
+    return get_report(workspace, made) if workspace.reports.find(made) else _answer(workspace, made)
+
+
+@router.put("/reports/{report}")
+def save_report(workspace: Mine, report: str, given: NewReport) -> Answer:
+    """Save those runs, in order, as a report."""
+    workspace.reports.save(report, given.runs, given.title, given.appendix)
+    return get_report(workspace, report)
+
+
+@router.get("/reports/{report}")
+def get_report(workspace: Mine, report: str) -> Answer:
+    """The whole report, as one answer."""
+    answer, runs = workspace.reports.answer(report), workspace.reports.get(report).runs
+    answer.charts = [address for run in runs for address in _answer(workspace, run).charts]
+    return answer
+
+
+@router.delete("/reports/{report}", status_code=204)
+def delete_report(workspace: Mine, report: str) -> None:
+    """Its answers stay."""
+    workspace.reports.delete(report)
+
+
+@router.get("/reports/{report}/exports/{format}", response_class=FileResponse)
+def export_report(workspace: Mine, report: str, format: Format) -> Response:
+    return _download(workspace, workspace.reports.get(report).name, f"report.{format}")
 
 
 @router.get("/runs/{run}")
@@ -153,11 +186,15 @@ def get_chart(workspace: Mine, run: str, number: int) -> Response:
 
 
 @router.get("/runs/{run}/exports/{format}", response_class=FileResponse)
-def export(workspace: Mine, run: str, format: Literal["html", "md", "ipynb", "xlsx", "csv"]) -> Response:
+def export(workspace: Mine, run: str, format: Format) -> Response:
     """One file. Markdown with charts, and a notebook with large tables, come as a zip."""
-    name, folder = f"{workspace.runs.get(run).answer.id}.{format}", tempfile.mkdtemp(prefix="abacist-")
+    return _download(workspace, run, f"{workspace.runs.get(run).id}.{format}")
+
+
+def _download(workspace: Workspace, id_or_name: str, name: str) -> Response:
+    folder = tempfile.mkdtemp(prefix="abacist-")
     try:
-        file = workspace.download(run, Path(folder, name))
+        file = workspace.download(id_or_name, Path(folder, name))
     except BaseException:
         shutil.rmtree(folder)
         raise

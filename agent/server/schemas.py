@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal, Self
 
 from fastapi import UploadFile
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, Json, JsonValue
 
 from agent.server.dataset_profile import DatasetProfile
 from agent.types import Effort, RunSummary
@@ -26,7 +26,19 @@ class Data(_Given):
 
 
 class Replay(Data):
-    analysis: str = Field(description="The id of a run, or the name of a saved analysis")
+    analysis: str = Field(description="The id of a run, or the name of a saved analysis or a report")
+    values: Json[dict[str, JsonValue]] | None = Field(
+        None, description='JSON that sets params: {"month": "2025-05"}'
+    )
+    renamed: Json[dict[str, str]] | None = Field(
+        None, description="JSON with columns' new names, by their old ones"
+    )
+
+
+class NewReport(_Given):
+    runs: list[str]
+    title: str | None = None
+    appendix: bool = True
 
 
 class Question(_Given):

@@ -1,4 +1,4 @@
-"""Small named records of a user's: saved analyses, definitions and preferences."""
+"""Small named records of a user's: saved analyses, reports, definitions and preferences."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,7 +14,7 @@ from agent.store.schema import documents
 class DocumentStore:
     engine: Engine
     owner: str
-    kind: Literal["analysis", "definitions", "preferences"]
+    kind: Literal["analysis", "report", "definitions", "preferences"]
 
     def put(self, name: str, document: dict[str, Any]) -> None:
         insert = sqlite.insert if self.engine.dialect.name == "sqlite" else postgresql.insert
@@ -22,6 +22,15 @@ class DocumentStore:
         replace = row.on_conflict_do_update(index_elements=documents.primary_key, set_={"document": document})
         with self.engine.begin() as connection:
             connection.execute(replace)
+
+    def get(self, name: str) -> dict[str, Any] | None:
+        query = select(documents.c.document).filter_by(owner=self.owner, kind=self.kind, name=name)
+        with self.engine.connect() as connection:
+            return connection.scalar(query)
+
+    def erase_replaced(self) -> None:
+        """So that what `put` wrote over is not left in the file."""
+        erase_deleted(self.engine, rewrite=True)
 
     def all(self) -> dict[str, dict[str, Any]]:
         query = select(documents.c.name, documents.c.document).filter_by(owner=self.owner, kind=self.kind)

@@ -11,7 +11,7 @@ from agent.tables.types import Dataset
 from agent.types import Answer, AttemptSummary, Status
 from agent.workflow.state import Decision, Options, State
 from agent.workflow.task import Ambiguity, Task
-from sandbox.contract import Result
+from sandbox.contract import ChartForm, Result
 
 MAX_REVISIONS = 5
 
@@ -32,14 +32,23 @@ class RunCommand(Decision):
     at: str | None = None  # the checkpoint that they saw
     comment: str | None = None  # how to revise the prose
     pick: int | None = None  # which of two calculations to take
+    afresh: bool = False  # have the model write the prose
 
     @property
     def is_rewrite(self) -> bool:
-        return self.comment is not None or self.pick is not None
+        return self.comment is not None or self.pick is not None or self.afresh
+
+
+class Replayed(BaseModel):
+    name: str  # of the analysis or report, or the id of the run
+    values: dict[str, str] = {}  # that were set
+    missing: dict[str, list[str]] = {}  # each column that the code needs, with the new ones that it may be
+    met: dict[str, dict[str, list[str]]] = {}  # as in the analysis
+    reused: list[str] = []  # the files that are the last edition's
 
 
 class RunRequest(BaseModel):
-    """The part that is fixed when the run is made."""
+    """The part that the graph does not write."""
 
     kind: RunKind
     task: Task
@@ -48,6 +57,8 @@ class RunRequest(BaseModel):
     after_step: str | None = None  # for a branch: the step that `state` came out of
     follows: str | None = None  # the run that this one follows up
     origin: str | None = None  # the run that this one was branched or edited from
+    replayed: Replayed | None = None
+    chart_forms: dict[int, ChartForm] = {}  # the user's, by the chart's place
 
     @property
     def options(self) -> Options:
@@ -58,6 +69,7 @@ class ShownPart(BaseModel):
     """A finding of an investigation."""
 
     title: str  # its key in the result
+    question: str = ""
     code: str
     doubts: list[str]
     charts: int  # how many of the answer's, in order, are its own
@@ -73,6 +85,10 @@ class RunOutcome(BaseModel):
     parquet: str | None = None  # the whole result, in the run's folder
     guidance: list[str] = []  # the user's replies and review comments
     parts: list[ShownPart] = []
+    planned: list[str] = []  # what an investigation's plan assumed
+    params: dict[str, str] = {}
+    cleaned: list[str] | None = None  # where the result is a table cleaned: the columns that changed
+    report: str = ""  # the name of the one that it drafted
     revisions: int = 0
     unrevised: str = ""  # why the latest revision left the prose as it was
     turned_down: str = ""  # the code that the latest review comment rejected

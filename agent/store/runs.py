@@ -67,6 +67,11 @@ class RunStore:
         """After the run has added a table to its own data."""
         self._write(run.id, holder, None, {"request": self._request_of(run)})
 
+    def store_request(self, seen: RunRecord) -> None:
+        """After the user has changed how a run that has ended is shown."""
+        if seen.status == "running" or not self._change_unheld(seen, request=self._request_of(seen)):
+            raise BusyError(f"Run {seen.id} is still running.")
+
     def _request_of(self, run: RunRecord) -> dict[str, Any]:
         task = run.task.model_copy(update={"dataset": with_paths(run.task.dataset, self.files.relative)})
         return run.request(task=task).model_dump(mode="json")

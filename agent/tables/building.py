@@ -149,6 +149,10 @@ class Builder:
             del written[at]
         if blank:
             self.notes.append(note(Message("note.empty_columns", count=len(blank))))
+        for name, own in self.given.renamed.items():
+            if name not in written.values() and own in written.values():
+                written = {at: name if each == own else each for at, each in written.items()}
+                self.notes.append(note(Message("note.renamed", own=own, name=name), name))
         wanted = [name or f"column_{place}" for place, name in enumerate(written.values(), 1)]
         names = dict(zip(written, unique(wanted), strict=True))
         unnamed = [name for at, name in names.items() if not written[at]]

@@ -69,6 +69,7 @@ def _read(source: Source, cache: Path, progress: Progress) -> list[Table]:
 
 def _mark_as_made(table: Table, recipe: Recipe, sources: Sequence[Source]) -> None:
     table.recipe, inputs = recipe, ", ".join(recipe.inputs)
+    table.names_guessed = recipe.names_are_data
     if recipe.column:
         said = Message("made.labels_note", column=recipe.column, inputs=inputs, task=recipe.task)
     else:

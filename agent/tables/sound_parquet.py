@@ -31,7 +31,7 @@ class _NeedsMending(Exception):
 def take_as_it_is(path: Path, given: ReadOptions, out: Path, advance: Advance) -> Table | None:
     """None for any other file, a damaged one too: the ordinary way mends it, or says what is wrong."""
     with path.open("rb") as start:
-        if start.read(len(PARQUET)) != PARQUET or given.column_types:
+        if start.read(len(PARQUET)) != PARQUET or given.column_types or given.renamed:
             return None
     try:
         with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:

@@ -56,6 +56,7 @@ class ReadOptions(BaseModel):
     summary_rows: Literal["keep", "drop"] | None = None
     hidden_rows: Literal["keep", "drop"] | None = None
     sheets: SkipJsonSchema[dict[str, SheetChoices]] = {}  # by `Table.sheet`, or "" where it has none
+    renamed: SkipJsonSchema[dict[str, str]] = {}  # a column's name in this file, by the one that it goes by
     # In `Table.decisions`: which of the values above came from a file, not from the user. On another file
     # they settle only what that file leaves open. A value that was changed since is the user's word again.
     worked_out: SkipJsonSchema[dict[str, JsonValue]] = {}
@@ -66,11 +67,19 @@ class Recipe(BaseModel):
 
     question: str
     inputs: list[str]  # the tables
-    files: dict[str, str] = {}  # the version of each of their files, by its name
+    files: dict[str, str] = {}  # the version of each file behind them, however far, by its name
     code: str = ""
+    doubts: list[str] = []  # of the answer that was kept
+    inherited: list[Message] = []  # that it rests on a model's labels, through other tables
+    is_cleaning: bool = False  # it stands for its input, and is no mere part or summary of it
+    cleaned: list[str] = []  # the columns whose values it changed
+    names_are_data: bool = False  # as after a pivot
     column: str = ""  # that the model read
     task: str = ""  # what it was to tell of each value
     corrected: int = 0  # labels that the user changed
+
+    def on_labels(self, name: str) -> list[Message]:
+        return [self.told(name)] if self.column else self.inherited
 
     def told(self, name: str) -> Message:
         if self.column:

@@ -4,6 +4,7 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
+from urllib.parse import quote
 
 from starlette.background import BackgroundTask
 from starlette.requests import Request
@@ -13,21 +14,21 @@ from agent.errors import AbacistError, LimitError, NotFoundError
 from agent.ui.problems import own_error
 from agent.ui.sessions import SignedOutError, backend, workspace_of
 
-DOWNLOAD_PATH = "/download/{run}.{format}"
+DOWNLOAD_PATH = "/download/{name}.{format}"  # of a report, or a run's id
 _STATUSES = {SignedOutError: 401, NotFoundError: 404, LimitError: 429}
 
 
+def download_address(name: str, suffix: str) -> str:
+    return DOWNLOAD_PATH.format(name=quote(name, safe=""), format=suffix)
+
+
 def download(request: Request) -> Response:
-    run_id, folder = request.path_params["run"], tempfile.mkdtemp(prefix="abacist-")
+    name, folder = request.path_params["name"], tempfile.mkdtemp(prefix="abacist-")
     try:
         workspace = workspace_of(request.cookies)
-        stem = (
-            "-".join(
-                re.findall(r"\w+", workspace.runs.get(run_id, doubt_old_data=False).answer.question.lower())
-            )[:60]
-            or "answer"
-        )
-        file = workspace.download(run_id, Path(folder, f"{stem}.{request.path_params['format']}"))
+        title = name if workspace.reports.find(name) else workspace.document(name).title
+        stem = "-".join(re.findall(r"\w+", title.lower()))[:60] or "answer"
+        file = workspace.download(name, Path(folder, f"{stem}.{request.path_params['format']}"))
     except Exception as error:
         shutil.rmtree(folder)
         if isinstance(error, AbacistError):

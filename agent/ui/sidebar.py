@@ -16,6 +16,7 @@ from agent.ui.visitor import model_in_use, owner, settings, workspace
 
 LISTED = 20
 LINKS = {
+    "reports": ("Reports", ":material/description:"),
     "saved": ("Saved analyses", ":material/bookmark:"),
     "summary": ("Summary", ":material/monitoring:"),
     "settings": ("Settings", ":material/tune:"),

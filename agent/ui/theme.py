@@ -43,6 +43,8 @@ STYLE = """<style>
 [data-testid=stStatusWidget] { display: none; }
 /* The grid's own download holds only the rows shown, and does not guard against formulas. Export does. */
 [data-testid=stElementToolbarButton]:has([aria-label="Download as CSV"]) { display: none; }
+/* A chart's own table and menu show its spec's fields, and not the user's columns. */
+[class*=st-key-live-chart] [data-testid=stElementToolbar], .vega-embed summary { display: none; }
 [class*=st-key-menu] button { border: 0; padding: .2rem .6rem; min-height: 2.1rem; }
 [class*=st-key-menu] button > div { justify-content: flex-start; text-align: left; }
 [class*=st-key-menu] button[kind=secondary] { background: #14968a26; }
@@ -52,7 +54,7 @@ STYLE = """<style>
 [class*=st-key-panel-] { scroll-margin: 7rem 0 10rem; }
 [class*=st-key-method] { border-left: 2px solid #14968a55; padding-left: .9rem; }
 [class*=st-key-small] [data-testid=stCaptionContainer] { margin-bottom: .3rem; }
-.st-key-menu-conversations { max-height: max(9rem, 100vh - 32rem); overflow-y: auto; }
+.st-key-menu-conversations { max-height: max(9rem, 100vh - 34rem); overflow-y: auto; }
 .st-key-menu-conversations [data-testid=stCaptionContainer] { margin: .4rem .6rem -.9rem; }
 [class*=st-key-turn-] { scroll-margin-top: 4rem; }
 [data-testid=stElementContainer]:has(.script) { display: none; }

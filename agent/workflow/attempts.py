@@ -4,10 +4,12 @@ import hashlib
 from typing import Any
 
 from agent.errors import Cancelled
+from agent.report.charts import pictures
 from agent.report.export.result_tables import result_tables
 from agent.workflow.checks import validate
 from agent.workflow.context import Context
 from agent.workflow.task import Attempt, Task
+from sandbox.contract import Chart, DescribedChart
 
 _MOST_ROWS = 100_000
 
@@ -23,9 +25,16 @@ def run_attempt(context: Context, attempt: Attempt) -> Attempt:
         (context.folder / name).write_bytes(content)
         return name
 
+    def picture(chart: Chart, content: bytes) -> str:
+        if not chart.described:
+            return keep(content, ".png")
+        return pictures.store(
+            DescribedChart.model_validate_json(content), context.folder, context.asked.language
+        )
+
     ran = {
         "execution": output.execution,
-        "images": [keep(image, ".png") for image in output.images],
+        "images": list(map(picture, output.execution.charts, output.images)),
         "parquet": keep(output.parquet, ".parquet") if output.parquet else None,
     }
     return attempt.model_copy(update=ran)

@@ -34,8 +34,9 @@ def what_changed(context: Context, attempt: Attempt) -> list[Message]:
         if isinstance(result.value, list) and isinstance(result.value[0], dict)
         else set()
     )
-    table = max(tables, key=lambda each: len(names & {column.name for column in each.columns}))
-    shared = [column.name for column in table.columns if column.name in names]
+    spelt = set(map(_spelling, names))
+    table = max(tables, key=lambda each: sum(_spelling(column.name) in spelt for column in each.columns))
+    shared = [column.name for column in table.columns if _spelling(column.name) in spelt]
     is_grouped = any(
         step.kind == "group" and step.rows_out == result.rows for step in attempt.execution.steps
     )
@@ -55,15 +56,21 @@ def what_changed(context: Context, attempt: Attempt) -> list[Message]:
     old, new = paired or (before, after)
     told = [line for name in shared for line in _of_column(name, old[name], new[name], bool(paired))]
     is_pruned = any(step.kind in ("dropna", "drop_duplicates") for step in attempt.execution.steps)
+    is_pruned |= len(before) > len(after) == len(before.drop_duplicates())  # as by SELECT DISTINCT
     return [_of_rows(table, len(after)), *told] if told or is_pruned else []
 
 
+def _spelling(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
 def _renamed(before: "pd.DataFrame", after: "pd.DataFrame") -> dict[str, str]:
-    """The old name of each column that has a new one, and stands in the same place with the same values."""
-    return {
-        new: old
-        for old, new in zip(before, after, strict=False)
-        if old not in after and new not in before and after[new].isin(before[old]).all()
+    """The old name of each column that has a new one: by its letters, or else by its place."""
+    gone = {_spelling(name): name for name in before if name not in after}
+    names = {new: gone.pop(_spelling(new)) for new in after if new not in before and _spelling(new) in gone}
+    by_place = zip(before, after, strict=True) if before.shape[1] == after.shape[1] else ()
+    return names | {
+        new: old for old, new in by_place if old in gone.values() and new not in {*before, *names}
     }
 
 
@@ -108,7 +115,8 @@ def _texts(values: "pd.Series") -> "pd.Series":
 def _of_column(name: str, before: "pd.Series", after: "pd.Series", is_paired: bool) -> Iterator[Message]:
     if not is_paired:
         gone, new = set(_texts(before)) - set(_texts(after)), set(_texts(after)) - set(_texts(before))
-        if new or (gone and len(before) == len(after)):
+        counts = [(each.nunique(), each.isna().sum()) for each in (before, after)]
+        if (new or (gone and len(before) == len(after))) and counts[0] != counts[1]:
             yield Message(
                 "changed.values",
                 name=name,

@@ -3,17 +3,34 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from agent.tables.types import Recipe
 from agent.types import Event
 from agent.workflow.gateway import Gateway
 from agent.workflow.state import State
-from agent.workflow.task import Attempt, Task
-from sandbox.contract import Output
+from agent.workflow.task import Task
+from sandbox.contract import Output, Result
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+@dataclass(frozen=True)
+class EarlierAnswer:
+    run: str
+    question: str
+    title: str
+    result: Result | None
+    remarks: list[str]  # its doubts and assumptions
+
+
+class Drafts(Protocol):
+    """The reports that a run can draft. An empty `name` stands for a new one."""
+
+    def answers(self, name: str) -> list[EarlierAnswer]: ...
+
+    def save(self, name: str, title: str, runs: list[str], summary: str) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -25,8 +42,11 @@ class Context:
     libraries: Callable[[], dict[str, str]]  # of the sandbox, with their versions
     folder: Path
     emit: Callable[[Event], None]
-    keep_result: Callable[[str, Attempt], None]  # as a table of the conversation; raises InputError
+    keep_result: Callable[
+        [str], None
+    ]  # the one that is shown, as a table of the conversation; raises InputError
     add_table: Callable[[str, "pd.DataFrame", Recipe], None]  # which `asked` has from then on
+    drafts: Drafts
     closing: Callable[[], bool] = lambda: False  # the process is ending, which is not the user's Stop
 
     def task(self, state: State) -> Task:

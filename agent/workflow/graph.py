@@ -14,7 +14,16 @@ from agent.errors import Cancelled
 from agent.types import Event
 from agent.workflow.context import Context
 from agent.workflow.generation.prompting import needs_no_retry
-from agent.workflow.nodes import answer, cross_check, keeping, look_and_ask, parts, reading, thorough
+from agent.workflow.nodes import (
+    answer,
+    cross_check,
+    drafting,
+    keeping,
+    look_and_ask,
+    parts,
+    reading,
+    thorough,
+)
 from agent.workflow.state import Channels, State, changed
 
 Graph = CompiledStateGraph[Any, Context, Any, Any]
@@ -25,7 +34,9 @@ Route = Callable[[State], str | list[Send]]
 def _at_start(state: State) -> str:
     if state.pick is not None:
         return "settle"
-    return "report" if state.comment else "ground"
+    if state.drafting:
+        return "draft"
+    return "report" if state.comment or state.afresh else "ground"
 
 
 def _after_ground(state: State) -> str:
@@ -37,6 +48,8 @@ def _to_model(state: State) -> str:
 
 
 def _to_detour(state: State) -> str:
+    if state.drafting or state.text_job:
+        return "draft" if state.drafting else "read_text"
     return "ask_back" if state.question_back else "look"
 
 
@@ -62,10 +75,8 @@ def _after_merge(state: State) -> str:
 def _after_generate(state: State) -> str:
     if state.stopped or state.words:
         return _to_conclusion(state)
-    if state.question_back or state.look:
+    if state.question_back or state.look or state.text_job or state.drafting:
         return _to_detour(state)
-    if state.text_job:
-        return "read_text"
     return "validate" if state.attempts[-1].findings else _to_run(state)
 
 
@@ -110,7 +121,7 @@ def _after_settle(state: State) -> str:
 
 
 def _after_reading(state: State) -> str:
-    return "settle" if state.stopped or state.words else "generate"
+    return "settle" if state.stopped or state.words else _to_model(state)
 
 
 def _after_cross_check(state: State) -> str:
@@ -121,18 +132,20 @@ def _may_retry(state: State) -> bool:
     return len(state.attempts) < state.options.max_attempts
 
 
+_DETOURS = ["ask_back", "look", "read_text", "draft"]
 # Each step, with the step that follows it, or with its route and the steps that the route can choose.
 _STEPS: dict[Step, tuple[Route, list[str]] | str] = {
     answer.ground: (_after_ground, ["generate", "plan", "execute"]),
-    thorough.plan: (_after_plan, ["ask_back", "look", "part", "merge", "generate"]),
+    thorough.plan: (_after_plan, [*_DETOURS, "part", "merge", "generate"]),
     look_and_ask.ask_back: (_to_model, ["plan", "generate"]),
     look_and_ask.look: (_to_model, ["plan", "generate"]),
-    reading.read_text: (_after_reading, ["generate", "settle"]),
+    reading.read_text: (_after_reading, ["plan", "generate", "settle"]),
+    drafting.draft: "settle",
     parts.part: (_after_part, ["plan", "merge"]),
     thorough.merge: (_after_merge, ["review", "execute", "generate"]),
     answer.generate: (
         _after_generate,
-        ["review", "execute", "validate", "ask_back", "look", "read_text", "settle", "cross_check"],
+        ["review", "execute", "validate", *_DETOURS, "settle", "cross_check"],
     ),
     answer.review: (_after_review, ["execute", "ground", "cross_check"]),
     answer.execute: "validate",
@@ -173,7 +186,7 @@ def _edge(route: Route) -> Any:
 
 def build_graph(checkpointer: BaseCheckpointSaver[Any] | None = None) -> Graph:
     graph = StateGraph(Channels, context_schema=Context)
-    graph.add_conditional_edges(START, _edge(_at_start), ["ground", "settle", "report"])
+    graph.add_conditional_edges(START, _edge(_at_start), ["ground", "settle", "report", "draft"])
     for step, then in _STEPS.items():
         graph.add_node(step.__name__, _node(step))
         if isinstance(then, str):

@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypedDict
 from pydantic import BaseModel, BeforeValidator, Field
 
 from agent.messages import Text
+from agent.tables.types import Dataset
 from agent.types import Alternative, CrossCheck, Effort, MethodLine, Privacy, Redactable
 from agent.workflow.task import Ambiguity, Attempt, Calculation
 
@@ -42,6 +43,10 @@ class TextJob(BaseModel):
     column: str
     task: str = Field(min_length=1)  # what a label should tell
     labels: Lines = []  # to begin with
+
+    def fits(self, dataset: Dataset) -> bool:
+        table = ({"df": dataset.tables[0]} | {each.name: each for each in dataset.tables}).get(self.table)
+        return bool(table and any((each.name, each.type) == (self.column, "text") for each in table.columns))
 
 
 class Decision(BaseModel):
@@ -104,6 +109,8 @@ class State(BaseModel):
     rounds: int = 0  # of parts
     text_job: TextJob | None = None  # a column that the model wants to read before it answers
     texts_read: int = 0
+    drafting: bool = False  # a report is wanted, of the answers so far
+    report: str = ""  # its name
     kept: Text = ""  # that the result was kept as a table, or why not
 
     calculation: Calculation = "first"  # the one that is being worked on
@@ -121,6 +128,7 @@ class State(BaseModel):
     verdict: Verdict = Verdict()
     prose: str | None = None
     comment: str = ""  # how to revise the prose
+    afresh: bool = False  # the model is to write the prose, where there was none of its own
     revisions: int = 0
     unrevised: str = ""  # why the latest revision left the prose as it was
 

@@ -72,9 +72,14 @@ class Task(BaseModel):
 
 def require_known_names(dataset: Dataset, privacy: Privacy) -> None:
     """Strict privacy sends names, so they must not be a record that was taken for a header."""
-    if privacy == "strict" and (guessed := [table.file for table in dataset.tables if table.names_guessed]):
+    for table in (table for table in dataset.tables if table.names_guessed and privacy == "strict"):
+        if table.recipe:
+            raise InputError(
+                f"The column names of the kept table {table.name} may come from the data, and strict privacy "
+                f"sends no data. Remove {table.file} from this conversation."
+            )
         raise InputError(
-            f"What was taken for the column names of {guessed[0]} may be data, and strict privacy sends no "
+            f"What was taken for the column names of {table.file} may be data, and strict privacy sends no "
             "data. Confirm them by setting the header row to their line, or set it to 0 if there are none."
         )
 

@@ -9,16 +9,23 @@ from agent.messages import Language, Message, Text, clipped
 from agent.types import Alternative, MethodLine
 from agent.workflow.explain.method import describe, describe_briefly
 from agent.workflow.generation.replies import stated_assumptions
+from agent.workflow.params import values_set
 from agent.workflow.reading_effects import program_of
 from agent.workflow.state import State, Verdict
 from agent.workflow.task import Ambiguity, Attempt, Task
+
+_LACKING = ("replay.column_missing", "replay.table_missing")
 
 
 def reach_verdict(state: State, task: Task) -> Verdict:
     language = task.language
     if state.chosen is None:
         if state.words:
-            said = [*_context_of(state, task), *[Message("verdict.in_words")] * state.small_model]
+            said = [
+                *_context_of(state, task),
+                *[Message("verdict.in_words")] * (state.small_model and not state.report),
+            ]
+            said += [Message("report.saved", name=state.report)] * bool(state.report)
             return Verdict(assumptions=_worded(said, language))
         return Verdict(error="\n".join(map(language.word, _account_of_failure(state, task))))
     attempt, rivals = state.attempts[state.chosen], _rivals(state, task, language)
@@ -45,7 +52,8 @@ def assumptions(state: State, task: Task, language: Language) -> list[str]:
     stated = stated_assumptions(state.attempts[state.chosen].code) if state.options.checks else []
     stated = [line for line in stated if line not in state.outdated]
     planned = state.plan.assumptions if state.plan else []  # the code was told to make them
-    said = [*_context_of(state, task), *stated, *planned, *task.definitions]
+    said = [*_context_of(state, task), *_params(state.attempts[state.chosen]), *stated, *planned]
+    said += task.definitions
     said += [
         *_about_tables(task, state.attempts[state.chosen], state.small_model),
         *filter(None, [state.kept]),
@@ -59,11 +67,18 @@ def assumptions(state: State, task: Task, language: Language) -> list[str]:
     return _worded(said, language)
 
 
+def _params(attempt: Attempt) -> Iterator[Message]:
+    given = values_set(attempt.code)
+    for name, value in attempt.execution.params.items() if attempt.execution else ():
+        yield Message("verdict.param_set" if name in given else "verdict.param", name=name, value=value)
+
+
 def _about_tables(task: Task, attempt: Attempt, small_model: bool) -> Iterator[Message]:
     program = program_of(task, attempt)
     for table in program.tables:
         if table.recipe:
             yield table.recipe.told(table.name)
+            yield from table.recipe.inherited
         long = [c for c in table.columns if c.name in program.columns and c.is_prose]
         if small_model and long:
             yield Message("verdict.only_keywords", name=long[0].name)
@@ -83,6 +98,11 @@ def _doubts(state: State, task: Task, language: Language) -> list[str]:
         *state.warnings,
         *[Message("verdict.disputed")] * state.was_disputed,
         *_doubts_of_parts(state),
+        *(
+            Message("list.named", name=table.name, text=doubt)
+            for table in program_of(task, attempt).tables
+            for doubt in (table.recipe.doubts if table.recipe else [])
+        ),
         *(finding.message for finding in attempt.findings if finding.message not in in_parts),
         *(attempt.losses or []),
         *(_ambiguity_doubt(attempt, ambiguity, language) for ambiguity in attempt.ambiguities or []),
@@ -199,5 +219,8 @@ def _account_of_failure(state: State, task: Task) -> list[Text]:
         tried += [Message("failure.attempt", number=n, reason=reason) for n, reason in enumerate(reasons, 1)]
     else:
         tried = [Message("list.sentences", items=[Message("failure.no_answer"), *reasons])]
+    if lacking := [each for each in state.warnings if getattr(each, "key", "") in _LACKING]:
+        tried = [Message("list.sentences", items=[Message("replay.no_fit"), *lacking])]  # and no KeyError
     files = _data_versions(task) * state.options.unattended
-    return [*tried, *state.changes, *files, *filter(None, [state.stopped])]
+    changes = [change for change in state.changes if change not in lacking]
+    return [*tried, *changes, *files, *filter(None, [state.stopped])]

@@ -1,6 +1,7 @@
 """Validates the questions, code and comments that a user types."""
 
 import re
+from collections.abc import Iterable, Mapping
 from typing import get_args
 
 from agent.errors import InputError
@@ -28,6 +29,20 @@ def check_code(code: str) -> str:
 
 def check_words(text: str, what: str) -> str:
     return check_text(text, what, 8_000)
+
+
+def check_values(values: Mapping[str, object], scripts: Iterable[str]) -> dict[str, str]:
+    """Each must be for a `param` of one of the scripts."""
+    from agent.workflow.params import names_in
+
+    names = list(dict.fromkeys(name for code in scripts for name in names_in(code))) if values else []
+    if unknown := [name for name in values if name not in names]:
+        others = f"It has: {', '.join(names)}." if names else "Its code marks none with `param`."
+        raise InputError(f"This analysis has no value named {unknown[0]!r}. {others}")
+    texts = {
+        name: ", ".join(map(str, v)) if isinstance(v, list | tuple) else str(v) for name, v in values.items()
+    }
+    return {name: check_text(text, f"value of {name}", 2000) for name, text in texts.items()}
 
 
 def check_question(question: str, effort: str, max_attempts: int) -> str:

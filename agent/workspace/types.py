@@ -58,4 +58,5 @@ class SavedAnalysis(BaseModel):
     question: str
     code: str
     files: list[str]
+    params: list[str] = []  # the names of the values that a replay can set
     databases: list[str]  # what a replay with no files fetches from; empty if it needs files

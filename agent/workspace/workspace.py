@@ -1,19 +1,28 @@
-"""One user's conversations, runs and saved analyses."""
+"""One user's conversations, runs, saved analyses and reports."""
 
 import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from agent.errors import InputError
 from agent.store.documents import DocumentStore
 from agent.workspace.data.conversations import Conversations
 from agent.workspace.data.databases import Databases
 from agent.workspace.data.definitions import Glossary
 from agent.workspace.data.made_tables import MadeTables
 from agent.workspace.replay.analyses import Analyses
+from agent.workspace.replay.replaying import NewData, Replayer
+from agent.workspace.reports.editions import Editions
+from agent.workspace.reports.records import ReportStore
+from agent.workspace.reports.reports import Reports
 from agent.workspace.runs.actions import Runs
 from agent.workspace.runs.preparing import prepare_model
 from agent.workspace.runs.starting import RunStarter
 from agent.workspace.services import table_files
 from agent.workspace.types import Conversation
+
+if TYPE_CHECKING:
+    from agent.report.export.contents import Document
 
 
 class Workspace:
@@ -28,8 +37,47 @@ class Workspace:
         self.glossary = Glossary(DocumentStore(engine, owner, "definitions"))
         self.preferences = DocumentStore(engine, owner, "preferences")
         self.runs = Runs(starter, self.conversations, self.glossary)
-        saved = DocumentStore(engine, owner, "analysis")
-        self.analyses = Analyses(starter, self.runs, self.conversations, self.databases, saved)
+        replayer = Replayer(starter, self.runs, self.conversations, self.databases)
+        self.analyses = Analyses(starter, self.runs, self.conversations, replayer)
+        reports = ReportStore(starter.services, owner)
+        self.reports, self._editions = Reports(reports, self.runs), Editions(reports, self.runs, replayer)
+        self.conversations.after_delete.append(reports.forget_deleted)
+
+    def replay(self, id_or_name: str, data: NewData) -> str:
+        """The id of a run to follow or, once a whole report has been replayed, its edition's name."""
+        if self.reports.find(id_or_name):
+            return self._editions.make(id_or_name, data)
+        return self.analyses.replay(id_or_name, data)
+
+    def write_afresh(self, id_or_name: str) -> None:
+        """Has the model write the prose of what `replay` made, and waits for it."""
+        if self.reports.find(id_or_name):
+            self.reports.write(id_or_name)
+        elif self.runs.wait(id_or_name).result is not None:
+            self.runs.write_afresh(id_or_name)
+            self.runs.wait(id_or_name)
+
+    def opened_from(self, id_or_name: str) -> list[Path | None]:
+        """Where the files lay on which a run, a saved analysis or a report was made. None is no path."""
+        if report := self.reports.find(id_or_name):
+            report = self.reports.find(report.edition_of) or report
+            return [path for entry in report.entries if entry.analysis for path in entry.analysis.opened_from]
+        return self.analyses.opened_from(id_or_name)
+
+    def document(self, id_or_name: str) -> "Document":
+        """Of a report, or of a run. A run that drafted a report stands for it."""
+        name = id_or_name if self.reports.find(id_or_name) else self.runs.get(id_or_name).report
+        return self.reports.document(name) if name else self.runs.document(id_or_name)
+
+    def export(self, id_or_name: str, out: Path) -> None:
+        from agent.report.export import export
+
+        document = self.document(id_or_name)
+        conversations = {contents.answer.conversation for _, contents in document.answers}
+        inputs = [path for each in conversations for path in self.conversations.opened_from(each) if path]
+        if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+            raise InputError(f"{out} is a file that this conversation reads. Export under another name.")
+        export(document, out)
 
     def warm(self, conversation: Conversation) -> None:
         """Gets its sandbox and the embedded model ready while the user types."""
@@ -37,11 +85,11 @@ class Workspace:
         if all(run.status != "running" for run in self.runs.summaries(conversation.id)):
             prepare_model(self._starter, conversation)
 
-    def download(self, run_id: str, out: Path) -> Path:
+    def download(self, id_or_name: str, out: Path) -> Path:
         """An export as one file, zipped if charts or tables come with it. `out` is in an empty folder."""
         folder = out.parent / "export"
         folder.mkdir()
-        self.runs.export(run_id, folder / out.name)
+        self.export(id_or_name, folder / out.name)
         if len(list(folder.iterdir())) == 1:
             return folder / out.name
         return Path(shutil.make_archive(str(out.with_suffix("")), "zip", folder))

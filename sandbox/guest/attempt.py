@@ -21,17 +21,19 @@ import numpy as np
 import pandas as pd
 
 from . import probe, system, warmup, wire
-from .capture import charts, results
+from .capture import charts, described_charts, results, styles
 from .capture.anomalies import AnomalyRecorder
 from .capture.labels import LabelTracker
 from .capture.sql_steps import QueryRecorder
 from .capture.statistics import StatisticsRecorder
 from .capture.steps import StepReached, StepRecorder
 from .limits import Limits
+from .params import Params
 from .tables import Database, load_tables
 
 _MAX_WARNINGS = 10
 _MAX_FILES = 10
+_MAX_PARAMS = 30
 _MAX_MESSAGE_CHARS = 2000
 _UNSET = object()
 
@@ -45,7 +47,7 @@ class Runner:
         charts.set_style()
         warmup.warm_supervisor()
         self._figures = charts.FigureCollector()
-        self._labels = LabelTracker()
+        self._labels, self._params = LabelTracker(), Params()
         self._step_recorder = StepRecorder(self._labels)
         self._anomalies, self._statistics = AnomalyRecorder(), StatisticsRecorder()
         all_loaded = all(isinstance(table, pd.DataFrame) for table in self._tables.values())
@@ -67,7 +69,8 @@ class Runner:
             sys.stdout.flush()
         report |= {"warnings": warned, "steps": self._step_recorder.steps, "queries": self._queries.ran}
         report |= {"anomalies": self._anomalies.report(), "statistics": self._statistics.report()}
-        packed = wire.pack(report, files)
+        used = list(self._params.used.items())[:_MAX_PARAMS]
+        packed = wire.pack(report | {"params": {_text(name): _text(value) for name, value in used}}, files)
         if len(packed) - sum(map(len, files)) > wire.MAX_JSON_BYTES:
             return wire.pack({"outcome": "result_too_large"})
         return packed
@@ -76,6 +79,7 @@ class Runner:
         printed: list[Any] = []
         names = self._namespace(printed)
         self._step_recorder.begin(code, rows_of_step)
+        self._figures.heed(code)
         np.random.seed()
         sys.stdin = _NoInput()
         last, files_before = None, set(system.scratch_files())
@@ -100,6 +104,7 @@ class Runner:
         if value is not _UNSET:
             described, whole = results.describe(value, self._labels.known)
             report["result"] = {"source": source, **described}
+            report["result"]["styles"] = styles.describe(value, self._labels.known)
             if whole is not None:
                 files.append(results.to_parquet(whole, wire.MAX_UNPACKED_BYTES, wire.MAX_PARQUET_BYTES))
         return report, files
@@ -110,6 +115,9 @@ class Runner:
                 printed.append(_snapshot(values[0]) if len(values) == 1 and "file" not in options else None)
             print(*values, **options)
 
+        def chart(frame: Any, kind: str, x: Any, y: Any = None, color: Any = None, title: Any = None) -> None:
+            self._figures.add(described_charts.describe(frame, kind, x, y, color, title))
+
         tables = {
             name: table.copy(deep=False) if isinstance(table, pd.DataFrame) else table
             for name, table in self._tables.items()
@@ -118,7 +126,7 @@ class Runner:
         names = vars(module)
         names.update(pd=pd, np=np, plt=plt, tables=tables)
         names["__builtins__"] = {**vars(builtins), "print": recording_print, "display": recording_print}
-        names["__builtins__"].update(exit=sys.exit, quit=sys.exit)
+        names["__builtins__"].update(exit=sys.exit, quit=sys.exit, chart=chart, param=self._params)
         names["sql"] = Database(self._tables, self._limits, names, self._queries).sql
         if tables:
             names["df"] = next(iter(tables.values()))

@@ -12,6 +12,7 @@ from nbclient import NotebookClient
 from agent.errors import InputError
 from agent.messages import Language
 from agent.report.export import export, notebook
+from agent.report.export.contents import Contents, Document
 from agent.report.text import plain
 from agent.types import Answer
 from sandbox.guest.tables import to_frame
@@ -74,7 +75,7 @@ def test_markdown_keeps_text_as_text_and_has_its_charts_beside_it(exported, char
     assert (out.parent / "my report_files" / "chart-1.png").read_bytes() == b"\x89PNG"
 
 
-@pytest.mark.parametrize("suffix", [".html", ".md", ".ipynb", ".xlsx", ".csv"])
+@pytest.mark.parametrize("suffix", [".pdf", ".docx", ".html", ".md", ".ipynb", ".xlsx", ".csv"])
 @pytest.mark.parametrize("result", [None, [], {}, 0, "a\nb", [[1, 2], [3]], [{}], {"a": {"b": [{"c": [1]}]}}])
 def test_any_result_can_be_exported(exported, suffix, result):
     assert exported(suffix, result=result).stat().st_size
@@ -82,12 +83,14 @@ def test_any_result_can_be_exported(exported, suffix, result):
 
 def test_what_cannot_be_exported_is_named(exported, tmp_path):
     with pytest.raises(InputError, match=r"\.html, \.md"):
-        exported(".pdf")
+        exported(".pptx")
     with pytest.raises(InputError, match="status is failed"):
         exported(".html", status="failed")
     answer = Answer(id="r", conversation="c", question="q", status="answered")
     with pytest.raises(InputError, match="Cannot write"):
-        export(answer, tmp_path / "absent" / "a.md", prose="", table=None, tables={})
+        export(
+            Document.of(Contents(answer, "", None, {}, Language.EN), date.min), tmp_path / "absent" / "a.md"
+        )
 
 
 CODE = """
@@ -139,6 +142,6 @@ def test_the_notebook_runs_by_itself_elsewhere(exported, parquet, tmp_path, monk
         "names": list(tables),
         "narrowed": 1,
     }
-    assert [output.get("text") or "image/png" in output.data for output in book.cells[4].outputs] == [True]
-    assert "outside the sandbox" in book.cells[1].source
+    assert [output.get("text") or "image/png" in output.data for output in book.cells[5].outputs] == [True]
+    assert "outside the sandbox" in book.cells[2].source
     assert len(list(moved.iterdir())) == (1 if embedded else 2)

@@ -80,7 +80,7 @@ def test_each_table_of_a_dict_gets_a_sheet_and_the_doubts_travel(exported):
     assert book["Result"] == [["name", "value"], ["total", 7]]
     assert book["a b"] == [["day", "n"], [datetime(2024, 3, 5), 3]]
     assert book["A B (2)"] == [["A:B"], [1], [2]]
-    assert book["⚠ About"][-1][1] == "March is partial."
+    assert ["⚠ Check before you rely on this", "March is partial."] in book["⚠ About"]
 
 
 def test_a_long_dict_is_taken_apart_again(exported, parquet):

@@ -108,3 +108,23 @@ readability.tidy_axes(axes)
 result = [(label.get_position()[0], label.get_text()) for label in axes.get_xticklabels()]
 """
     assert value(code) == [[n, f"month {n}"] for n in labelled]
+
+
+def test_what_the_code_asks_for_is_not_overruled(value):
+    code = """
+axes = pd.DataFrame(np.eye(3), list("abc")).plot.bar(rot=75)
+legend = axes.legend(loc="lower center")
+from guest.capture import readability
+readability.tidy_axes(axes, {"rot"})
+result = [legend._loc, legend._bbox_to_anchor, axes.get_xticklabels()[0].get_rotation()]
+"""
+    assert value(code) == [8, None, 75]
+
+
+def test_described_and_drawn_charts_keep_the_order_of_the_code(run):
+    output = run(LINE + "chart(df, 'scatter', 'amount', 'amount', title='B')\nplt.figure()\n" + LINE)
+    assert [(chart.title, chart.described) for chart in output.execution.charts] == [
+        ("A", False),
+        ("B", True),
+        ("A", False),
+    ]

@@ -16,11 +16,14 @@ NAME_NOTHING = {"upload", "list_conversations"}
 def every_route(client, answer):
     """A valid request for each operation in the schema. One with a new parameter or body fails here."""
     names = {"conversation": answer["conversation"], "run": answer["id"], "number": 1, "format": "csv"}
+    names["report"] = "mine"
     bodies = {
         "upload": {"files": TABLE},
         "ask": {"json": {"question": QUESTION}},
         "replay": {"files": TABLE, "data": {"analysis": answer["id"]}},
         "resume": {"json": {}},
+        "keep": {"json": {"name": "kept"}},
+        "save_report": {"json": {"runs": [answer["id"]]}},
     }
     for path, operations in client.get("/v1/openapi.json").json()["paths"].items():
         for method, operation in operations.items():
@@ -32,8 +35,9 @@ def test_every_route_as_someone_else_and_as_nobody(either_store, serving, model)
     backend, client = serving()
     ann, bob, gone = (Caller(client, backend.users.add(name)) for name in ("ann", "bob", "gone"))
     backend.users.revoke("gone")
-    model.respond = lambda messages: fenced(CHART)
+    model.respond = lambda messages: fenced(f"{CHART}\nresult = df")
     answer = ann.ask(ann.upload())
+    assert ann.send("put", "/v1/reports/mine", json={"runs": [answer["id"]]}).is_success
     routes = [route for route in every_route(client, answer) if route[0] not in OPEN]
 
     for name, method, path, body in routes:
@@ -49,7 +53,7 @@ def test_every_route_as_someone_else_and_as_nobody(either_store, serving, model)
 
     # The same requests work for the owner, so it was not their form that was refused.
     for name, method, path, body in sorted(
-        routes, key=lambda route: (route[1] == "delete", route[0] == "ask")
+        routes, key=lambda route: (route[1] == "delete", route[0] in ("ask", "delete_conversation"))
     ):
         assert ann.send(method, path, **body).is_success, name
 

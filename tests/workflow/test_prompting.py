@@ -27,7 +27,7 @@ def write(model, monkeypatch, tmp_path):
         monkeypatch.setenv("ABACIST_MODEL_PROFILE", profile)
         model.reply(*replies)
         gateway = Gateway(connect(Settings.load()), privacy)
-        context = Context(task, gateway, None, None, lambda: {"pandas": "3.1"}, tmp_path, None)
+        context = Context(task, gateway, None, None, lambda: {"pandas": "3.1"}, tmp_path, *[None] * 4)
         return next_reply(context, task, CodeRequest(attempts, words_answer=True))
 
     return write

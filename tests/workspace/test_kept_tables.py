@@ -5,6 +5,7 @@ import pytest
 from nbclient import NotebookClient
 
 from agent import InputError
+from agent.cli.main import main
 from agent.tables.types import sources_at
 from tests.workspace.script import fenced, sent
 
@@ -102,3 +103,65 @@ def test_what_cannot_be_kept_is_refused_with_the_cause(analyst, leads, cleaned):
             analyst.keep(cleaned.id, name)
     with pytest.raises(InputError, match="one table"):
         analyst.keep(analyst.execute("len(df)", leads).id, "n")
+
+
+@pytest.fixture
+def kept(analyst, workspace):
+    """Runs code in a run's conversation, and keeps the result."""
+
+    def keep(beside, code, name):
+        answer = workspace.runs.wait(workspace.runs.execute(beside.conversation, code))
+        analyst.keep(answer.id, name)
+        return answer
+
+    return keep
+
+
+def test_a_table_far_down_a_chain_knows_its_file_and_its_ancestors(
+    analyst, workspace, model, counted, kept, leads
+):
+    analyst.keep(counted.id, "counts")
+    with pytest.raises(InputError, match="made from clean"):
+        kept(counted, "result = tables['counts']", "clean")
+    leads.write_text(f"{LEADS}17,Spain,1k\n")
+    model.respond = lambda messages: fenced("result = tables['counts']['n'].sum()")
+    assert (
+        "made before leads.csv" in analyst.ask("In all?", leads, follows=counted.id, report=False).doubts[0]
+    )
+
+
+def test_a_doubt_goes_with_what_is_kept_and_a_part_does_not_stand_for_the_whole(analyst, model, leads):
+    model.respond = lambda messages: fenced("result = df[df['country'] != 'spain']")
+    part = analyst.ask("All but Spain", leads, report=False)
+    analyst.keep(part.id, "rest")
+    model.respond = lambda messages: fenced("result = len(tables['rest'])")
+    assert analyst.ask("How many?", follows=part.id, report=False).doubts == [f"rest: {part.doubts[0]}"]
+    model.respond = lambda messages: fenced("result = len(df)")
+    assert analyst.ask("And in all?", follows=part.id, report=False).doubts == []
+
+
+def test_names_that_came_from_values_are_not_sent_under_strict(model, cleaned, kept, monkeypatch, capsys):
+    kept(cleaned, "result = df.pivot_table(index='id', columns='country', aggfunc='size')", "wide")
+    monkeypatch.setenv("ABACIST_PRIVACY", "strict")
+    assert main(["ask", "How many?", "--continue", cleaned.id]) == 2
+    assert "Remove wide.parquet" in capsys.readouterr().err and not model.requests
+
+
+def test_a_cleaning_that_names_no_column_names_new_values_in_every_replay(analyst, leads):
+    answer = analyst.execute("result = df.replace({'Frnace': 'France'})", leads)
+    leads.write_text(f"{LEADS}17,Spian,1k\n")
+    for _ in range(2):
+        answer = analyst.replay(answer.id, leads)
+        assert "Spian" in answer.doubts[0]
+
+
+@pytest.mark.parametrize(
+    ("code", "told"),
+    [
+        (f"{CLEAN}.rename(columns=str.title)", "'Frnace' → 'France'"),
+        (f"{CLEAN}.rename(columns={{'size': 'thousands'}})", "Values lost in size: 4"),
+        ("result = sql('SELECT DISTINCT * FROM df')", "17 rows became 16"),
+    ],
+)
+def test_what_changed_is_told_under_new_names_and_in_sql(analyst, leads, code, told):
+    assert any(told in line.text for line in analyst.execute(code, leads).method)

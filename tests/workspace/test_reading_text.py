@@ -6,7 +6,7 @@ import pytest
 
 from agent import InputError
 from tests.scripted_model import Hang
-from tests.workspace.script import fenced, sent
+from tests.workspace.script import fenced, grade, plan, sent
 
 READ = 'READ: {"table": "df", "column": "comment", "task": "the main complaint", "labels": ["Price"]}'
 COUNT = "result = df.merge(tables['comment_labels'], on='comment').groupby('model_label').size().to_dict()"
@@ -91,3 +91,24 @@ def test_prose_quotes_only_what_the_result_holds(analyst, model, survey):
     model.reply(code, f"{true} Another wrote “We will never buy from you again”.", "")
     report = analyst.ask("Quote a comment", survey(6)).report
     assert true in report and "never buy" not in report
+
+
+def test_reading_again_keeps_corrections_and_reads_only_new_values(analyst, workspace, model, survey):
+    model.respond = reader
+    first = analyst.ask(QUESTION, survey(6), report=False)
+    workspace.made_tables.correct_labels(
+        first.conversation, "comment_labels", {"It is far too dear for us number 0": "Speed"}
+    )
+    model.reply(READ)
+    answer = analyst.ask("Read it again", survey(7), follows=first.id, report=False)
+    assert (answer.status, answer.result) == ("answered", {"Price": 2, "Speed": 6})
+    assert "number 6" in sent(model.requests[-2]) and "number 5" not in sent(model.requests[-2])
+
+
+def test_an_investigation_can_have_text_read(analyst, model, survey):
+    model.respond = reader
+    model.reply(
+        plan(read=json.loads(READ.removeprefix("READ:"))), json.dumps(dict.fromkeys(range(1, 4), "Any"))
+    )
+    model.reply(plan(), fenced(COUNT), grade(5))
+    assert analyst.ask(QUESTION, survey(3), effort="thorough", report=False).result == {"Any": 4}

@@ -114,7 +114,7 @@ def test_steps_run_side_by_side_and_the_model_goes_on_from_their_results(ask, an
     assert (answer.status, answer.result[QUESTION], len(answer.charts)) == ("answered", 815, 2)
     method = "\n".join(line.text for line in answer.method)
     assert f"not shown: {COUNT}" in method and f"no answer: {lowest}" in method
-    assert analyst.replay(answer.id, orders).result == answer.result
+    assert list(analyst.replay(answer.id, orders).result.values()) == list(answer.result.values())
 
 
 def test_the_loop_is_bounded(ask, model):
@@ -179,3 +179,16 @@ def test_the_time_budget_ends_a_call_in_flight(ask, model, monkeypatch):
     model.reply(Hang())
 
     assert "1 seconds" in ask(QUESTION).error
+
+
+def test_a_replay_keeps_the_findings_and_rules_nothing_out(ask, analyst, workspace, model, orders):
+    model.reply(plan(parts=[QUESTION]), fenced(RIGHT), plan(parts=[COUNT]), fenced("result = len(df)"))
+    model.reply(plan(findings=[1], ruled_out=[2], assumptions=["Every order counts."]), grade(5))
+    answer = ask("Why?")
+    replayed = analyst.replay(answer.id, orders)
+    assert (list(answer.result), list(replayed.result)) == (
+        [QUESTION, f"Ruled out: {COUNT}"],
+        [QUESTION, COUNT],
+    )
+    assert [part.code for part in workspace.runs.get(replayed.id).parts] == [RIGHT, "result = len(df)"]
+    assert "Every order counts." in replayed.assumptions

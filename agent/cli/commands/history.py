@@ -1,4 +1,4 @@
-"""Commands about earlier work: list, show, save, export, rename and delete."""
+"""Commands about earlier work: list, show, save, report, export, rename and delete."""
 
 import sys
 from argparse import Namespace
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def register(commands: Commands) -> None:
     parser = add_command(commands, "list", list_runs, "list runs, the latest first", json=True)
     parser.add_argument("--search", metavar="TEXT", default="", help="in questions, titles and file names")
-    parser.add_argument("--saved", action="store_true", help="list the saved analyses instead")
+    parser.add_argument("--saved", action="store_true", help="list the saved analyses and reports instead")
 
     parser = add_command(commands, "show", show, "show a run again, with its attempts", json=True)
     parser.add_argument("id", metavar="ID")
@@ -32,9 +32,17 @@ def register(commands: Commands) -> None:
     parser.add_argument("id", metavar="ID")
     parser.add_argument("name", metavar="NAME")
 
-    parser = add_command(commands, "export", export, "write a run's report or result to a file")
-    parser.add_argument("id", metavar="ID")
-    parser.add_argument("out", metavar="OUT", type=Path, help="ends in .html, .md, .ipynb, .xlsx or .csv")
+    parser = add_command(commands, "report", report, "save answers, in order, as one report")
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("ids", metavar="ID", nargs="+")
+    parser.add_argument("--title", metavar="TEXT", help="default: its name")
+    parser.add_argument("--no-appendix", action="store_true", help="leave out the method and the code")
+
+    parser = add_command(commands, "export", export, "write an answer or a report to a file")
+    parser.add_argument("id", metavar="ID|NAME")
+    parser.add_argument(
+        "out", metavar="OUT", type=Path, help="ends in .pdf, .docx, .html, .md, .ipynb, .xlsx or .csv"
+    )
 
     parser = add_command(commands, "rename", rename, "give a run's conversation a title")
     parser.add_argument("id", metavar="ID")
@@ -43,7 +51,7 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "delete", delete, "delete a run's conversation, with its copies of files")
     parser.add_argument("id", metavar="ID")
     parser.add_argument("--yes", action="store_true", help="do not ask, even if it holds other runs")
-    parser.add_argument("--saved", action="store_true", help="ID is the name of a saved analysis")
+    parser.add_argument("--saved", action="store_true", help="ID is the name of a saved analysis or a report")
 
 
 def list_runs(arguments: Namespace) -> None:
@@ -69,7 +77,8 @@ def list_runs(arguments: Namespace) -> None:
 def _list_saved(arguments: Namespace) -> None:
     wanted = arguments.search.casefold()
     with open_workspace() as workspace:
-        saved = [one for one in workspace.analyses.all() if wanted in f"{one.name} {one.question}".casefold()]
+        saved = [*workspace.analyses.all(), *(report.listed() for report in workspace.reports.all())]
+    saved = [one for one in saved if wanted in f"{one.name} {one.question}".casefold()]
     if arguments.json:
         print_json([one.model_dump() for one in saved])
     elif saved:
@@ -123,9 +132,15 @@ def keep(arguments: Namespace) -> None:
     err(f"Kept as {arguments.name.strip()}. Use it with: abacist ask QUESTION --continue {arguments.id}")
 
 
+def report(arguments: Namespace) -> None:
+    with open_workspace() as workspace:
+        workspace.reports.save(arguments.name, arguments.ids, arguments.title, not arguments.no_appendix)
+    err(f"Saved as {arguments.name!r}. `abacist export` and `abacist replay` take that name.")
+
+
 def export(arguments: Namespace) -> None:
     with open_workspace() as workspace:
-        workspace.runs.export(arguments.id, arguments.out)
+        workspace.export(arguments.id, arguments.out)
     err(f"Wrote {arguments.out}")
 
 
@@ -137,7 +152,9 @@ def rename(arguments: Namespace) -> None:
 def delete(arguments: Namespace) -> None:
     with open_workspace() as workspace:
         if arguments.saved:
-            workspace.analyses.delete(arguments.id)
+            (workspace.reports if workspace.reports.find(arguments.id) else workspace.analyses).delete(
+                arguments.id
+            )
         else:
             conversation = _conversation_of(workspace, arguments.id)
             if (count := len(workspace.runs.summaries(conversation))) > 1 and not arguments.yes:

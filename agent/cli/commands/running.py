@@ -1,11 +1,12 @@
 """Commands that run code: ask, exec, resume, replay and branch."""
 
-from argparse import Namespace
+from argparse import ArgumentTypeError, Namespace
 from importlib import import_module
+from pathlib import Path
 
 from agent.cli.arguments import Commands, add_command, add_files, names_data, read_code, read_options, sources
 from agent.cli.opening import open_workspace
-from agent.cli.terminal import StatusLine, print_json, print_table
+from agent.cli.terminal import StatusLine, err, print_json, print_table
 from agent.errors import InputError
 
 
@@ -58,9 +59,25 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "analysis",
         metavar="ID|NAME",
-        help="a run or a saved analysis; with no FILE, its database is read afresh",
+        help="a run, a saved analysis or a report; with no FILE, its database is read afresh",
     )
     add_files(parser)
+    parser.add_argument(
+        "--set",
+        metavar="NAME=VALUE",
+        type=_pair,
+        action="append",
+        help="a value that the code marks with param; may be repeated",
+    )
+    parser.add_argument(
+        "--rename",
+        metavar="OLD=NEW",
+        type=_pair,
+        action="append",
+        help="a column's new name, which is remembered",
+    )
+    parser.add_argument("--rewrite", action="store_true", help="have the model write the prose")
+    parser.add_argument("--out", metavar="FILE", type=Path, help="export the new answer or report")
 
     parser = add_command(commands, "branch", branch, "start a new run from a step of an old one", json=True)
     parser.add_argument("id", metavar="ID")
@@ -130,13 +147,32 @@ def resume(arguments: Namespace) -> int:
 
 
 def replay(arguments: Namespace) -> int:
+    from agent.cli.answers import print_report
     from agent.cli.following import follow_run
+    from agent.report.export import writer_for
+    from agent.workspace.replay.replaying import NewData
 
     _refuse_options_without_data(arguments)
+    if arguments.out:
+        writer_for(arguments.out)
     with open_workspace() as workspace:
         with StatusLine() as status, sources(arguments, workspace, status, required=False) as files:
-            run_id = workspace.analyses.replay(arguments.analysis, files, status.show)
-        return follow_run(workspace, run_id, as_json=arguments.json)
+            data = NewData(files, dict(arguments.set or []), dict(arguments.rename or []), status.show)
+            made = workspace.replay(arguments.analysis, data)
+            if arguments.rewrite:
+                status.show("The model is writing")
+                workspace.write_afresh(made)
+        if not workspace.reports.find(made):
+            if code := follow_run(workspace, made, as_json=arguments.json):
+                return code
+        elif arguments.json:
+            print_json(workspace.reports.answer(made).model_dump(mode="json"))
+        else:
+            print_report(made, workspace.document(made))
+        if arguments.out:
+            workspace.export(made, arguments.out)
+            err(f"Wrote {arguments.out}")
+    return 0
 
 
 def branch(arguments: Namespace) -> int:
@@ -153,6 +189,13 @@ def branch(arguments: Namespace) -> int:
         point = 1 if arguments.point is None else arguments.point
         run_id = workspace.runs.branch(arguments.id, point, comment=arguments.reply, review=arguments.review)
         return follow_run(workspace, run_id, as_json=arguments.json)
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not (name and value):
+        raise ArgumentTypeError(f"{text!r} needs a name, an equals sign and a value")
+    return name, value
 
 
 def _refuse_options_without_data(arguments: Namespace) -> None:

@@ -1,26 +1,31 @@
-"""The report as Markdown, with its charts in a folder beside it."""
+"""A document as Markdown, with its charts in a folder beside it."""
 
 import re
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import count
 from pathlib import Path
 from urllib.parse import quote
 
-from agent.report.compose import compose, headed_list
-from agent.report.export.contents import Contents, ShownTable, companion
+from agent.report.compose import doubts_box, headed_list
+from agent.report.export.blocks import Block, blocks_of, finding, grounds
+from agent.report.export.contents import Contents, Document, Item, ShownTable, companion
 from agent.report.text import escape, printable
 
 _ROWS = 200
 _DISPLAYED_ROWS = 20
 
 
-def write(contents: Contents, out: Path) -> None:
-    links = []
-    for number, image in enumerate(contents.charts(), 1):
-        path = companion(out, f"chart-{number}.png")
-        path.write_bytes(image)
-        links.append(f"{quote(path.parent.name)}/{path.name}")
-    out.write_text(f"{opening(contents)}\n\n{_body(contents, _ROWS, links)}\n", encoding="utf-8")
+def write(document: Document, out: Path) -> None:
+    numbers = count(1)
+
+    def beside(picture: bytes) -> str:
+        path = companion(out, f"chart-{next(numbers)}.png")
+        path.write_bytes(picture)
+        return f"{quote(path.parent.name)}/{path.name}"
+
+    body = as_markdown(blocks_of(document, _ROWS), beside)
+    out.write_text(f"{opening(document)}\n\n{body}\n", encoding="utf-8")
 
 
 def for_display(contents: Contents) -> str:
@@ -31,19 +36,37 @@ def for_display(contents: Contents) -> str:
         return f"**{escape(answer.status)}**" + f"\n\n{_fenced(said)}" * bool(said)
     if not answer.code:
         return answer.report
-    links = [f"data:image/png;base64,{b64encode(image).decode()}" for image in contents.charts()]
-    return f"{_lead(contents)}\n\n{_body(contents, _DISPLAYED_ROWS, links)}"
+    shown = finding(Item("", contents.lead, contents), contents.language, _DISPLAYED_ROWS)
+    return as_markdown([*shown, *grounds(contents)])
 
 
-def _body(contents: Contents, rows: int, chart_links: list[str]) -> str:
-    say = contents.language.say
-    blocks = [
-        *(_table(table, say("heading.result")) for table in contents.shown_tables(rows)),
-        *(f"![{say('heading.chart')} {number}]({link})" for number, link in enumerate(chart_links, 1)),
-        details(contents),
-        f"### {say('heading.code')}\n\n{_fenced(contents.answer.code, 'python')}",
-    ]
-    return "\n\n".join(filter(None, blocks))
+def opening(document: Document) -> str:
+    return f"# {escape(document.title)}\n\n{escape(document.byline)}"
+
+
+def _inline(picture: bytes) -> str:
+    return f"data:image/png;base64,{b64encode(picture).decode()}"
+
+
+def as_markdown(blocks: Iterable[Block], link: Callable[[bytes], str] = _inline) -> str:
+    return "\n\n".join(filter(None, (_block(block, link) for block in blocks)))
+
+
+def _block(block: Block, link: Callable[[bytes], str]) -> str:
+    match block.kind:
+        case "heading" | "appendix":
+            return f"## {escape(block.text)}"
+        case "subheading":
+            return f"### {escape(block.text)}"
+        case "doubts":
+            return doubts_box(block.text, block.lines)
+        case "list":
+            return headed_list(block.text, block.lines, repeats=True)
+        case "picture":
+            return f"![{block.text}]({link(block.picture)})"
+        case "code":
+            return f"### {block.text}\n\n" + _fenced("\n".join(block.lines), "python")
+    return _table(block.table) if block.table else block.text.strip()
 
 
 def _fenced(text: str, language: str = "") -> str:
@@ -52,33 +75,10 @@ def _fenced(text: str, language: str = "") -> str:
     return f"{fence}{language}\n{text}\n{fence}"
 
 
-def opening(contents: Contents) -> str:
-    """The question, the answer, the doubts and the assumptions."""
-    title = escape(contents.answer.question) or contents.language.say("heading.result")
-    return f"# {title}\n\n{_lead(contents)}"
-
-
-def _lead(contents: Contents) -> str:
-    answer = contents.answer
-    return compose(
-        contents.language, contents.lead, doubts=answer.doubts, assumptions=answer.assumptions, notes=[]
-    )
-
-
-def details(contents: Contents) -> str:
-    answer, language = contents.answer, contents.language
-    blocks = [
-        headed_list(language.say("heading.method"), [line.text for line in answer.method], repeats=True),
-        headed_list(language.say("heading.notes"), answer.notes),
-    ]
-    return "\n\n".join(filter(None, blocks))
-
-
-def _table(table: ShownTable, untitled: str) -> str:
+def _table(table: ShownTable) -> str:
     def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
     lines = [line(map(escape, table.columns)), line("--:" if numeric else "---" for numeric in table.numeric)]
     lines += [line(map(escape, row)) for row in table.rows]
-    title = f"### {escape(table.title) or untitled}"
-    return "\n\n".join(filter(None, [title, "\n".join(lines), table.remark]))
+    return "\n\n".join(filter(None, ["\n".join(lines), table.remark]))

@@ -17,27 +17,30 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 from xlsxwriter.worksheet import Worksheet
 
 from agent.errors import InputError
-from agent.report.export.contents import Contents
+from agent.report.export.contents import Document
 from agent.report.export.result_tables import ResultTable, as_text
 from agent.report.results import is_identifier
+from agent.report.styles import CellStyles, for_excel
 from agent.report.text import plain
+from sandbox.contract import Highlight, NumberFormat
 
 SHEET_ROWS = 1_048_576
 _SHEET_COLUMNS = 16_384
 _CELL_CHARACTERS = 32_767  # counted in UTF-16, where a character may take two
 _EXACT_DIGITS = 15
 _MEASURED_ROWS = 200
+_FIRST_MONTH = (1900, 3)  # Excel's calendar errs before
 
 
-def write(contents: Contents, out: Path) -> None:
-    grids = contents.whole_tables()
+def write(document: Document, out: Path) -> None:
+    grids = document.whole_tables()
     try:
         with Workbook(out, {"constant_memory": True, "tmpdir": out.parent, "use_zip64": True}) as workbook:
             book = _Book(workbook)
-            for grid in grids:
-                book.add(grid.title or contents.language.say("heading.result"), grid)
+            for title, grid, styles in grids:
+                book.add(title or document.language.say("heading.result"), grid, styles)
             book.add_overflow()
-            book.add_about(contents)
+            book.add_about(document)
     except XlsxFileError as error:
         raise OSError(str(error)) from error
 
@@ -52,19 +55,19 @@ class _Exact(float):
 class _Book:
     def __init__(self, workbook: Workbook) -> None:
         self._workbook = workbook
-        self._formats: dict[str, Format] = {}
+        self._formats: dict[tuple[object, ...], Format] = {}
         self._header = workbook.add_format(
             {"bold": True, "bottom": 1, "bg_color": "#EEF2F1", "num_format": "@"}
         )
         self._overflow: list[list[str]] = []
 
-    def add(self, title: str, grid: ResultTable) -> None:
+    def add(self, title: str, grid: ResultTable, styles: CellStyles) -> None:
         """Rows past a sheet's last go on in "Title (2)"."""
         if len(grid.columns) > _SHEET_COLUMNS:
             raise InputError(
                 f"Excel holds {_SHEET_COLUMNS:,} columns and the result has more. Export to .csv."
             )
-        rows = iter(grid.rows)
+        rows, above = iter(grid.rows), -1
         first = list(islice(rows, min(_MEASURED_ROWS, SHEET_ROWS - 1)))
         while True:
             sheet = self._sheet(title)
@@ -74,7 +77,10 @@ class _Book:
             number = 0
             for number, row in enumerate(islice(chain(first, rows), SHEET_ROWS - 1), 1):
                 for column, value in enumerate(row):
-                    self._cell(sheet, number, column, value, grid.columns[column])
+                    name = grid.columns[column]
+                    look = styles.highlights.get((above + number, name))
+                    self._cell(sheet, number, column, value, name, styles.formats.get(name), look)
+            above += number
             sheet.freeze_panes(1, 0)
             if number > 1:
                 sheet.autofilter(0, 0, number, len(grid.columns) - 1)
@@ -83,26 +89,35 @@ class _Book:
 
     def add_overflow(self) -> None:
         if self._overflow:
-            self.add("Long text", ResultTable("", ["cell", "continues"], self._overflow, len(self._overflow)))
+            rest = ResultTable("", ["cell", "continues"], self._overflow, len(self._overflow))
+            self.add("Long text", rest, CellStyles())
 
-    def add_about(self, contents: Contents) -> None:
+    def add_about(self, document: Document) -> None:
         """Figures should not travel without their doubts."""
-        answer, language = contents.answer, contents.language
-        groups = {
-            language.say("heading.question"): [answer.question],
-            language.say("heading.result"): [plain(contents.lead)],
-            f"⚠ {language.say('heading.doubts')}": answer.doubts,
-            language.say("heading.method"): [line.text for line in answer.method],
-            language.say("heading.assumptions"): answer.assumptions,
-            language.say("heading.notes"): answer.notes,
-        }
-        sheet = self._sheet(
-            f"⚠ {language.say('heading.about')}" if answer.doubts else language.say("heading.about")
-        )
+        say = document.language.say
+        lines = [(document.title, document.byline)]
+        lines += [(say("heading.summary"), plain(document.summary))] * bool(document.summary)
+        lines += [(f"⚠ {say('heading.doubts')}", doubt) for doubt in document.doubts]
+        for item in document.items:
+            lines.append((item.title if document.is_report else say("heading.result"), plain(item.text)))
+            if answer := item.contents and item.contents.answer:
+                groups = {
+                    f"⚠ {say('heading.doubts')}": answer.doubts,
+                    say("moved.heading"): item.moved,
+                    say("heading.assumptions"): answer.assumptions,
+                }
+                grounds = {
+                    say("heading.question"): [answer.question],
+                    say("heading.method"): [line.text for line in answer.method],
+                    say("heading.notes"): answer.notes,
+                }
+                groups |= grounds if document.appendix else {}
+                lines += [(heading, line) for heading, group in groups.items() for line in group]
+        has_doubts = document.doubts or any(contents.answer.doubts for _, contents in document.answers)
+        sheet = self._sheet("⚠ " * bool(has_doubts) + say("heading.about"))
         sheet.set_column(0, 0, 32)
         sheet.set_column(1, 1, 100)
         wrapped = self._workbook.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})
-        lines = [(heading, line) for heading, group in groups.items() for line in group]
         for row, texts in enumerate(lines):
             for column, text in enumerate(texts):
                 self._text(sheet, row, column, text[: _CELL_CHARACTERS // 2], wrapped)
@@ -115,24 +130,37 @@ class _Book:
         names = chain([stem], (f"{stem} ({number})" for number in range(2, len(taken) + 3)))
         return self._workbook.add_worksheet(next(name for name in names if name.lower() not in taken))
 
-    def _format(self, pattern: str) -> Format:
-        if pattern not in self._formats:
-            self._formats[pattern] = self._workbook.add_format({"num_format": pattern})
-        return self._formats[pattern]
+    def _format(self, pattern: str, look: Highlight | None) -> Format:
+        key = (pattern, *((look.fill, look.color, look.bold) if look else ()))
+        if key not in self._formats:
+            properties = zip(("num_format", "bg_color", "font_color", "bold"), key, strict=False)
+            self._formats[key] = self._workbook.add_format(
+                {name: value for name, value in properties if value}
+            )
+        return self._formats[key]
 
-    def _cell(self, sheet: Worksheet, row: int, column: int, value: Any, heading: str) -> None:
+    def _cell(
+        self,
+        sheet: Worksheet,
+        row: int,
+        column: int,
+        value: Any,
+        heading: str,
+        asked: NumberFormat | None,
+        look: Highlight | None,
+    ) -> None:
         if isinstance(value, bool):
-            sheet.write_boolean(row, column, value)
+            sheet.write_boolean(row, column, value, self._format("", look))
         elif isinstance(value, int | float | Decimal) and _fits_a_cell(value):
-            sheet.write_number(row, column, _Exact(value), self._format(_number_pattern(value, heading)))
-        elif isinstance(value, date) and (value.year, value.month) >= (
-            1900,
-            3,
-        ):  # Excel's calendar errs before
+            pattern = for_excel(asked) if asked else _number_pattern(value, heading)
+            sheet.write_number(row, column, _Exact(value), self._format(pattern, look))
+        elif isinstance(value, date) and (value.year, value.month) >= _FIRST_MONTH:
             local = value.replace(tzinfo=None) if isinstance(value, datetime) else value
-            sheet.write_datetime(row, column, local, self._format(_date_pattern(value)))
+            sheet.write_datetime(row, column, local, self._format(_date_pattern(value), look))
         elif value is not None:
-            self._text(sheet, row, column, as_text(value), self._format("@"))
+            self._text(sheet, row, column, as_text(value), self._format("@", look))
+        elif look:
+            sheet.write_blank(row, column, None, self._format("", look))
 
     def _text(self, sheet: Worksheet, row: int, column: int, text: str, style: Format) -> None:
         half = _CELL_CHARACTERS // 2

@@ -62,7 +62,8 @@ def open_grids(
 def _read_text(path: Path, extension: str, given: ReadOptions, advance: Advance) -> Iterator[Grid]:
     with open_text(path, given.encoding, advance) as text:
         start = text.read(2**16).lstrip("\ufeff")
-        if not given.encoding and len(_CONTROL.findall(start.rstrip("\0"))) * 20 > len(start):
+        controls = _CONTROL.findall(start.rstrip("\0"))
+        if not given.encoding and len(controls) > max(len(start) / 20, 0 if "\0" in controls else 8):
             raise Unreadable(
                 "holds binary data, not a table in a format that can be read; "
                 "if it is text, such as UTF-16 with no byte order mark, set its encoding"

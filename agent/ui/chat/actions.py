@@ -7,11 +7,13 @@ from agent.store.run_record import RunRecord
 from agent.tables.names import unique
 from agent.ui.chat.consent import start_with_model
 from agent.ui.chat.steps import step_name
-from agent.ui.downloads import DOWNLOAD_PATH
+from agent.ui.downloads import download_address
 from agent.ui.text import clipped, counted
 from agent.ui.visitor import preferences, settings, workspace
 
 FORMATS = {
+    "pdf": ("PDF", "To send or to print"),
+    "docx": ("Word", "To edit further"),
     "html": ("Web page", "The report in one file that opens offline and prints well"),
     "xlsx": ("Excel", "Every row of the result, with long identifiers intact"),
     "csv": ("CSV", "Every row of the result, for other programs"),
@@ -53,7 +55,7 @@ def show_export(run: RunRecord) -> None:
     rows = st.container(gap="xsmall")
     for suffix, (label, description) in FORMATS.items():
         with rows.container(horizontal=True, vertical_alignment="center", wrap=False):
-            address = DOWNLOAD_PATH.format(run=run.answer.id, format=suffix)
+            address = download_address(run.id, suffix)
             st.link_button(label, address, icon=":material/download:", width=150)
             st.caption(description)
 
@@ -73,6 +75,21 @@ def show_save(run: RunRecord) -> None:
     elif submitted or st.session_state.get(replace_key):
         analyses.save(answer.id, name)
         st.success(f"Saved as “{escape(name)}”. You will find it under Saved analyses.")
+
+
+def show_add_to_report(run: RunRecord) -> None:
+    reports = workspace().reports
+    names = [report.name for report in reports.all() if not report.edition_of]
+    with st.form(f"add-{run.id}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.selectbox(
+            "Report", names or ["My report"], accept_new_options=True, help="Type a name for a new one."
+        )
+        submitted = st.form_submit_button("Add", type="primary")
+    if submitted:
+        reports.add(name, run.id)
+        st.session_state.started = st.session_state.get("started", 0) + 1
+        st.toast(f"Added to “{escape(name)}”. You will find it under Reports.")
+        st.rerun()
 
 
 def show_keep(run: RunRecord) -> None:

@@ -1,8 +1,7 @@
 """Shows an answer: its prose, doubts, result and charts, assumptions and method."""
 
-from base64 import b64encode
+from collections.abc import Sequence
 from itertools import islice
-from pathlib import Path
 
 import streamlit as st
 from pydantic import JsonValue
@@ -11,13 +10,12 @@ from agent.report.results import Section, lone_value, sections
 from agent.report.text import escape
 from agent.store.run_record import RunRecord
 from agent.types import MethodLine
+from agent.ui.chat.charts import offer_chart, show_chart
 from agent.ui.chat.cross_check import show_cross_check, show_readings
 from agent.ui.chat.results import is_slim, show_sections
 from agent.ui.problems import guarded
 from agent.ui.sessions import workspace_of
 from agent.ui.text import bullets, counted
-
-CHART_WIDTH = 640
 
 
 def show_answer(run: RunRecord) -> None:
@@ -30,7 +28,8 @@ def show_answer(run: RunRecord) -> None:
             st.warning(
                 f"**{language.say('heading.doubts')}**\n\n{bullets(answer.doubts)}", icon=":material/warning:"
             )
-    _show_result(run)
+    show_result(run)
+    offer_chart(run)
     if answer.truncated:
         whole = f" of {run.result_rows:,}" if run.result_rows else ""
         st.caption(
@@ -44,20 +43,20 @@ def show_answer(run: RunRecord) -> None:
 
 
 def _show_findings(run: RunRecord, results: dict[str, JsonValue]) -> None:
-    charts = iter(run.answer.charts)
+    charts = iter(range(len(run.answer.charts)))
     for place, part in enumerate(run.parts):
         with st.container(border=True, key=f"finding-{run.id}-{place}"):
             st.markdown(f"**{escape(part.title)}**")
             value = results.get(part.title)
             _show_side_by_side(
-                [] if value is None else sections(value), list(islice(charts, part.charts)), part.title
+                run, [] if value is None else sections(value), list(islice(charts, part.charts)), part.title
             )
             with st.expander("Its code and checks", type="compact"):
                 st.markdown(bullets(part.doubts) or "The checks found nothing.")
                 st.code(part.code, wrap_lines=True)
 
 
-def _show_result(run: RunRecord) -> None:
+def show_result(run: RunRecord) -> None:
     answer = run.answer
     if (
         run.parts
@@ -70,11 +69,11 @@ def _show_result(run: RunRecord) -> None:
     lone = lone_value(answer.result, answer.truncated)
     shown = answer.result is not None and not (lone and run.prose)
     parts = ([lone] if lone else sections(answer.result)) if shown else []
-    _show_side_by_side(parts, answer.charts, answer.question)
+    _show_side_by_side(run, parts, range(len(answer.charts)))
 
 
-def _show_side_by_side(parts: list[Section], files: list[str], question: str) -> None:
-    charts = [chart for chart in map(Path, files) if chart.exists()]
+def _show_side_by_side(run: RunRecord, parts: list[Section], charts: Sequence[int], key: str = "") -> None:
+    """`key` is that of the parts in the result, where they are only some of it."""
     if not parts and not charts:
         return
     if charts and is_slim(parts):
@@ -82,13 +81,14 @@ def _show_side_by_side(parts: list[Section], files: list[str], question: str) ->
     else:
         pictures, tables = st.container(), st.container()
     if parts:
+        styles = run.result.styles if run.result else []
         with tables:
-            show_sections(parts)
-    for chart in charts:
-        frame = pictures.container(width=CHART_WIDTH)
-        # Given a path, Streamlit would serve the chart to whoever has its address.
-        inline = f"data:image/png;base64,{b64encode(chart.read_bytes()).decode()}"
-        frame.image(inline, width="stretch", alt=f"Chart for: {question}")
+            show_sections(
+                parts, [each.model_copy(update={"part": each.part.removeprefix(key)}) for each in styles]
+            )
+    with pictures:
+        for place in charts:
+            show_chart(run, place, key or run.answer.question)
 
 
 def show_grounds(run: RunRecord, expanded: bool) -> None:

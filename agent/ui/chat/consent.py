@@ -30,7 +30,7 @@ def _held(user: str) -> dict[str, Held]:
 def start_with_model(
     conversation_id: str, question: str, start: Callable[[Workspace], object], typed_in: str | None = None
 ) -> None:
-    if _unagreed_download():
+    if unagreed_download():
         _held(owner())[conversation_id] = Held(question, start, typed_in)
     else:
         start(workspace())
@@ -41,7 +41,7 @@ def show_held_request(conversation_id: str) -> None:
     waiting = _held(owner())
     if conversation_id not in waiting:
         return
-    download = _unagreed_download()
+    download = unagreed_download()
     if download is None:
         with guarded():
             waiting.pop(conversation_id).start(workspace())
@@ -68,6 +68,6 @@ def show_held_request(conversation_id: str) -> None:
                 st.rerun()
 
 
-def _unagreed_download() -> str | None:
+def unagreed_download() -> str | None:
     download = None if has_workers() else pending_download(settings())
     return None if download == preferences().agreed_download else download

@@ -31,6 +31,7 @@ def show_conversation(conversation_id: str) -> None:
         return
     runs = workspace().runs.summaries(conversation_id)
     _show_heading(conversation)
+    _show_reports(conversation, runs)
     with st.container():
         show_what_was_read(conversation_id)
         if not runs:
@@ -58,10 +59,37 @@ def _show_heading(conversation: Conversation) -> None:
                 workspace().conversations.rename(conversation.id, title)
                 st.rerun()
         with st.popover("Delete", type="tertiary", key=f"delete-{conversation.id}"), guarded():
-            st.markdown("This deletes its questions, answers and uploads for good. Saved analyses stay.")
+            st.markdown(
+                "This deletes its questions, answers and uploads for good. Saved analyses stay, and so do "
+                "the code, titles and notes of reports."
+            )
             if st.button("Delete conversation", type="primary"):
                 workspace().conversations.delete(conversation.id)
                 go_to()
+
+
+def _show_reports(conversation: Conversation, runs: list[RunSummary]) -> None:
+    reports, answered = (
+        workspace().reports,
+        [run.id for run in runs if run.status in ("answered", "doubtful")],
+    )
+    holding = [report.name for report in reports.all() if set(report.runs) & set(answered)]
+    with st.container(horizontal=True), guarded():
+        for name in holding[:3]:
+            if st.button(
+                f"Report: {escape(clipped(name, 60))}", icon=":material/description:", key=f"in-{name}"
+            ):
+                go_to(view="reports", report=name, conversation=conversation.id)
+        if (
+            len(answered) > 1
+            and not holding
+            and st.button("Make a report of these answers", type="tertiary", icon=":material/description:")
+        ):
+            go_to(
+                view="reports",
+                report=reports.of_runs(conversation.title, answered),
+                conversation=conversation.id,
+            )
 
 
 def _show_turns(conversation: Conversation, runs: list[RunSummary]) -> None:

@@ -5,7 +5,14 @@ from collections.abc import Callable
 import streamlit as st
 
 from agent.store.run_record import RunRecord
-from agent.ui.chat.actions import show_branch, show_export, show_keep, show_revise, show_save
+from agent.ui.chat.actions import (
+    show_add_to_report,
+    show_branch,
+    show_export,
+    show_keep,
+    show_revise,
+    show_save,
+)
 from agent.ui.chat.attempts import show_attempts, show_rerun
 from agent.ui.chat.trace import show_requests, show_trace
 from agent.ui.problems import guarded
@@ -22,6 +29,7 @@ def show_details(run: RunRecord) -> None:
         (tried, "Edit", "edit", show_rerun),
         (answered, "Revise", "edit_note", show_revise),
         (answered, "Export", "download", show_export),
+        (answered, "Add to report", "post_add", show_add_to_report),
         (answered and run.is_table, "Keep as a table", "table", show_keep),
         (answered, "Save", "bookmark", show_save),
         (tried, "Branch", "fork_right", show_branch),

@@ -1,6 +1,7 @@
 """A result as figures and sortable tables."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal
 
 import pandas as pd
@@ -8,7 +9,9 @@ import streamlit as st
 from pydantic import JsonValue
 
 from agent.report.results import Section, format_value
+from agent.report.styles import CellStyles, formatted
 from agent.report.text import escape
+from sandbox.contract import TableStyle
 
 LONGEST_FIGURE = 28
 MOST_SECTIONS = 30
@@ -23,7 +26,7 @@ def is_slim(parts: Sequence[Section]) -> bool:
     return 0 < len(parts) <= 3 and all(_is_figure(part) or 0 < len(part.columns) <= 2 for part in parts)
 
 
-def show_sections(parts: Sequence[Section]) -> None:
+def show_sections(parts: Sequence[Section], styles: Sequence[TableStyle] = ()) -> None:
     with st.container(horizontal=True):
         for part in parts[:MOST_SECTIONS]:
             if _is_figure(part):
@@ -32,20 +35,47 @@ def show_sections(parts: Sequence[Section]) -> None:
                 continue
             narrow = 0 < len(part.columns) <= NARROW_TABLE
             with st.container(width=170 * len(part.columns) + 40 if narrow else FULL_WIDTH, gap="xsmall"):
-                _show_section(part)
+                _show_section(part, CellStyles.of(styles, part.title))
     if len(parts) > MOST_SECTIONS:
         st.caption(f"{len(parts) - MOST_SECTIONS:,} more parts are not shown. The export holds them.")
 
 
-def _show_section(part: Section) -> None:
+def _show_section(part: Section, styles: CellStyles) -> None:
     if part.title:
         st.caption(f"**{_title(part)}**")
     if part.is_table:
         frame, config = table_frame(part)
         height: Literal["content", "auto"] = "content" if len(frame) <= UNSCROLLED_ROWS else "auto"
-        st.dataframe(frame, hide_index=True, column_config=config, height=height, placeholder="–")
+        st.dataframe(
+            _styled(frame, part, styles, config),
+            hide_index=True,
+            column_config=config,
+            height=height,
+            placeholder="–",
+        )
     else:
         st.code(format_value(part.value), language=None, wrap_lines=True)
+
+
+def _styled(frame: pd.DataFrame, part: Section, styles: CellStyles, config: dict[str, Any]) -> Any:
+    if not (styles.highlights or styles.formats):
+        return frame
+
+    def css(row: int, name: str) -> str:
+        look = styles.highlights.get((row, name))
+        if look is None:
+            return ""
+        colour = look.color or (look.fill and "#1b252c")  # a fill is chosen for dark text, in either theme
+        said = {"background-color": look.fill, "color": colour, "font-weight": look.bold and "bold"}
+        return "; ".join(f"{key}: {value}" for key, value in said.items() if value)
+
+    looks = [[css(row, name) for name in part.columns] for row in frame.index]
+    styler = frame.style.apply(lambda _: pd.DataFrame(looks, frame.index, frame.columns), axis=None)
+    for key, name in zip(frame.columns, part.columns, strict=True):
+        if name in styles.formats and frame[key].dtype.kind == "f":
+            styler.format(partial(formatted, pattern=styles.formats[name]), subset=[key], na_rep="–")
+            config[key] = st.column_config.NumberColumn(name or " ", alignment="right")
+    return styler
 
 
 def table_frame(table: Section) -> tuple[pd.DataFrame, dict[str, Any]]:

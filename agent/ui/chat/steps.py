@@ -15,6 +15,7 @@ STEPS = {
     "ask_back": "Asking you back",
     "look": "Taking a look at the data",
     "read_text": "Reading the text",
+    "draft": "Drafting the report",
     "keep": "Keeping the table",
     "part": "Answering a part of the question",
     "merge": "Putting the parts together",

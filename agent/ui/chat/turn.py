@@ -9,6 +9,7 @@ from agent.ui.chat.answer import show_answer, show_grounds
 from agent.ui.chat.consent import start_with_model
 from agent.ui.chat.details import show_details
 from agent.ui.chat.paused import show_pause
+from agent.ui.chat.rerunning import ask_for_new_names, show_params
 from agent.ui.chat.steps import show_steps
 from agent.ui.place import go_to
 from agent.ui.problems import guarded, show_problem
@@ -77,7 +78,7 @@ def _show_ended(run_id: str, is_latest: bool) -> None:
             show_pause(run, answer.pending)
         elif answer.error:
             show_problem(answer.error)
-            if not run.resumable:
+            if not (run.resumable or run.replayed):
                 st.caption(
                     "Name the columns as the file does, ask for one thing at a time, or edit the code."
                 )
@@ -86,12 +87,24 @@ def _show_ended(run_id: str, is_latest: bool) -> None:
         if run.resumable:
             _offer_resume(run)
             _offer_steering(run)
+        if run.replayed:
+            ask_for_new_names(run, run.replayed)
         show_failed_revision(run)
         if run.stale:
             _show_stale(run)
     with st.container():
         if run.has_result or run.prose:
             show_answer(run)
+        if (
+            run.report
+            and workspace().reports.find(run.report)
+            and st.button(
+                "Open the report", type="primary", icon=":material/description:", key=f"report-{run.id}"
+            )
+        ):
+            go_to(view="reports", report=run.report, conversation=run.conversation)
+        if run.params and run.answered:
+            show_params(run)
         if run.has_result:
             show_grounds(run, expanded=is_latest)
     show_details(run)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from agent.messages import Message, clipped
 from agent.tables.types import Table
 from agent.workflow.checks.case import Case
-from agent.workflow.generation.replies import name_to_keep
+from agent.workflow.generation.replies import marked
 from agent.workflow.task import CurableFinding
 
 _SHARED = 2 / 3  # of the wider table's columns: an export may gain one from month to month
@@ -40,9 +40,11 @@ def _beside_a_kept_table(case: Case) -> Iterator[CurableFinding]:
     read = case.program.tables
     for kept in case.task.dataset.tables:
         sources = [
-            table for table in read if kept.recipe and kept.recipe.code and table.name in kept.recipe.inputs
+            table
+            for table in read
+            if kept.recipe and kept.recipe.is_cleaning and table.name in kept.recipe.inputs
         ]
-        is_passed_over = kept not in read and kept.name != name_to_keep(case.program.code)
+        is_passed_over = kept not in read and kept.name != marked(case.program.code, "keep")
         if is_passed_over and (originals := [table.name for table in sources if _are_alike(table, kept)]):
             message = Message("check.not_the_kept_table", name=originals[0], kept=kept.name)
             yield case.doubt(

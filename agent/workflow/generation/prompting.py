@@ -30,7 +30,7 @@ class CodeRequest:
     looks_left: int | None = None  # None where it never may
     may_ask: bool = False
     may_read: bool = False
-    may_keep: bool = False
+    is_answer: bool = False  # its code is the answer itself, and no step or check
     words_answer: bool = False  # words would be shown as the answer, so their figures must trace
 
 
@@ -105,7 +105,7 @@ def _parts(
         "may_look": code_request.looks_left is not None,
         "may_ask": code_request.may_ask,
         "may_read": code_request.may_read,
-        "may_keep": code_request.may_keep,
+        "is_answer": code_request.is_answer,
         "libraries": Redactable.public(versions),
         "cards": cards,
         "definitions": [Redactable.public(line) for line in task.definitions],
@@ -188,6 +188,8 @@ def _judge(
     ):
         message = Message("reply.wanted_more")
         return refused("no_code", message, "Answer now, and state what you assume.")
+    if parsed.kind == "report" and not code_request.is_answer:
+        return refused("no_code", Message("reply.wanted_more"), "Reply with one code block.")
     if parsed.kind == "read" and (problem := _why_not_read(parsed.text, cards.task, code_request)):
         return refused("no_code", Message("reply.wanted_more"), problem)
     if parsed.kind == "words" and code_request.words_answer:
@@ -211,13 +213,9 @@ def _why_not_read(text: str, task: Task, code_request: CodeRequest) -> str:
         job = TextJob.model_validate(first_object(text))
     except ValueError:
         return 'After READ: give one JSON object with "table", "column" and "task".'
-    tables = {"df": task.dataset.tables[0]} | {table.name: table for table in task.dataset.tables}
-    texts = (
-        [column.name for column in tables[job.table].columns if column.type == "text"]
-        if job.table in tables
-        else []
+    return (
+        "" if job.fits(task.dataset) else "Name a table and one of its text columns, as they are described."
     )
-    return "" if job.column in texts else "Name a table and one of its text columns, as they are described."
 
 
 def no_code(words: str) -> Attempt:

@@ -15,14 +15,15 @@ _FENCED = re.compile(r"^[ \t]*```[ \t]*(\w*)[^\n]*\n(.*?)(^[ \t]*```|```\s*\Z|\Z
 _PYTHON = ("python", "python3", "py", "")
 _SQL = ("sql", "duckdb")
 _LOOK = re.compile(r"\A#\s*look\s*$", re.IGNORECASE | re.MULTILINE)
-_KEEP = re.compile(r"\A#\s*keep:[ \t]*(.*\S)", re.IGNORECASE)
-_ASK, _READ = "ASK:", "READ:"
+_MARKER = re.compile(r"^#[ \t]*(keep|title):[ \t]*(.*\S)", re.IGNORECASE | re.MULTILINE)
+_HEADER = re.compile(r"(?:(?:#|param\.given = ).*\n|\s)*")
+_ASK, _READ, _REPORT = "ASK:", "READ:", "REPORT:"
 _SQL_COMMENT = re.compile(r"^[ \t]*--[ \t]*(.*)\n?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class ParsedReply:
-    kind: Literal["code", "look", "ask", "read", "words"]
+    kind: Literal["code", "look", "ask", "read", "report", "words"]
     text: str
     closed: bool = False  # its code block was
 
@@ -31,6 +32,8 @@ def read_reply(reply: str, columns: Sequence[str] = ()) -> ParsedReply:
     """A lone query gets those of `columns` that it names put in quotes."""
     if reply.lstrip().startswith(_READ):
         return ParsedReply("read", reply.strip().removeprefix(_READ).strip())
+    if reply.lstrip().startswith(_REPORT):
+        return ParsedReply("report", reply.strip())
     code, closed = extract_code(reply, columns)
     if code:
         return ParsedReply("look" if _LOOK.match(code) else "code", code, closed)
@@ -53,15 +56,18 @@ def extract_code(text: str, columns: Sequence[str] = ()) -> tuple[str, bool]:
     return (text.strip() if _is_program(text.strip()) else ""), False
 
 
-def name_to_keep(code: str) -> str:
-    return found[1] if (found := _KEEP.match(code)) else ""
+def marked(code: str, marker: Literal["keep", "title"]) -> str:
+    """What follows `# keep:` or `# title:` among the code's opening comments."""
+    header = _HEADER.match(code)
+    found = _MARKER.findall(header[0]) if header else []
+    return next((text for name, text in found if name.lower() == marker), "")
 
 
 def stated_assumptions(code: str) -> list[str]:
     """The code's comments, but for code that was commented out."""
     comments = []
     try:
-        for token in tokenize.generate_tokens(io.StringIO(_KEEP.sub("", code)).readline):
+        for token in tokenize.generate_tokens(io.StringIO(_MARKER.sub("", code)).readline):
             if token.type == tokenize.COMMENT:
                 comments.append(token.string.lstrip("#"))
             elif token.type == tokenize.STRING:

@@ -56,11 +56,13 @@ def write_prose(
     previous: str | None = None,
     comment: str | None = None,
     code: str = "",
+    is_summary: bool = False,
 ) -> str:
     """Safe Markdown: the pieces given to `on_sentence`, joined. With `previous` and `comment`, a revision."""
     seen = _excerpt_for(gateway, result)
     if seen:
         parts = _parts(gateway, question, language_code, seen, assumptions, notes, code, previous, comment)
+        parts["summary"] = is_summary
         check = FigureCheck(seen, [question, *assumptions, *notes], code)
         sources = "".join([seen.text, question, *assumptions, *notes])
         write_up = _WriteUp(gateway, parts, check, sources, on_sentence)
@@ -121,6 +123,7 @@ def _parts(
         "previous": _from_data(plain(previous or "")),
         "comment": Redactable.public(comment or ""),
         "language": _language_request(language_code) if small and not comment else None,
+        "summary": False,
         "kept": None,
         "objections": [],
     }

@@ -8,6 +8,7 @@ from agent.errors import Cancelled
 from agent.messages import Language
 from agent.models.types import ModelError
 from agent.report.compose import assemble
+from agent.report.statements import in_sentences
 from agent.report.text import sanitize
 from agent.types import Event, Pending, Redactable
 from agent.workflow.attempts import check_attempt, only_warn, run_attempt
@@ -62,6 +63,8 @@ def generate(state: State, context: Context) -> None:
         state.look = parsed.text
     elif parsed.kind == "read":
         state.text_job = TextJob.model_validate(first_object(parsed.text))
+    elif parsed.kind == "report":
+        state.drafting = True
     elif parsed.kind == "ask":
         state.question_back = parsed.text
     else:
@@ -89,7 +92,7 @@ def _first_request(state: State, context: Context) -> CodeRequest:
         looks_left=max(allowed - state.looked, 0) if may_look(state, context) else None,
         may_ask=may_ask(state),
         may_read=state.texts_read < MAX_TEXTS_READ,
-        may_keep=True,
+        is_answer=True,
         words_answer=True,
     )
 
@@ -165,7 +168,8 @@ def report(state: State, context: Context) -> None:
     assert state.chosen is not None
     attempt, task = state.attempts[state.chosen], context.task(state)
     result, comment, state.comment, state.unrevised = attempt.result, state.comment, "", ""
-    plain = assemble(task.language, result.value, result.truncated, result.rows) if result else ""
+    state.afresh, say = False, in_sentences if state.options.unattended else assemble
+    plain = say(task.language, result.value, result.truncated, result.rows) if result else ""
     if result is None or not state.options.uses_model:
         context.emit(Event(kind="sentence", text=plain))
         state.prose = plain

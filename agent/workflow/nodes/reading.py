@@ -12,8 +12,8 @@ from pydantic import RootModel, ValidationInfo, model_validator
 
 from agent.messages import Message, clipped
 from agent.tables.names import tidy, unique
-from agent.tables.query import distinct_values
-from agent.tables.types import LABEL, Recipe
+from agent.tables.query import distinct_values, preview
+from agent.tables.types import LABEL, Recipe, Table
 from agent.types import Event, Pending, Redactable
 from agent.workflow.context import Context
 from agent.workflow.gateway import BudgetSpent, Parts, why_stopped
@@ -52,13 +52,17 @@ def read_text(state: State, context: Context) -> None:
             "made.too_much", column=job.column, count=MOST_VALUES, length=_BATCH_CHARACTERS
         )
         return
-    batches = list(_batches(values))
-    if len(batches) > FREE_BATCHES or state.options.review:
-        tokens = sum(estimate_tokens(value) + _LABEL_TOKENS for value in values) + _OVERHEAD_TOKENS * len(
+    earlier = _earlier_labels(tables, table, job)
+    known = _labels_in(earlier) if earlier else {}
+    new = [value for value in values if value not in known]
+    job.labels = [*job.labels, *dict.fromkeys(known.values())]
+    batches = list(_batches(new)) if new else []
+    if len(batches) > FREE_BATCHES or (state.options.review and batches):
+        tokens = sum(estimate_tokens(value) + _LABEL_TOKENS for value in new) + _OVERHEAD_TOKENS * len(
             batches
         )
         cost = language.say(
-            "made.cost", column=job.column, count=len(values), calls=len(batches), tokens=round(tokens, -2)
+            "made.cost", column=job.column, count=len(new), calls=len(batches), tokens=round(tokens, -2)
         )
         decision = Decision(**interrupt(Pending(kind="cost", text=cost).model_dump()))
         if decision.reply is not None:
@@ -70,7 +74,20 @@ def read_text(state: State, context: Context) -> None:
     except BudgetSpent as error:
         state.stopped = why_stopped(error)
         return
-    _add_table(state, context, job, table.name, dict(zip(values, labels, strict=True)))
+    given = known | dict(zip(new, labels, strict=True))
+    _add_table(state, context, job, table.name, {value: given[value] for value in values}, earlier)
+
+
+def _earlier_labels(tables: list[Table], source: Table, job: TextJob) -> Table | None:
+    """Of the same job. They stay, with the user's corrections, and only new values are read."""
+    wanted = [source.name], job.column, job.task
+    return next(
+        (t for t in tables if t.recipe and (t.recipe.inputs, t.recipe.column, t.recipe.task) == wanted), None
+    )
+
+
+def _labels_in(table: Table) -> dict[str, str]:
+    return dict(preview(table, table.rows).dropna().itertuples(index=False))
 
 
 def _batches(values: list[str]) -> Iterator[list[str]]:
@@ -105,19 +122,20 @@ def _labels(context: Context, job: TextJob, batches: list[list[str]]) -> list[st
 
 
 def _add_table(
-    state: State, context: Context, job: TextJob, source: str, labels: dict[str, str | None]
+    state: State,
+    context: Context,
+    job: TextJob,
+    source: str,
+    labels: dict[str, str | None],
+    earlier: Table | None,
 ) -> None:
     import pandas as pd
 
     tables = context.asked.dataset.tables
     recipe = Recipe(question=context.asked.question, inputs=[source], column=job.column, task=job.task)
-    # A step that is run again after a crash takes the place of its own table.
-    taken = [
-        table.name
-        for table in tables
-        if not table.recipe or (table.recipe.column, table.recipe.task) != (job.column, job.task)
-    ]
-    name = unique([*taken, "_".join([*re.findall(r"\w+", job.column[:40]), "labels"])])[-1]
+    wanted = "_".join([*re.findall(r"\w+", job.column[:40]), "labels"])
+    name = earlier.name if earlier else unique([*(table.name for table in tables), wanted])[-1]
+    recipe.corrected = earlier.recipe.corrected if earlier and earlier.recipe else 0
     context.add_table(
         name, pd.DataFrame({job.column: list(labels), LABEL: pd.array(list(labels.values()), "str")}), recipe
     )

@@ -19,7 +19,8 @@ from agent.workflow.grounding.cards import Cards
 from agent.workflow.merging import merge_scripts
 from agent.workflow.nodes.look_and_ask import may_ask, may_look
 from agent.workflow.nodes.parts import steps_so_far
-from agent.workflow.state import MAX_PARTS, Lines, Plan, State
+from agent.workflow.nodes.reading import MAX_TEXTS_READ
+from agent.workflow.state import MAX_PARTS, Lines, Plan, State, TextJob
 from agent.workflow.task import Attempt, CurableFinding, Task
 
 MAX_LOOKS = 2
@@ -45,6 +46,8 @@ class Proposal(BaseModel):
     assumptions: Lines = []
     question_back: str | None = None
     look: str | None = None
+    read: TextJob | None = None
+    report: bool | None = None
     parts: Lines = Field(default=[], max_length=MAX_PARTS)
     findings: Steps = Field(default=[], max_length=MAX_SHOWN)
     ruled_out: Steps = Field(default=[], max_length=MAX_SHOWN)
@@ -81,6 +84,7 @@ def plan(state: State, context: Context) -> None:
         "may_look": may_look(state, context) and state.looked < MAX_LOOKS,
         "may_split": may_go_on(state) and state.options.privacy == privacy,  # its questions are sent back
         "may_ask": may_ask(state),
+        "may_read": state.texts_read < MAX_TEXTS_READ and privacy != "strict",
         "sees_results": privacy != "strict",
     }
     parts = _setting(context, context.task(state)) | allowed
@@ -95,10 +99,14 @@ def plan(state: State, context: Context) -> None:
             Event(kind="progress", text="The model gave no valid plan, so the work goes on without.")
         )
         state.plan = (state.plan or Plan()).model_copy(update=_conclusion(answered, [], []))
+    elif made.report and not state.parts:
+        state.plan, state.drafting = None, True
     elif made.question_back and allowed["may_ask"]:
         state.plan, state.question_back = None, made.question_back
     elif made.look and allowed["may_look"]:
         state.plan, state.look = None, made.look
+    elif made.read and allowed["may_read"] and made.read.fits(context.asked.dataset):
+        state.plan, state.text_job = None, made.read
     else:
         state.plan = Plan(goal=made.goal, assumptions=made.assumptions)
         questions = [question for question in dict.fromkeys(made.parts) if question not in state.parts]

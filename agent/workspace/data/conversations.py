@@ -2,8 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,6 +28,7 @@ class Conversations:
     def __init__(self, services: Services, owner: str, quota: Quota | None) -> None:
         self._services, self._owner, self._quota = services, owner, quota
         self._store, self._files = services.conversations, services.files
+        self.after_delete: list[Callable[[], object]] = []  # of whatever quotes a conversation's answers
 
     def create(
         self, files: Sequence[File], progress: Progress | None = None, *, keep_good: bool = False
@@ -136,6 +137,17 @@ class Conversations:
         paths = self._store.get(self._owner, conversation_id).opened_from
         return [Path(path) if path else None for path in paths]
 
+    @contextmanager
+    def own_files(self, conversation_id: str, names: Collection[str] | None = None) -> Iterator[list[File]]:
+        """The user's files, or those of them that are named, to be read into another conversation."""
+        sources = [each for each in self.get(conversation_id).sources if not each.recipe]
+        with ExitStack() as opened:
+            yield [
+                Upload(each.name, opened.enter_context(each.path.open("rb")), each.options)
+                for each in sources
+                if names is None or each.name in names
+            ]
+
     def inspect(self, files: Sequence[File], progress: Progress | None = None) -> Dataset:
         """Reads files without keeping them, so the tables' paths no longer exist afterwards."""
         _require_some(files)
@@ -153,6 +165,8 @@ class Conversations:
         self._services.stop_runs_in(row.id)
         self._services.sandboxes.release(row.id)
         self._services.sweeper.delete(row.id)
+        for forget in self.after_delete:
+            forget()
 
     @contextmanager
     def _changing(self, conversation_id: str) -> Iterator[tuple[ConversationRow, Originals]]:
@@ -229,7 +243,8 @@ def _inherit(options: ReadOptions, overrules: ReadOptions) -> ReadOptions:
     if overrules == ReadOptions():
         return options
     earlier, now = (each.model_dump(exclude_none=True) for each in (overrules, split(options)[0]))
-    return ReadOptions(**earlier | now | {key: earlier[key] | now[key] for key in ("column_types", "sheets")})
+    both = {key: earlier[key] | now[key] for key in ("column_types", "sheets", "renamed")}
+    return ReadOptions(**earlier | now | both)
 
 
 def _place(file: int, sources: list[Source]) -> int:

@@ -1,9 +1,8 @@
 """Tables that a conversation makes from its own: results that are kept, and labels that the model gave."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from pydantic import JsonValue
 
 from agent.errors import InputError
 from agent.store.run_record import RunRecord
@@ -22,22 +21,40 @@ class MadeTables:
     def __init__(self, conversations: Conversations) -> None:
         self._conversations = conversations
 
-    def keep_result(
-        self, run: RunRecord, name: str, code: str, result: JsonValue, whole: Path | None
-    ) -> None:
+    def keep_result(self, run: RunRecord, name: str, whole: Path | None) -> None:
         from agent.report.export.frame import as_frame
         from agent.report.export.result_tables import result_tables
         from agent.workflow.explain.syntax import Program
 
-        if not (isinstance(result, list) and result and isinstance(result[0], dict)):
+        if not run.is_table:
             raise InputError("Only a result that is one table, with at least one row, can be kept.")
         if whole is None and run.answer.truncated:
             raise InputError("Only the first rows of this result were stored, so it cannot be kept.")
-        inputs = [table.name for table in Program(code, run.task.dataset).tables]
-        if name.strip() in inputs:
+        code, frame = run.answer.code, as_frame(result_tables(run.answer.result, whole))
+        inputs = Program(code, run.task.dataset).tables
+        behind = [table.recipe for table in inputs if table.recipe]
+        if any(name.strip() == table.name for table in inputs) or any(
+            f"{name.strip()}.parquet" in recipe.files for recipe in behind
+        ):
             raise InputError(f"This result is made from {name}. Keep it under another name.")
-        recipe = Recipe(question=run.task.question, inputs=inputs, code=code)
-        self.add(run, name, as_frame(result_tables(result, whole)), recipe)
+        known = {column.name for table in inputs for column in table.columns}
+        is_blind = run.options.privacy == "strict" or run.kind == "exec"  # else its code may quote values
+        recipe = Recipe(
+            question=run.task.question,
+            inputs=[table.name for table in inputs],
+            code=code,
+            doubts=run.answer.doubts,
+            inherited=[
+                said for table in inputs if table.recipe for said in table.recipe.on_labels(table.name)
+            ],
+            is_cleaning=run.cleaned is not None,
+            cleaned=run.cleaned or [],
+            names_are_data=not all(
+                column in known or (is_blind and re.search(rf"(?<!\w){re.escape(column)}(?!\w)", code))
+                for column in frame.columns
+            ),
+        )
+        self.add(run, name, frame, recipe)
 
     def add(self, run: RunRecord, name: str, frame: "pd.DataFrame", recipe: Recipe) -> Table:
         name, conversation = check_text(name, "name", 60), self._conversations.get(run.conversation)
@@ -65,6 +82,8 @@ class MadeTables:
         recipe.files = {
             source.name: version_of(source) for source in conversation.sources if source.name in files
         }
+        for table in inputs:
+            recipe.files |= table.recipe.files if table.recipe else {}
         return self._store(conversation, name, frame, recipe)
 
     def correct_labels(self, conversation_id: str, name: str, labels: dict[str, str]) -> Conversation:

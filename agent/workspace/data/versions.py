@@ -6,6 +6,7 @@ from typing import Any
 
 from agent.errors import InputError
 from agent.messages import Message, Text
+from agent.store.run_record import RunRecord
 from agent.tables.options import split
 from agent.tables.types import Dataset, ReadOptions, Source, Table
 from agent.workflow.task import Ambiguity
@@ -24,9 +25,28 @@ def describe_files(sources: list[Stored]) -> dict[str, Text]:
         )
         given = split(ReadOptions.model_validate(source["options"]))[0].model_dump(exclude_defaults=True)
         picked = ["rows picked in the preview"] * bool(given.pop("sheets", None))
+        given.pop("renamed", None)  # a note tells of it
         said = [*(f"{key.replace('_', ' ')} {value!r}" for key, value in given.items()), *picked]
         described[name] = Message("list.plain", items=[name, version, *said])
     return described
+
+
+def files_used(run: RunRecord) -> list[str]:
+    """The user's own files behind the tables that its code reads."""
+    from agent.workflow.explain.syntax import Program
+
+    tables = run.task.dataset.tables
+    used = Program(run.answer.code, run.task.dataset).tables or tables
+    names = {run.task.stand_ins.get(table.name, table.name) for table in used}
+    names |= {name for table in used for name in table.stacked_from}
+    files = {name for table in used for name in (table.recipe.files if table.recipe else [table.file])}
+    return list(
+        dict.fromkeys(
+            table.file
+            for table in tables
+            if (table.file in files or table.name in names) and not (table.recipe or table.stacked_from)
+        )
+    ) or sorted(files)
 
 
 def has_changed(used: list[Table], now: list[Stored], files: Collection[str]) -> bool:

@@ -4,6 +4,7 @@ import ast
 import re
 
 from agent.workflow.explain.syntax import called, parse
+from agent.workflow.params import name_of, values_set
 
 _YEAR = r"(?:19|20)\d\d"
 _DATE = re.compile(rf"(?<![\w.]){_YEAR}(?:[-/]\d\d?(?:[-/]\d\d?)?|-?Q[1-4])(?!\d)|\b\d\d?/\d\d?/{_YEAR}\b")
@@ -12,12 +13,14 @@ _CAPTIONS = ("title", "set_title", "suptitle", "xlabel", "ylabel", "print")
 
 
 def fixed_dates(code: str) -> list[str]:
-    """A bare number counts as a year only beside a name that speaks of time."""
+    """A bare number counts as a year only beside a name that speaks of time. A value that is set is none."""
     found: list[str] = []
-    waiting: list[ast.AST] = [parse(code)]
+    waiting: list[ast.AST] = [parse(code.partition("\n")[2] if (given := values_set(code)) else code)]
     while waiting:
         node = waiting.pop()
         if called(node) in _CAPTIONS[:-1] or (isinstance(node, ast.keyword) and node.arg in _CAPTIONS):
+            continue
+        if name_of(node) in given:
             continue
         waiting += reversed(list(ast.iter_child_nodes(node)))
         if isinstance(node, ast.Constant) and isinstance(node.value, str):

@@ -1,7 +1,7 @@
 """Fits new files to the tables that a saved analysis was written for."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,6 +45,7 @@ class Fit:
     changes: list[Message]
     doubts: list[Message]  # the changes that can touch the result
     stand_ins: dict[str, str]  # each new table's own name, by the old one
+    missing: dict[str, list[str]]  # each column that the code needs, with the new ones that it may be
 
 
 def pair_tables(old: list[TableShape], new: list[Table]) -> dict[str, Table]:
@@ -52,8 +53,11 @@ def pair_tables(old: list[TableShape], new: list[Table]) -> dict[str, Table]:
 
     def likeness(pair: tuple[int, int]) -> tuple[float, bool, bool, int]:
         was, now = old[pair[0]], new[pair[1]]
-        names = {column.name for column in now.columns}
-        shared = len(names & set(was.columns)) / len(names | set(was.columns))
+        names, before = (
+            {column.name.casefold() for column in now.columns},
+            set(map(str.casefold, was.columns)),
+        )
+        shared = len(names & before) / len(names | before)
         return shared, was.name == now.name, was.file == now.file, -abs(pair[0] - pair[1])
 
     pairs = [
@@ -100,12 +104,29 @@ def _agreed(opinions: list[dict[str, Any]]) -> dict[str, Any]:
     return {key: value for key, value in merged.items() if all(o.get(key, value) == value for o in opinions)}
 
 
-def fit_tables(old: list[TableShape], dataset: Dataset, code: str) -> Fit:
+def new_names(was: TableShape, now: Table, chosen: Mapping[str, str]) -> dict[str, str]:
+    """For the columns that are gone: what the user chose, or the same name in other capitals."""
+    names = [column.name for column in now.columns]
+    new = {name.casefold(): name for name in names if name not in was.columns}
+    found = {
+        old: new.get(chosen.get(old, old).casefold()) or new.get(old.casefold())
+        for old in was.columns
+        if old not in names
+    }
+    return {old: name for old, name in found.items() if name}
+
+
+def fit_tables(old: list[TableShape], dataset: Dataset, code: str, of_others: Collection[str] = ()) -> Fit:
+    """The tables `of_others`, which other analyses of a report use, are no news."""
+    missing: dict[str, list[str]] = {}
     paired = pair_tables(old, dataset.tables)
     told: list[tuple[Message, bool]] = []
     for place, was in enumerate(old):
         used = _mentions(code, was.name) or (place == 0 and _mentions(code, "df")) or len(old) == 1
         if was.name in paired:
+            names = [column.name for column in paired[was.name].columns]
+            gone = (name for name in was.columns if used and name not in names and _mentions(code, name))
+            missing |= {name: [each for each in names if each not in was.columns] for name in gone}
             told += [
                 (line, used and matters) for line, matters in _column_changes(was, paired[was.name], code)
             ]
@@ -114,10 +135,12 @@ def fit_tables(old: list[TableShape], dataset: Dataset, code: str) -> Fit:
     tables = [table.model_copy(update={"name": name}) for name, table in paired.items()]
     stacked = {name for table in paired.values() for name in table.stacked_from}
     for extra in (table for table in dataset.tables if not any(table is kept for kept in paired.values())):
-        if not (extra.stacked_from or extra.recipe) and extra.name not in stacked:
+        if not (extra.stacked_from or extra.recipe) and extra.name not in {*stacked, *of_others}:
             told.append((Message("replay.table_new", table=extra.name), True))
     changes, doubts = [line for line, _ in told], [line for line, matters in told if matters]
-    return Fit(Dataset(tables=tables), changes, doubts, {was: now.name for was, now in paired.items()})
+    return Fit(
+        Dataset(tables=tables), changes, doubts, {was: now.name for was, now in paired.items()}, missing
+    )
 
 
 def _column_changes(was: TableShape, now: Table, code: str) -> list[tuple[Message, bool]]:

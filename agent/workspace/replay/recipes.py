@@ -30,17 +30,21 @@ def needed_tables(code: str, dataset: Dataset) -> list[Table]:
     return [*(table for table in dataset.tables if not table.recipe), *needed.values()]
 
 
-def values_met(tables: list[Table]) -> Met:
-    """In the columns of labels that a cleaning names. Names and identifiers are new every time."""
+def values_met(tables: list[Table], code: str, cleaned: list[str] | None) -> Met:
+    """In the columns of labels that a cleaning names or changes. Names and identifiers are new every time.
+
+    `cleaned` is set where `code` is itself a cleaning.
+    """
     met: Met = {}
-    for made in tables:
-        program = Program(made.recipe.code if made.recipe else "", Dataset(tables=tables))
-        for table in program.tables if made.recipe else []:
+    cleanings = [(table.recipe.code, table.recipe.cleaned) for table in tables if table.recipe]
+    for cleaning, changed in cleanings + ([] if cleaned is None else [(code, cleaned)]):
+        program = Program(cleaning, Dataset(tables=tables))
+        for table in program.tables:
             for column in table.columns:
                 recurs = column.type == "text" and column.distinct * 4 <= table.rows
                 if (
                     recurs
-                    and column.name in program.columns
+                    and column.name in (*program.columns, *changed)
                     and (values := distinct_values(table, column.name, _MOST_VALUES))
                 ):
                     met.setdefault(table.name, {})[column.name] = sorted(map(_digest, values))

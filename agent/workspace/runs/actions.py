@@ -1,8 +1,7 @@
 """What a user can do to runs: start, pause, stop, revise and branch them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import pairwise
-from typing import Any
 
 from agent.errors import BusyError, InputError
 from agent.messages import Language, Message
@@ -10,25 +9,22 @@ from agent.store.run_record import MAX_REVISIONS, RunCommand, RunRecord, RunRequ
 from agent.tables.options import with_reading
 from agent.types import Effort, Redactable
 from agent.workflow.generation.replies import same_code, stated_assumptions
+from agent.workflow.params import with_values
 from agent.workflow.state import Options, State
-from agent.workflow.task import Attempt, Task, Turn, require_known_names
+from agent.workflow.task import Task, Turn, require_known_names
 from agent.workspace.data.conversations import Conversations
 from agent.workspace.data.definitions import Glossary
 from agent.workspace.data.made_tables import MadeTables
 from agent.workspace.data.versions import files_behind, withdrawn
-from agent.workspace.inputs import check_code, check_question, check_words
+from agent.workspace.inputs import check_code, check_question, check_values, check_words
 from agent.workspace.replay.matching import TableShape, fit_tables
+from agent.workspace.runs.rerunning import Investigation, neutral_code, user_code_state
 from agent.workspace.runs.starting import RunStarter
-from agent.workspace.runs.viewing import RunReader
+from agent.workspace.runs.viewing import RunReader, own_chart
 from agent.workspace.types import BranchPoint
+from sandbox.contract import ChartForm
 
 HISTORY_TURNS = 4
-
-
-def user_code_state(code: str, options: Options, **more: Any) -> State:
-    """The state that runs the user's code once, as it is."""
-    once = options.model_copy(update={"effort": "quick", "max_attempts": 1, "review": False})
-    return State(options=once, attempts=[Attempt(code=code)], user_code=True, **more)
 
 
 def _afresh(state: State, options: Options, guidance: list[str]) -> State:
@@ -120,10 +116,13 @@ class Runs(RunReader):
             self._starter.reopen(run, run.command)
         return run_id
 
-    def again(self, run_id: str, chosen: Collection[str] = ()) -> str:
+    def again(
+        self, run_id: str, chosen: Collection[str] = (), values: Mapping[str, str] | None = None
+    ) -> str:
         """A new run of an answer's code, on the data that its conversation holds now.
 
-        A change in a column whose reading the user has just `chosen` is no doubt.
+        A change in a column whose reading the user has just `chosen` is no doubt. With `values` for its
+        params, no model writes the prose.
         """
         run = self.answered(run_id)
         shapes = [TableShape.of(table) for table in run.task.dataset.tables]
@@ -133,9 +132,9 @@ class Runs(RunReader):
                 " ".join(["The data no longer fits this answer. Ask it anew.", *map(str, fit.changes)])
             )
         task = run.task.model_copy(update={"dataset": fit.dataset, "stand_ins": fit.stand_ins})
-        state = user_code_state(
-            run.answer.code,
-            _attended(run.options),
+        state = Investigation.of(run).state(
+            with_values(neutral_code(run), check_values(values or {}, [run.answer.code])),
+            _attended(run.options).model_copy(update={"uses_model": False} if values else {}),
             guidance=run.guidance,
             warnings=[doubt for doubt in fit.doubts if getattr(doubt, "name", None) not in chosen],
             was_disputed=run.disputed,
@@ -143,6 +142,7 @@ class Runs(RunReader):
             outdated=run.state.outdated,
         )
         again = RunRequest(kind="again", task=task, state=state, follows=run.follows, origin=run.id)
+        again.chart_forms = run.chart_forms
         return self._starter.start(run.conversation, again, fit.changes)
 
     def keep(self, run_id: str, name: str) -> None:
@@ -150,7 +150,33 @@ class Runs(RunReader):
         run, whole = self.answered(run_id), self.contents(run_id).table
         if not run.answered:
             raise InputError(f"Run {run_id} has not finished: its status is {run.status}.")
-        MadeTables(self._conversations).keep_result(run, name, run.answer.code, run.answer.result, whole)
+        MadeTables(self._conversations).keep_result(run, name, whole)
+
+    def reform_chart(self, run_id: str, place: int, form: ChartForm) -> None:
+        """Draws a described chart, or the one that a table is offered, in another form."""
+        from agent.report.charts.choices import reformed
+
+        run = self.answered(run_id)
+        if (chart := own_chart(run, place)) is None:
+            raise InputError("That chart was drawn by its code. Ask a follow-up to change it.")
+        reformed(chart, form)
+        run.chart_forms[place] = ChartForm(**form.model_dump(include=set(ChartForm.model_fields)))
+        self._services.runs.store_request(run)
+
+    def write_afresh(self, run_id: str) -> None:
+        """Has the model write the prose of a run that was made without one."""
+        run = self.answered(run_id)
+        self._require_sight(run)
+        self._starter.reopen(run, RunCommand(at=run.checkpoint, afresh=True))
+
+    def summarise(self, run_id: str, report: str, title: str) -> str:
+        """Starts a run beside that one, in which the model writes a report's summary."""
+        run = self.answered(run_id)
+        self._require_sight(run)
+        question = f"{run.task.language.say('heading.summary')}: {title}"
+        task = Task(question=question, dataset=run.task.dataset, language_code=run.task.language_code)
+        state = State(options=Options(), drafting=True, report=report)
+        return self._starter.start(run.conversation, RunRequest(kind="ask", task=task, state=state))
 
     def cancel(self, run_id: str) -> None:
         """Once a result is shown, this ends its cross-check or its prose, and the result stays."""
@@ -240,11 +266,14 @@ class Runs(RunReader):
     def _revise(self, run: RunRecord, comment: str) -> None:
         if not run.answered or run.result is None:
             raise InputError(f"Run {run.id} has no result to write about, and waits for no reply.")
-        if "strict" in (self._starter.privacy, run.options.privacy):
-            raise InputError("Under strict privacy no model sees the result, so none can revise the report.")
+        self._require_sight(run)
         if run.revisions_left <= 0:
             raise InputError(f"This report has been revised {MAX_REVISIONS} times, which is the limit.")
         self._starter.reopen(run, RunCommand(at=run.checkpoint, comment=comment))
+
+    def _require_sight(self, run: RunRecord) -> None:
+        if "strict" in (self._starter.privacy, run.options.privacy):
+            raise InputError("Under strict privacy no model sees the result, so none can revise the report.")
 
     def _past(self, run_id: str) -> list[tuple[str, State]]:
         """Each finished step that another followed, with the state that it left."""

@@ -23,9 +23,9 @@ from agent.types import Event, Pending, Status
 from agent.workflow.context import Context
 from agent.workflow.gateway import Budget, Gateway, prompts_version
 from agent.workflow.state import State
-from agent.workflow.task import Attempt
 from agent.workspace.data.conversations import Conversations
 from agent.workspace.data.made_tables import MadeTables
+from agent.workspace.reports.drafts import Drafts
 from agent.workspace.runs.outcome import final_status, outcome_of
 from agent.workspace.runs.reply_cache import ReplyCache
 from agent.workspace.services import Services, table_files
@@ -111,6 +111,7 @@ class Driver:
             emit=self._emit,
             keep_result=self._keep_result,
             add_table=self._add_table,
+            drafts=Drafts(services, self._run),
             closing=services.closing.is_set,
         )
         # LangSmith's variables in the environment must not send the state anywhere.
@@ -139,7 +140,7 @@ class Driver:
         if command is None or command.at != latest.checkpoint["id"]:
             return None
         said = command.model_dump(exclude={"at"}, exclude_defaults=True)
-        if command.comment:  # a replay, too, can be put into other words
+        if command.comment or command.afresh:  # a replay, too, can be put into other words
             said["options"] = start["options"] | {"uses_model": True}
         return said if command.is_rewrite else Command(resume=said)
 
@@ -187,11 +188,10 @@ class Driver:
         finally:
             sandboxes.release(key)
 
-    def _keep_result(self, name: str, attempt: Attempt) -> None:
+    def _keep_result(self, name: str) -> None:
         folder = self._services.files.run_folder(self._run.conversation, self._run.id)
-        value = attempt.result.value if attempt.result else None
-        whole = folder / attempt.parquet if attempt.parquet else None
-        self._made.keep_result(self._run, name, attempt.code, value, whole)
+        shown = self._run.model_copy(update=dict(self._outcome))
+        self._made.keep_result(shown, name, folder / shown.parquet if shown.parquet else None)
 
     def _add_table(self, name: str, frame: "pd.DataFrame", recipe: Recipe) -> None:
         """To the conversation, and to this run, whose code comes after."""

@@ -34,13 +34,19 @@ def outcome_of(state: State, before: RunOutcome, task: Task) -> RunOutcome:
         ambiguity=state.ambiguity,
         disputed=state.disputed or state.was_disputed,
         versions=before.versions,
+        planned=state.plan.assumptions if state.plan else [],
+        report=state.report,
     )
     if state.chosen is not None:
         attempt = state.attempts[state.chosen]
         answer.code, answer.charts, outcome.parquet = attempt.code, attempt.images, attempt.parquet
+        outcome.params = attempt.execution.params if attempt.execution else {}
+        if attempt.changes:  # the first is about the rows
+            outcome.cleaned = [str(change.model_dump()["name"]) for change in attempt.changes[1:]]
         outcome.parts = [
             ShownPart(
                 title=title_of(question, state.plan, task),
+                question=question,
                 code=part.code,
                 doubts=list(map(language.word, part.doubts)),
                 charts=part.charts,

@@ -1,24 +1,34 @@
 """Reads, follows and exports runs. Any process can follow a run, whichever one is driving it."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agent.errors import InputError, SetupError
 from agent.report.compose import compose
+from agent.store.disk import naming_full_disk
 from agent.store.run_record import RunRecord, with_paths
 from agent.tables.types import Table
 from agent.types import Answer, Event, RunSummary, Status
-from agent.workspace.data.versions import Stored, has_changed, withdrawn
+from agent.workspace.data.versions import Stored, files_used, has_changed, withdrawn
 from agent.workspace.runs.executor import Executor
+from agent.workspace.runs.titles import title_of
 from agent.workspace.services import Services, table_files
 from agent.workspace.types import TraceStep
-from sandbox.contract import Result, SandboxError
+from sandbox.contract import DescribedChart, Result, SandboxError
 
 if TYPE_CHECKING:
-    from agent.report.export.contents import Contents
+    from agent.report.export.contents import Contents, Document
 
 FOLLOW_POLL_S = 0.2
+
+
+def own_chart(run: RunRecord, place: int) -> DescribedChart | None:
+    """Of a run as it is stored, before the user's forms."""
+    from agent.report.charts.choices import chart_at
+
+    return chart_at(list(map(Path, run.answer.charts)), place, run.answer.result, run.answer.truncated)
 
 
 class RunReader:
@@ -31,6 +41,8 @@ class RunReader:
         if run.status == "running" and run.has_result:
             run.prose = self._prose_so_far(run_id)
         run.checking = run.checking and run.status in ("running", "needs_input")
+        if run.chart_forms and run.has_result:
+            self._show_chosen_forms(run)
         used, now = self._tables_then_and_now(run)
         run.stale = has_changed(used, now, run.task.files)
         if doubt_old_data and run.answered and run.has_result and withdrawn(used, now):
@@ -111,23 +123,10 @@ class RunReader:
             raise InputError(f"The rows cannot be shown: {reason}")
         return execution.result
 
-    def export(self, run_id: str, out: Path) -> None:
-        from agent.report.export import export
+    def document(self, run_id: str) -> "Document":
+        from agent.report.export.contents import Document
 
-        run = self.answered(run_id)
-        inputs = filter(None, self._services.conversations.get(self._owner, run.conversation).opened_from)
-        if out.exists() and any(Path(path).exists() and out.samefile(path) for path in inputs):
-            raise InputError(f"{out} is a file that this conversation reads. Export under another name.")
-        of = self.contents(run_id)
-        export(
-            of.answer,
-            out,
-            prose=of.prose,
-            table=of.table,
-            tables=of.inputs,
-            language=of.language,
-            recipes=of.recipes,
-        )
+        return Document.of(self.contents(run_id), self.answered(run_id).created.astimezone().date())
 
     def contents(self, run_id: str) -> "Contents":
         """The answer with the stored files that an export draws on."""
@@ -142,13 +141,36 @@ class RunReader:
 
             tables = needed_tables(run.answer.code, run.task.dataset)
         recipes = {
-            table.name: sets_result(table.recipe.code)
+            table.name: (sets_result(table.recipe.code), {c.name: c.type for c in table.columns})
             for table in tables
             if table.recipe and table.recipe.code
         }
         inputs = {table.name: table.path for table in tables if table.name not in recipes}
         whole = folder / run.parquet if run.parquet else None
-        return Contents(run.answer, run.prose, whole, inputs, run.task.language, recipes)
+        return Contents(
+            run.answer,
+            run.prose,
+            whole,
+            inputs,
+            run.task.language,
+            recipes,
+            title=title_of(run),
+            files=files_used(run),
+            styles=run.result.styles if run.result else [],
+            chart_parts=[part.title for part in run.parts for _ in range(part.charts)],
+        )
+
+    def _show_chosen_forms(self, run: RunRecord) -> None:
+        """A form that does not fit this run's figures is passed over."""
+        from agent.report.charts import choices, pictures
+
+        folder, shown = self._services.files.run_folder(run.conversation, run.id), list(run.answer.charts)
+        for place, form in run.chart_forms.items():
+            with suppress(InputError), naming_full_disk(self._services.files.home):
+                if chart := own_chart(run, place):
+                    name = pictures.store(choices.reformed(chart, form), folder, run.task.language)
+                    shown[place : place + 1] = [str(folder / name)]
+        run.answer.charts = shown
 
     def _stored(self, run_id: str) -> RunRecord:
         return self._services.runs.get(run_id, self._owner)

@@ -4,8 +4,9 @@ import contextlib
 import io
 import logging
 import os
+import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -52,6 +53,7 @@ _STYLE: dict[Any, Any] = {
     "xtick.color": "#5a6572",
     "ytick.color": "#5a6572",
 }
+_SPACING = {"subplots_adjust", "hspace", "wspace"}
 _save = Figure.savefig
 
 
@@ -90,6 +92,7 @@ class FigureCollector:
     def __init__(self) -> None:
         self._kept: list[Figure | Rendered] = []
         self._overflowed = False
+        self._named: Set[str] = frozenset()
         close, clear = plt.close, Figure.clf
 
         def keep_and_close(*args: Any, **kwargs: Any) -> None:
@@ -104,7 +107,7 @@ class FigureCollector:
         def draw_and_clear(figure: Figure, *args: Any, **kwargs: Any) -> None:
             self.keep([figure])
             if figure in self._kept and not _is_blank(figure):
-                self._kept[self._kept.index(figure)] = render(figure)
+                self._kept[self._kept.index(figure)] = render(figure, self._named)
             clear(figure, *args, **kwargs)
 
         replacements = (
@@ -118,20 +121,32 @@ class FigureCollector:
         for owner, name, replacement in replacements:
             setattr(owner, name, replacement)
 
+    def heed(self, code: str) -> None:
+        """What the code sets, by any of matplotlib's names for it, is not tidied."""
+        self._named = frozenset(re.findall(r"\w+", code))
+
     def keep(self, figures: Iterable[Figure]) -> None:
         for figure in figures:
             if figure.axes and figure not in self._kept:
-                if len(self._kept) < wire.MAX_CHARTS:
-                    self._kept.append(figure)
-                else:
-                    self._overflowed = True
+                self._append(figure)
+
+    def add(self, described: Rendered) -> None:
+        self.keep(_open_figures())  # so that the charts stay in the code's order
+        self._append(described)
+
+    def _append(self, chart: Figure | Rendered) -> None:
+        if len(self._kept) < wire.MAX_CHARTS:
+            self._kept.append(chart)
+        else:
+            self._overflowed = True
 
     def collect(self) -> list[Rendered]:
         self.keep(_open_figures())
         if self._overflowed:
             warnings.warn(f"Only the first {wire.MAX_CHARTS} charts are kept.", stacklevel=1)
         return [
-            render(kept) if isinstance(kept, Figure) else kept for kept in self._kept or _open_figures()[:1]
+            render(kept, self._named) if isinstance(kept, Figure) else kept
+            for kept in self._kept or _open_figures()[:1]
         ]
 
 
@@ -153,20 +168,21 @@ def figures_in(value: Any) -> list[Figure]:
     ]
 
 
-def render(figure: Figure) -> Rendered:
+def render(figure: Figure, named: Set[str] = frozenset()) -> Rendered:
     dpi = min(_DPI, (wire.MAX_IMAGE_SIDE - 1) // max(figure.get_size_inches()))
     if dpi < _MIN_DPI:
         raise results.TooLarge
     for axes in figure.axes:
         with contextlib.suppress(Exception):  # an untidy chart is better than none
             readability.thin_lines(axes)
-            readability.tidy_axes(axes)
+            readability.tidy_axes(axes, named)
     if len(figure.axes) == 1 and figure.axes[0].xaxis.get_ticks_position() == "bottom":
         figure.axes[0]._autotitlepos = False  # type: ignore[attr-defined]  # saves measuring all ticks twice
     image = io.BytesIO()
     with warnings.catch_warnings(), plt.rc_context({"savefig.bbox": None}):
         warnings.filterwarnings("ignore", ".*([Tt]ight.layout|layout has changed|can be slow)")
-        if (engine := figure.get_layout_engine()) is None or engine.adjust_compatible:
+        engine = figure.get_layout_engine()
+        if (engine is None or engine.adjust_compatible) and not named & _SPACING:
             figure.tight_layout()
             figure.set_layout_engine(None)  # or saving would draw twice
         _save(figure, image, format="png", dpi=dpi, pil_kwargs={"compress_level": 2})

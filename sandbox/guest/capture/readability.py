@@ -1,6 +1,7 @@
 """Make a chart readable before it is rendered: tick labels, grid, legend and very dense lines."""
 
 import math
+from collections.abc import Set
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,6 +18,9 @@ _LEGIBLE_LABELS_AN_INCH = 20  # at most, in the smallest type
 _MAX_LINE_PIXELS = 2_000_000  # enough to cover a whole chart several times
 _SHORT_PIXELS = 10
 _MANY_POINTS = 5000
+# The names by which code sets a thing. A chart cannot tell such a wish from a default of pandas.
+_LABEL_ANGLE = {"rot", "rotation", "labelrotation", "set_rotation", "autofmt_xdate"}
+_NUMBER_STYLE = {"ticklabel_format", "ScalarFormatter"}
 
 
 class _Thousands(ScalarFormatter):
@@ -25,24 +29,31 @@ class _Thousands(ScalarFormatter):
         return self.fix_minus(f"{x:,.{len(text.partition('.')[2])}f}") if text else text
 
 
-def tidy_axes(axes: Axes) -> None:
+def tidy_axes(axes: Axes, named: Set[str] = frozenset()) -> None:
+    """Only what the code, which holds the words in `named`, has left open."""
     if axes.name != "rectilinear":
         return
-    for axis in (axes.xaxis, axes.yaxis):
+    for axis in () if named & _NUMBER_STYLE else (axes.xaxis, axes.yaxis):
         _separate_thousands(axis)
     for axis, pixels in ((axes.xaxis, axes.bbox.width), (axes.yaxis, axes.bbox.height)):
         _space_out_text(axis, pixels / axes.figure.dpi)
+    if "grid" not in named:
+        _fit_grid(axes)
+    for line in axes.lines:  # pandas ends a time axis on the last point, through the middle of its marker
+        if line.get_marker() == "o" and _inside_view(axes, line):
+            line.set_clip_on(False)
+    _move_legend_off_bars(axes)
+    is_ticked = bool(named & {"set_xticks", "set_xticklabels"})
+    if isinstance(axes.xaxis.get_major_locator(), FixedLocator | StrCategoryLocator) and not is_ticked:
+        _fit_categories(axes, may_turn=not named & _LABEL_ANGLE)
+
+
+def _fit_grid(axes: Axes) -> None:
     if any(isinstance(bars, BarContainer) and bars.orientation == "horizontal" for bars in axes.containers):
         axes.grid(False, axis="y")
         axes.grid(True, axis="x")
     if axes.images or any(type(collection).__name__ == "QuadMesh" for collection in axes.collections):
         axes.grid(False)
-    for line in axes.lines:  # pandas ends a time axis on the last point, through the middle of its marker
-        if line.get_marker() == "o" and _inside_view(axes, line):
-            line.set_clip_on(False)
-    _move_legend_off_bars(axes)
-    if isinstance(axes.xaxis.get_major_locator(), FixedLocator | StrCategoryLocator):
-        _fit_categories(axes)
 
 
 def _inside_view(axes: Axes, line: Line2D) -> bool:
@@ -52,7 +63,9 @@ def _inside_view(axes: Axes, line: Line2D) -> bool:
 
 def _move_legend_off_bars(axes: Axes) -> None:
     legend = axes.get_legend()
-    if legend and len(legend.get_texts()) > 2 and axes.containers and len(axes.figure.axes) == 1:
+    if not legend or legend._loc or legend._bbox_to_anchor:  # type: ignore[attr-defined]  # it was placed
+        return
+    if len(legend.get_texts()) > 2 and axes.containers and len(axes.figure.axes) == 1:
         legend.set_loc("upper left")
         legend.set_bbox_to_anchor((1, 1))
 
@@ -79,7 +92,7 @@ def _space_out_text(axis: Axis, inches: float) -> None:
             axis.set_major_locator(FixedLocator(list(places[::every])))
 
 
-def _fit_categories(axes: Axes) -> None:
+def _fit_categories(axes: Axes, may_turn: bool) -> None:
     """Level if they fit, else slanted; and of a long run of dates or numbers, only every few."""
     places = list(axes.xaxis.get_majorticklocs())
     labels = list(map(str, axes.xaxis.get_major_formatter().format_ticks(places)))
@@ -96,7 +109,9 @@ def _fit_categories(axes: Axes) -> None:
     if crowding > 1 and all(label[:1].isdigit() for label in labels):
         places, labels, crowding = places[::crowding], labels[::crowding], 1
     widest = max(sum(1 if letter < "\u2e80" else 2 for letter in label) for label in labels)
-    if (widest + 1) * len(labels) <= inches * _CHARACTERS_AN_INCH * 1.15:
+    if not may_turn:
+        axes.set_xticks(places, labels)
+    elif (widest + 1) * len(labels) <= inches * _CHARACTERS_AN_INCH * 1.15:
         axes.set_xticks(places, labels, rotation=0, ha="center")
     elif crowding > 1:
         axes.set_xticks(places, labels, rotation=90, ha="center")

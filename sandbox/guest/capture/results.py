@@ -31,7 +31,7 @@ def describe(value: Any, labels: Sequence[pd.Index] = ()) -> tuple[dict[str, Any
 
     `labels` are unnamed integer indexes that are known to hold labels rather than row numbers.
     """
-    value = _plain(value)
+    value = plain(value)
     encoder = _Encoder(labels, SHOWN_ROWS)
     whole, rows = None, None
     if isinstance(value, pd.DataFrame | pd.Series):
@@ -54,15 +54,15 @@ def flatten(table: pd.DataFrame | pd.Series, labels: Sequence[pd.Index] = ()) ->
     """Labels in the index become columns, row numbers go, and each column gets its own name in text."""
     if isinstance(table, pd.Series):
         one_row = isinstance(table.name, int | np.integer) and table.index.name is None  # as from df.loc[7]
-        columns = [("value" if table.name is None or one_row else _name(table.name), table.array)]
+        columns = [("value" if table.name is None or one_row else name_of(table.name), table.array)]
     else:
-        columns = [(_name(name), column.array) for name, column in table.items()]
+        columns = [(name_of(name), column.array) for name, column in table.items()]
     keys = []
     for position in range(table.index.nlevels):
         level = table.index.get_level_values(position)
         if not _holds_labels(level, labels):
             continue
-        name = "index" if level.name is None else _name(level.name)
+        name = "index" if level.name is None else name_of(level.name)
         if any(name == other and level.array.equals(values) for other, values in columns):
             continue
         if table.ndim == 1 and name == columns[0][0]:
@@ -103,17 +103,17 @@ class _Encoder:
             raise TooLarge
         self.infinite |= isinstance(value, float | np.floating) and math.isinf(value)
         if value is None or isinstance(value, str | int | float):
-            return _scalar(value)
-        value = _plain(value)
+            return scalar(value)
+        value = plain(value)
         if isinstance(value, pd.DataFrame | pd.Series):
             return self.records(flatten(value, self._labels), depth)
         if isinstance(value, Mapping):
             items = list(itertools.islice(value.items(), self._kept(len(value))))
-            names = _distinct([_name(key) for key, _ in items])
+            names = _distinct([name_of(key) for key, _ in items])
             return {name: self.encode(item, depth + 1) for name, (_, item) in zip(names, items, strict=True)}
         if _is_sequence(value):
             return [self.encode(item, depth + 1) for item in itertools.islice(value, self._kept(len(value)))]
-        return _scalar(value)
+        return scalar(value)
 
     def records(self, flat: pd.DataFrame, depth: int = 0) -> list[dict[str, Any]]:
         kept = self._kept(len(flat))
@@ -132,9 +132,13 @@ def _is_sequence(value: Any) -> bool:
     return isinstance(value, _SEQUENCES) and not isinstance(value, str | bytes | bytearray)
 
 
-def _plain(value: Any) -> Any:
+def is_styler(value: Any) -> bool:
+    return type(value).__name__ == "Styler"  # importing it would load Jinja
+
+
+def plain(value: Any) -> Any:
     """Unwrap what only holds a table, a dict, a list or a scalar."""
-    if type(value).__name__ == "Styler":
+    if is_styler(value):
         return value.data
     if isinstance(value, np.ndarray):
         if value.size and all(map(_chart_title, value.flat)):
@@ -163,7 +167,7 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _scalar(value: Any) -> str | int | float | bool | None:
+def scalar(value: Any) -> str | int | float | bool | None:
     if isinstance(value, np.datetime64 | np.timedelta64):
         value = pd.Timestamp(value) if isinstance(value, np.datetime64) else pd.Timedelta(value)
     if value is None or value is pd.NA or value is pd.NaT:
@@ -212,10 +216,10 @@ def _chart_title(value: Any) -> str | None:
     return figure.get_suptitle() or next(filter(None, (axes.get_title() for axes in figure.axes)), "Chart")
 
 
-def _name(label: Any) -> str:
+def name_of(label: Any) -> str:
     if isinstance(label, tuple):
-        return "_".join(filter(None, map(_name, label)))
-    return "null" if (scalar := _scalar(label)) is None else str(scalar)
+        return "_".join(filter(None, map(name_of, label)))
+    return "null" if (value := scalar(label)) is None else str(value)
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -248,10 +252,10 @@ def _as_table(value: Any, labels: Sequence[pd.Index]) -> pd.DataFrame:
         return pd.DataFrame({"value": [value]})
     if len(value) > 10 * _MAX_VALUES:
         raise TooLarge
-    keys = list(map(_name, value)) if isinstance(value, Mapping) else None
+    keys = list(map(name_of, value)) if isinstance(value, Mapping) else None
     items = list(value.values() if isinstance(value, Mapping) else value)
     if len(items) <= SHOWN_ROWS and (keys or any(isinstance(i, pd.DataFrame | pd.Series) for i in items)):
-        parts = [_as_table(_plain(item), labels) for item in items]
+        parts = [_as_table(plain(item), labels) for item in items]
         # The gaps would turn integers into floats, and round the long ones.
         parts = [part.astype(dict.fromkeys(part.select_dtypes("integer"), object)) for part in parts]
         stacked = pd.concat(parts, keys=keys or range(len(parts)), names=["part", None])

@@ -19,7 +19,7 @@ _OF_COUNTS = ("chi2_contingency", "fisher_exact", "barnard_exact", "boschloo_exa
 
 class StatisticsRecorder:
     def __init__(self) -> None:
-        self._found: dict[tuple[int, str], wire.Message] = {}
+        self._found: dict[tuple[Any, ...], wire.Message] = {}
         hooks: dict[str, Callable[[ModuleType], None]] = {
             "scipy.stats": self._watch_tests,
             "statsmodels.stats.proportion": self._watch_tests,
@@ -55,7 +55,7 @@ class StatisticsRecorder:
         setattr(owner, name, watched)
 
     def _note(self, frame: FrameType, method: str, rows: list[int], dropped: int = 0) -> None:
-        key = frame.f_lineno, method
+        key = frame.f_lineno, method, *rows[:10]
         if key in self._found or len(self._found) < _MOST:
             self._found[key] = {"line": key[0], "method": method[:100], "rows": rows[:10], "dropped": dropped}
 

@@ -1,0 +1,1 @@
+"""Charts that code describes with `chart(...)`. One Vega-Lite spec serves the app and the pictures."""

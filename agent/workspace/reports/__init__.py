@@ -1,0 +1,1 @@
+"""Reports: several answers under one title, and their later editions."""
