@@ -33,6 +33,7 @@ class Conversation(ConversationSummary):
     # Only from the call that added files:
     replaced: list[str] = []  # the names of those that took an earlier one's place
     refused: list[str] = []  # why each bad one was left out
+    edition: str = ""  # the name of the one that was made of them
 
 
 class TraceStep(BaseModel):

@@ -17,7 +17,7 @@ _ROWS_ALONE, _ROWS_IN_A_REPORT = 200, 40
 TEXT_WIDTH = 482  # points, between margins of 2 cm
 _TALLEST_PICTURE = 230
 _SIZES = (9, 8, 7)
-_EM_PER_CHARACTER, CELL_PADDING = 0.58, 8
+_EM_PER_CHARACTER, CELL_PADDING = 0.65, 8  # wide enough for any font that stands in for ours
 _WRAPPED = 22  # characters: longer text goes on in the next line
 _LONGEST_CELL = 600  # so that a row fits on a page
 

@@ -38,7 +38,7 @@ def ask_for_new_names(run: RunRecord, replayed: Replayed) -> None:
         return
     with st.form(f"renamed-{run.id}"):
         chosen = {
-            old: st.selectbox(f"What is “{escape(old)}” called now?", new, None)
+            old: st.selectbox(f"What is “{escape(old)}” called now?", new, 0 if len(new) == 1 else None)
             for old, new in missing.items()
         }
         with st.container(horizontal=True, vertical_alignment="center"):

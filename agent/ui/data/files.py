@@ -144,7 +144,7 @@ def show_reading() -> bool:
         read = outcome.result()
         st.session_state[f"read-{read.id}"] = read
         if here:
-            go_to(conversation=read.id)
+            go_to(conversation=read.id, view="reports" if read.edition else None, report=read.edition)
     elif isinstance(outcome.exception(), Cancelled):
         del st.session_state.reading
     elif here:

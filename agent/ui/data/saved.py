@@ -63,4 +63,5 @@ def show_replay(saved: SavedAnalysis) -> None:
 def replayed_conversation(workspace: Workspace, name: str, data: NewData) -> Conversation:
     made = workspace.replay(name, data)
     edition = workspace.reports.find(made)
-    return workspace.conversations.get(workspace.runs.get(edition.runs[0] if edition else made).conversation)
+    read = workspace.conversations.get(workspace.runs.get(edition.runs[0] if edition else made).conversation)
+    return read.model_copy(update={"edition": made if edition else ""})

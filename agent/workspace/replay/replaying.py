@@ -58,7 +58,7 @@ class Replayer:
             raise
 
     def add_not_given(self, conversation_id: str, analyses: Sequence[Analysis], earlier_id: str) -> list[str]:
-        """Takes from an earlier conversation the files whose tables have no new one, and returns their names."""
+        """Takes from an earlier conversation the files whose tables have no new one. Returns their names."""
         new, old = (self._conversations.get(each).dataset.tables for each in (conversation_id, earlier_id))
         names = set()
         for analysis in analyses:
