@@ -13,7 +13,8 @@ from agent.tables.types import Dataset, FilePath, Files, ReadOptions, sources_at
 from agent.types import Effort, Event, RunSummary
 from agent.workspace.inputs import check_question
 from agent.workspace.replay.replaying import NewData
-from agent.workspace.types import File, Upload
+from agent.workspace.scoring import Score
+from agent.workspace.types import File, Remembered, Upload
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -144,6 +145,21 @@ class Analyst:
         .xlsx or .csv.
         """
         self._workspace.export(id, Path(out))
+
+    def confirm(self, id: str) -> None:
+        """Marks an answer as right. Its question and code then serve as an example for like questions."""
+        self._workspace.runs.confirm(id)
+
+    def remembered(self) -> builtins.list[Remembered]:
+        """The confirmed answers and the definitions."""
+        return self._workspace.remembered()
+
+    def forget(self, id: str) -> None:
+        self._workspace.forget(id)
+
+    def evaluate(self, *, model: str | None = None, prompts: FilePath | None = None) -> Score:
+        """Asks the confirmed questions again, each without its own example."""
+        return self._workspace.evaluator.score(model, Path(prompts) if prompts else None)
 
     def list(self) -> builtins.list[RunSummary]:
         """Every run, the latest first."""

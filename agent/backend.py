@@ -65,6 +65,15 @@ class Backend:
         except SandboxError as error:
             raise SetupError(str(error)) from error
 
+    def check_functions(self) -> str:
+        """Loads the team's functions in a sandbox, and says how many there are."""
+        sandboxes = self._services.sandboxes
+        try:
+            sandboxes.run("functions", [], "result = 1")
+            return f"{len(sandboxes.functions().public)} in {self.settings.functions}"
+        except SandboxError as error:
+            raise SetupError(str(error)) from error
+
     def log_error(self, event: str, error: Exception | None = None) -> None:
         """Log this error, or the one in hand, for a front end that shows no traceback."""
         self._services.log.error(event, exc_info=error or True)

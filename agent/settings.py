@@ -86,6 +86,9 @@ class Settings(BaseModel):
     max_sandboxes: int = Field(
         4, alias="ABACIST_MAX_SANDBOXES", ge=1, description="live sandboxes in a process; further work queues"
     )
+    functions: Path | None = Field(
+        None, alias="ABACIST_FUNCTIONS", description="a folder of Python files with the team's own functions"
+    )
     runtime: str | None = Field(
         None, alias="ABACIST_RUNTIME", description="a container runtime, such as `runsc`"
     )
@@ -161,10 +164,10 @@ class Settings(BaseModel):
         key = self.api_key.get_secret_value() if self.api_key and with_key else None
         return {_URL: self.base_url, _MODEL: self.model, _KEY: key}
 
-    @field_validator("home")
+    @field_validator("home", "functions")
     @classmethod
-    def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().absolute()
+    def _absolute(cls, folder: Path | None) -> Path | None:
+        return folder and folder.expanduser().absolute()
 
     @field_validator("database_url")
     @classmethod
@@ -248,8 +251,9 @@ def _read_dotenv(folder: Path) -> _Source:
         if "${" in (written.get(name) or ""):
             raise SetupError(f"{name} in .env cannot use ${{…}}. Write its value out.")
     values = dotenv_values(stream=io.StringIO(text))
-    if home := values.get("ABACIST_HOME"):
-        values["ABACIST_HOME"] = str(folder / Path(home).expanduser())
+    for name in ("ABACIST_HOME", "ABACIST_FUNCTIONS"):
+        if path := values.get(name):
+            values[name] = str(folder / Path(path).expanduser())
     return values
 
 

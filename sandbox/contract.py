@@ -1,7 +1,7 @@
 """What goes into a sandbox and what comes out. Code that fails is a result; a sandbox that fails raises."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -45,12 +45,14 @@ class SandboxConfig:
     base_image: str | None = None
     build_network: str | None = None
     docker_host: str | None = None
+    functions: Path | None = None  # the folder of the team's own
 
 
 @dataclass(frozen=True)
 class TableFile:
     name: str
     path: Path  # Parquet, never changed once written
+    is_functions: bool = False  # the archive of the team's functions, which is mounted last, as a table is
 
 
 class Failure(BaseModel):
@@ -185,6 +187,8 @@ class Execution(BaseModel):
     anomalies: list[Anomaly] = []
     statistics: list[Statistic] = []
     params: dict[str, str] = {}  # the value that each had, as text
+    functions: list[str] = []  # of the team's, that it called
+    functions_failed: bool = False  # to load; `failure` has the file as its type
     files_written: list[str] = []  # names in the working folder, which is wiped
     seconds: float = 0
 
@@ -196,6 +200,7 @@ class Output:
     execution: Execution
     images: tuple[bytes, ...] = ()  # one for each chart: PNG, or a `DescribedChart` as JSON
     parquet: bytes | None = None  # the whole of a result that is a table or is truncated
+    function_sources: dict[str, str] = field(default_factory=dict)  # behind those that it called, by file
 
 
 class Cap(BaseModel):

@@ -8,10 +8,12 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from sandbox import output, spill
 from sandbox.contract import Output, Probe, Progress, SandboxConfig, SandboxError, TableFile
+from sandbox.functions import TeamFunctions, not_loaded
 from sandbox.guest import wire
 from sandbox.guest.limits import Limits
 from sandbox.launcher import Launcher, guest_archive
@@ -53,10 +55,23 @@ class SandboxPool:
         version_of = self._launcher().library_version
         return {name: ".".join(version_of(name).split(".")[:2]) for name in _LIBRARIES}
 
+    def functions(self) -> TeamFunctions:
+        """As they are now. Raises SandboxError for a file that is not sound Python."""
+        return TeamFunctions.read(self._config.functions)
+
+    def _with_functions(self, tables: Sequence[TableFile], functions: TeamFunctions) -> tuple[TableFile, ...]:
+        if not functions.sources:
+            return tuple(tables)
+        return (*tables, TableFile("functions", functions.archive(self._config.folder), is_functions=True))
+
     def warm(self, key: str, tables: Sequence[TableFile], progress: Progress | None = None) -> None:
         """Start the conversation's sandbox in the background, if there is room. A failure waits for `run`."""
+        try:
+            mounted = self._with_functions(tables, self.functions())
+        except SandboxError:
+            return
         with self._changed:
-            session = self._place(key, tuple(tables), _KEPT_FROM_WARMING_S)
+            session = self._place(key, mounted, _KEPT_FROM_WARMING_S)
 
         def follow(session: Session) -> None:
             with contextlib.suppress(Cancelled, SandboxError):
@@ -79,13 +94,22 @@ class SandboxPool:
         job = {"type": "run", "code": code, "rows_of_step": rows_of_step}
         if len(wire.pack(job)) > wire.MAX_JSON_BYTES:
             raise SandboxError(f"The code is too long: the cap is {wire.MAX_JSON_BYTES // wire.MB} MB.")
+        functions = self.functions()
         try:
-            ending, blobs = self._request(key, tuple(tables), job, cancelled or (lambda: False), progress)
+            ending, blobs = self._request(
+                key, self._with_functions(tables, functions), job, cancelled or (lambda: False), progress
+            )
         except Cancelled:
             return output.stopped("cancelled", self._limits)
         except DeadlineExceeded:
             return output.stopped("timed_out", self._limits, seconds=self._limits.timeout_s)
-        return output.read_output(ending, blobs, self._limits)
+        made = output.read_output(ending, blobs, self._limits)
+        execution = made.execution
+        if execution.functions_failed and functions.sources and (failure := execution.failure):
+            # Not the code's fault, and a model that was told would write its own definition instead.
+            raise SandboxError(not_loaded(failure.type, failure.line, failure.message))
+        execution.functions = [name for name in execution.functions if name in functions.public]
+        return replace(made, function_sources=functions.behind(execution.functions))
 
     def probe(self, progress: Progress | None = None) -> Probe:
         """Which caps hold, as seen from inside a sandbox. It is looked at once for each pool."""

@@ -216,10 +216,13 @@ class Session:
         )
 
     def _setup(self, launcher: Launcher) -> wire.Message:
-        fits = fits_in_memory([table.path for table in self.tables], self._limits.memory_mb)
+        fits = fits_in_memory(
+            [table.path for table in self.tables if not table.is_functions], self._limits.memory_mb
+        )
         tables = [
             {"name": table.name, "fingerprint": wire.fingerprint(table.path), "preload": preload}
-            for table, preload in zip(self.tables, fits, strict=True)
+            | {"is_functions": table.is_functions}
+            for table, preload in zip(self.tables, [*fits, False], strict=False)
         ]
         return {
             "tables": tables,

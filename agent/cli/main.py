@@ -7,12 +7,12 @@ import sys
 from collections.abc import Sequence
 
 from agent.cli.arguments import Commands, Parser
-from agent.cli.commands import history, machine, running, tables, team
+from agent.cli.commands import history, learning, machine, running, tables, team
 from agent.cli.statuses import BAD_INPUT, FAILED
 from agent.errors import AbacistError
 
 # Each has `register(commands)`, which adds its commands with `arguments.add_command`.
-COMMAND_MODULES = [machine, running, tables, history, team]
+COMMAND_MODULES = [machine, running, tables, history, learning, team]
 _NEW_OBJECTS = 200_000  # between collections; at Python's 700, they take a fifth of the start
 
 

@@ -32,7 +32,8 @@ from agent.server.schemas import (
 from agent.tables.types import ReadOptions, Source
 from agent.types import Answer
 from agent.workspace.replay.replaying import NewData
-from agent.workspace.types import Upload
+from agent.workspace.scoring import Score
+from agent.workspace.types import Remembered, Upload
 from agent.workspace.workspace import Workspace
 
 POLL_S = 0.1
@@ -165,6 +166,29 @@ def keep(workspace: Mine, run: str, table: TableName) -> ConversationDetail:
     """Make the run's whole result a table of its conversation."""
     workspace.runs.keep(run, table.name)
     return get_conversation(workspace, workspace.runs.get(run).conversation)
+
+
+@router.post("/runs/{run}/confirm", status_code=204)
+def confirm(workspace: Mine, run: str) -> None:
+    """Mark the answer as right, as an example for like questions."""
+    workspace.runs.confirm(run)
+
+
+@router.get("/remembered")
+def list_remembered(workspace: Mine) -> list[Remembered]:
+    """The confirmed answers and the definitions."""
+    return workspace.remembered()
+
+
+@router.delete("/remembered/{id}", status_code=204)
+def forget(workspace: Mine, id: str) -> None:
+    workspace.forget(id)
+
+
+@router.post("/evaluations")
+def evaluate(workspace: Mine) -> Score:
+    """Ask the confirmed questions again, and wait for the score."""
+    return workspace.evaluator.score()
 
 
 @router.post("/runs/{run}/cancel", status_code=202)

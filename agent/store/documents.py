@@ -1,4 +1,4 @@
-"""Small named records of a user's: saved analyses, reports, definitions and preferences."""
+"""Small named records of a user's: saved analyses, reports, confirmed answers and the like."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,7 +14,7 @@ from agent.store.schema import documents
 class DocumentStore:
     engine: Engine
     owner: str
-    kind: Literal["analysis", "report", "definitions", "preferences"]
+    kind: Literal["analysis", "report", "confirmed", "definitions", "preferences"]
 
     def put(self, name: str, document: dict[str, Any]) -> None:
         insert = sqlite.insert if self.engine.dialect.name == "sqlite" else postgresql.insert

@@ -87,6 +87,7 @@ class RunOutcome(BaseModel):
     parts: list[ShownPart] = []
     planned: list[str] = []  # what an investigation's plan assumed
     params: dict[str, str] = {}
+    functions: list[str] = []  # of the team's, that its code called
     cleaned: list[str] | None = None  # where the result is a table cleaned: the columns that changed
     report: str = ""  # the name of the one that it drafted
     revisions: int = 0
@@ -129,6 +130,19 @@ class RunRecord(RunRequest, RunOutcome):
     @property
     def resumable(self) -> bool:
         return self.status in ("interrupted", "cancelled") or (self.status == "failed" and self.setup_failed)
+
+    @property
+    def correction(self) -> str:
+        """The user's latest words, where they came after an answer or an attempt at one."""
+        return (
+            self.guidance[-1]
+            if self.guidance
+            else self.task.question * bool(self.follows and self.kind == "ask")
+        )
+
+    @property
+    def functions_version(self) -> str:
+        return self.versions.get("functions", "") if self.functions else ""
 
     @property
     def is_table(self) -> bool:

@@ -67,7 +67,7 @@ def _sharing_values(db: "DuckDBPyConnection", sides: list[_Side], keyed: list[in
     import pyarrow as pa
 
     texts = [(at, column) for at, (_, column) in enumerate(sides) if column.type == "text"]
-    probes = [{"asker": at, "v": value} for at, column in texts for value in column.values[:_PROBES]]
+    probes = [(at, str(value)) for at, column in texts for value in column.values[:_PROBES]]
     by_table: dict[str, list[str]] = defaultdict(list)
     for at in keyed:
         table, column = sides[at]
@@ -75,17 +75,14 @@ def _sharing_values(db: "DuckDBPyConnection", sides: list[_Side], keyed: list[in
             by_table[scan(table.path)].append(f"{{'holder': {at}, 'v': {quoted(column.name)}}}")
     if not (probes and by_table):
         return []
-    db.register("probes", pa.Table.from_pylist(probes))
-    held = " UNION ALL ".join(
-        f"SELECT unnest([{', '.join(cells)}], recursive := true) FROM {file}"
-        for file, cells in by_table.items()
-    )
-    return db.execute(
-        f"""WITH holders AS (
-                SELECT v, unnest(min(holder, {_MOST_PARTNERS})) AS holder
-                FROM ({held}) WHERE v IN (SELECT v FROM probes) GROUP BY v)
-            SELECT DISTINCT asker, holder FROM probes JOIN holders USING (v)"""
-    ).fetchall()
+    db.register("probes", pa.table({"v": [value for _, value in probes]}))
+    holders: dict[str, list[int]] = defaultdict(list)
+    for file, cells in by_table.items():  # one at a time: each scan holds memory until its query ends
+        held = f"SELECT unnest([{', '.join(cells)}], recursive := true) FROM {file}"
+        query = f"SELECT DISTINCT holder, v FROM ({held}) WHERE v IN (SELECT v FROM probes) ORDER BY holder"
+        for holder, value in db.execute(query).fetchall():
+            holders[value].append(holder)
+    return [(asker, holder) for asker, value in probes for holder in holders[value][:_MOST_PARTNERS]]
 
 
 def _values_agree(db: "DuckDBPyConnection", rank: int, left: _Side, right: _Side) -> bool:

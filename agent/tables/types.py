@@ -73,6 +73,8 @@ class Recipe(BaseModel):
     inherited: list[Message] = []  # that it rests on a model's labels, through other tables
     is_cleaning: bool = False  # it stands for its input, and is no mere part or summary of it
     cleaned: list[str] = []  # the columns whose values it changed
+    functions: dict[str, str] = {}  # the sources of the team's functions that the code called, by file
+    functions_version: str = ""
     names_are_data: bool = False  # as after a pivot
     column: str = ""  # that the model read
     task: str = ""  # what it was to tell of each value

@@ -3,9 +3,12 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
+
+import streamlit as st
 
 from agent.errors import Cancelled
+from agent.report.text import escape
 from agent.types import Progress
 
 Outcome = TypeVar("Outcome")
@@ -32,3 +35,12 @@ class Job(Generic[Outcome]):
         if self._stop.is_set():
             raise Cancelled
         self.text, self.fraction = text, fraction
+
+
+@st.fragment(run_every=0.3)
+def show_job(job: Job[Any], stop: str = "Stop") -> None:
+    """Its progress, until it ends and the page is drawn anew."""
+    if job.outcome.done():
+        st.rerun()
+    st.progress(min(job.fraction or 0.0, 1.0), escape(job.text))
+    st.button(stop, icon=":material/stop_circle:", on_click=job.stop)

@@ -8,6 +8,7 @@ from agent.ui.data.saved import show_saved
 from agent.ui.data.start import show_start
 from agent.ui.place import open_conversation_id, open_view
 from agent.ui.problems import guarded
+from agent.ui.remembered import show_remembered
 from agent.ui.reports.view import show_reports
 from agent.ui.scrolling import fold_sidebar
 from agent.ui.settings.sandbox_status import show_sandbox_problem
@@ -17,7 +18,13 @@ from agent.ui.summary import show_summary
 from agent.ui.theme import ICON, STYLE
 from agent.ui.visitor import owner, watch_sign_in
 
-VIEWS = {"reports": show_reports, "saved": show_saved, "summary": show_summary, "settings": show_settings}
+VIEWS = {
+    "remembered": show_remembered,
+    "reports": show_reports,
+    "saved": show_saved,
+    "summary": show_summary,
+    "settings": show_settings,
+}
 
 
 def draw() -> None:

@@ -18,6 +18,7 @@ LISTED = 20
 LINKS = {
     "reports": ("Reports", ":material/description:"),
     "saved": ("Saved analyses", ":material/bookmark:"),
+    "remembered": ("Remembered", ":material/school:"),
     "summary": ("Summary", ":material/monitoring:"),
     "settings": ("Settings", ":material/tune:"),
 }

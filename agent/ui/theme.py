@@ -54,7 +54,7 @@ STYLE = """<style>
 [class*=st-key-panel-] { scroll-margin: 7rem 0 10rem; }
 [class*=st-key-method] { border-left: 2px solid #14968a55; padding-left: .9rem; }
 [class*=st-key-small] [data-testid=stCaptionContainer] { margin-bottom: .3rem; }
-.st-key-menu-conversations { max-height: max(9rem, 100vh - 34rem); overflow-y: auto; }
+.st-key-menu-conversations { max-height: max(9rem, 100vh - 36rem); overflow-y: auto; }
 .st-key-menu-conversations [data-testid=stCaptionContainer] { margin: .4rem .6rem -.9rem; }
 [class*=st-key-turn-] { scroll-margin-top: 4rem; }
 [data-testid=stElementContainer]:has(.script) { display: none; }

@@ -1,6 +1,7 @@
 """Running and checking one attempt, for a whole question or for a part of one."""
 
 import hashlib
+import json
 from typing import Any
 
 from agent.errors import Cancelled
@@ -10,6 +11,7 @@ from agent.workflow.checks import validate
 from agent.workflow.context import Context
 from agent.workflow.task import Attempt, Task
 from sandbox.contract import Chart, DescribedChart
+from sandbox.functions import version_of
 
 _MOST_ROWS = 100_000
 
@@ -32,7 +34,11 @@ def run_attempt(context: Context, attempt: Attempt) -> Attempt:
             DescribedChart.model_validate_json(content), context.folder, context.asked.language
         )
 
+    if sources := output.function_sources:
+        context.folder.mkdir(parents=True, exist_ok=True)
+        (context.folder / f"functions-{version_of(sources)}.json").write_text(json.dumps(sources))
     ran = {
+        "functions_version": version_of(sources) if sources else "",
         "execution": output.execution,
         "images": list(map(picture, output.execution.charts, output.images)),
         "parquet": keep(output.parquet, ".parquet") if output.parquet else None,

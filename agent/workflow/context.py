@@ -47,6 +47,7 @@ class Context:
     ]  # the one that is shown, as a table of the conversation; raises InputError
     add_table: Callable[[str, "pd.DataFrame", Recipe], None]  # which `asked` has from then on
     drafts: Drafts
+    functions: Callable[[], list[str]] = list  # the team's own, as the model is told of them
     closing: Callable[[], bool] = lambda: False  # the process is ending, which is not the user's Stop
 
     def task(self, state: State) -> Task:

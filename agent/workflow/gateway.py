@@ -8,8 +8,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, Protocol, cast
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import DictLoader, Environment, StrictUndefined, TemplateError
 
+from agent.errors import SetupError
 from agent.messages import Message, Text
 from agent.models.types import ChatMessage, ChatModel, ModelError, Prefix, Reply
 from agent.types import Privacy, Usage
@@ -26,19 +27,21 @@ Parts = Part | Sequence[Part] | bool | None
 
 
 @cache
-def _templates() -> Environment:
-    return Environment(
-        loader=PackageLoader("agent.workflow", "prompts"),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+def prompt_files(folder: Path | None) -> dict[str, str]:
+    """Ours by name, with those of the folder in their place."""
+    ours = sorted(files("agent.workflow").joinpath("prompts").iterdir(), key=lambda file: file.name)
+    chosen = (folder / file.name if folder and (folder / file.name).is_file() else file for file in ours)
+    return {file.name: file.read_text("utf-8") for file in chosen}
 
 
 @cache
-def prompts_version() -> str:
-    templates = sorted(files("agent.workflow").joinpath("prompts").iterdir(), key=lambda file: file.name)
-    return hashlib.sha256(b"".join(file.read_bytes() for file in templates)).hexdigest()[:12]
+def _templates(folder: Path | None) -> Environment:
+    loader = DictLoader(prompt_files(folder))
+    return Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+
+
+def prompts_version(folder: Path | None = None) -> str:
+    return hashlib.sha256("".join(prompt_files(folder).values()).encode()).hexdigest()[:12]
 
 
 def _render_part(part: Parts, privacy: Privacy) -> str | list[str] | bool | None:
@@ -51,9 +54,9 @@ def _render_part(part: Parts, privacy: Privacy) -> str | list[str] | bool | None
     return part.render(privacy)
 
 
-def _fill(template: str, rendered: dict[str, Any]) -> list[ChatMessage]:
+def _fill(template: str, rendered: dict[str, Any], folder: Path | None) -> list[ChatMessage]:
     """Each block of a template is a message, in order: `system`, then `user`, `assistant_1` and the like."""
-    source = _templates().get_template(f"{template}.jinja")
+    source = _templates(folder).get_template(f"{template}.jinja")
     context = source.new_context(rendered)
     blocks = ((name.split("_")[0], "".join(block(context)).strip()) for name, block in source.blocks.items())
     return [cast(ChatMessage, {"role": role, "content": content}) for role, content in blocks if content]
@@ -66,6 +69,7 @@ class Gateway:
     cancelled: Callable[[], bool] = lambda: False
     folder: Path | None = None  # the conversation's
     send_ahead: Callable[[Sequence[ChatMessage], Callable[[], bool]], None] = lambda messages, cancelled: None
+    prompts: Path | None = None  # a folder of templates that stand in for ours
 
     def expect(self, template: str, parts: dict[str, Parts]) -> None:
         """This will likely be asked later, so its reply may be fetched beside the next one."""
@@ -76,7 +80,10 @@ class Gateway:
     ) -> tuple[list[ChatMessage], Prefix | None]:
         """`examples` follow the system message. They must hold nothing of the user's."""
         rendered = {name: _render_part(part, self.privacy) for name, part in parts.items()}
-        system, *rest = _fill(template, rendered)
+        try:
+            system, *rest = _fill(template, rendered, self.prompts)
+        except TemplateError as error:
+            raise SetupError(f"{template}.jinja in {self.prompts} cannot be used: {error}.") from error
         cards = parts.get("cards")
         card = cards.whole(self.privacy).strip() if isinstance(cards, Cards) else ""
         prefix = Prefix("".join(rest[-1]["content"].partition(card)[:2]) if card else "", self.folder)

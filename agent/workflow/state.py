@@ -1,6 +1,7 @@
 """The graph's state. It is checkpointed as plain JSON, and is part of the stored format."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
 from pydantic import BaseModel, BeforeValidator, Field
@@ -20,6 +21,7 @@ class Options(BaseModel):
     checks: bool = True  # off for a script that answers no question
     uses_model: bool = True
     cross_check: bool = False
+    prompts: Path | None = None  # a folder of templates that stand in for ours
     unattended: bool = False  # nobody reads its doubts, so data lost in reading fails it
 
 
@@ -94,6 +96,7 @@ class State(BaseModel):
     warnings: list[Text] = []  # doubts that no single attempt owns
     changes: list[Text] = []  # how the data differs from a replayed analysis's
     was_disputed: bool = False  # the code is run again, and was `disputed` when it was written
+    functions_were: str = ""  # the version of the team's functions that the code last ran with
     asked_back: dict[str, str] = {}  # the model's question, by the reply that it got
     turned_down: str = ""  # the code that the latest review comment rejected
     edited: bool = False  # the user rewrote the code at its review

@@ -22,11 +22,20 @@ class Turn(BaseModel):
     result: Redactable
 
 
+class Example(BaseModel):
+    """An answer that the user confirmed, to a like question on tables with the same columns."""
+
+    question: str
+    code: Redactable
+    tables: dict[str, str] = {}  # what each that its code names is called here, where that differs
+
+
 class Task(BaseModel):
     question: str
     dataset: Dataset
     history: list[Turn] = []  # oldest first, already bounded
     definitions: list[str] = []  # the user's own terms and descriptions of columns
+    examples: list[Example] = []  # the most alike first
     guidance: list[str] = []  # the user's replies and review comments: these count as part of the question
     briefing: list[Redactable] = []  # a plan, a look at the data or a reviewer's feedback
     files: dict[str, Text] = {}  # by name: which version each is, and how the user said to read it
@@ -112,6 +121,9 @@ class Attempt(BaseModel):
     findings: list[CurableFinding] = []
     images: list[str] = []  # files, relative to the run's folder
     parquet: str | None = None
+    functions_version: str = (
+        ""  # of the team's functions that it called, whose sources are in the run's folder
+    )
     losses: list[Message] | None = None  # of the reader, that touch it; None until they are known
     changes: list[Message] = []  # from the table, where the result is that table cleaned
     ambiguities: list[Ambiguity] | None = None  # None until it has been run under the other readings

@@ -9,6 +9,7 @@ from agent.messages import Language, Message, Text, clipped
 from agent.types import Alternative, MethodLine
 from agent.workflow.explain.method import describe, describe_briefly
 from agent.workflow.generation.replies import stated_assumptions
+from agent.workflow.grounding.confirmed import drawn_on
 from agent.workflow.params import values_set
 from agent.workflow.reading_effects import program_of
 from agent.workflow.state import State, Verdict
@@ -31,6 +32,13 @@ def reach_verdict(state: State, task: Task) -> Verdict:
     attempt, rivals = state.attempts[state.chosen], _rivals(state, task, language)
     outcome = state.comparison.outcome if state.comparison else "none"
     closing = [*_other_steps(state), *_data_versions(task)]
+    if attempt.execution and attempt.functions_version:
+        closing.insert(
+            0,
+            Message(
+                "verdict.functions", names=attempt.execution.functions, version=attempt.functions_version
+            ),
+        )
     if state.comparison and not rivals:
         closing.append(Message("verdict.agreed" if outcome == "agreed" else "verdict.not_cross_checked"))
     return Verdict(
@@ -54,6 +62,11 @@ def assumptions(state: State, task: Task, language: Language) -> list[str]:
     planned = state.plan.assumptions if state.plan else []  # the code was told to make them
     said = [*_context_of(state, task), *_params(state.attempts[state.chosen]), *stated, *planned]
     said += task.definitions
+    if not state.user_code or state.shown_parts:
+        said += [
+            Message("verdict.drew_on", question=each.question)
+            for each in drawn_on(task, state.attempts[state.chosen])
+        ]
     said += [
         *_about_tables(task, state.attempts[state.chosen], state.small_model),
         *filter(None, [state.kept]),
@@ -97,6 +110,8 @@ def _doubts(state: State, task: Task, language: Language) -> list[str]:
     doubts = [
         *state.warnings,
         *[Message("verdict.disputed")] * state.was_disputed,
+        *[Message("verdict.functions_changed", before=state.functions_were, now=attempt.functions_version)]
+        * (state.functions_were not in ("", attempt.functions_version)),
         *_doubts_of_parts(state),
         *(
             Message("list.named", name=table.name, text=doubt)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import IO
+from typing import IO, Literal
 
 from pydantic import BaseModel
 
@@ -52,6 +52,16 @@ class Definitions(BaseModel):
 
     terms: list[str] = []
     columns: dict[str, str] = {}
+
+
+class Remembered(BaseModel):
+    """What is sent to the model with later questions on like tables."""
+
+    id: str  # for a confirmed answer, its run's
+    kind: Literal["confirmed", "definition"]
+    text: str  # the question, or the definition
+    tables: list[str]
+    code: str = ""
 
 
 class SavedAnalysis(BaseModel):

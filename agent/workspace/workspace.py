@@ -4,12 +4,14 @@ import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent.errors import InputError
+from agent.errors import InputError, NotFoundError
 from agent.store.documents import DocumentStore
+from agent.workspace.data.confirmed import ConfirmedAnswers
 from agent.workspace.data.conversations import Conversations
 from agent.workspace.data.databases import Databases
 from agent.workspace.data.definitions import Glossary
 from agent.workspace.data.made_tables import MadeTables
+from agent.workspace.evaluation import Evaluator
 from agent.workspace.replay.analyses import Analyses
 from agent.workspace.replay.replaying import NewData, Replayer
 from agent.workspace.reports.editions import Editions
@@ -19,7 +21,7 @@ from agent.workspace.runs.actions import Runs
 from agent.workspace.runs.preparing import prepare_model
 from agent.workspace.runs.starting import RunStarter
 from agent.workspace.services import table_files
-from agent.workspace.types import Conversation
+from agent.workspace.types import Conversation, Remembered
 
 if TYPE_CHECKING:
     from agent.report.export.contents import Document
@@ -36,12 +38,35 @@ class Workspace:
         self.databases = Databases(starter.services, self.quota)
         self.glossary = Glossary(DocumentStore(engine, owner, "definitions"))
         self.preferences = DocumentStore(engine, owner, "preferences")
-        self.runs = Runs(starter, self.conversations, self.glossary)
+        self.confirmed = ConfirmedAnswers(DocumentStore(engine, owner, "confirmed"))
+        self.runs = Runs(starter, self.conversations, self.glossary, self.confirmed)
+        self.evaluator = Evaluator(starter, self.conversations, self.glossary, self.confirmed)
         replayer = Replayer(starter, self.runs, self.conversations, self.databases)
         self.analyses = Analyses(starter, self.runs, self.conversations, replayer)
         reports = ReportStore(starter.services, owner)
         self.reports, self._editions = Reports(reports, self.runs), Editions(reports, self.runs, replayer)
         self.conversations.after_delete.append(reports.forget_deleted)
+
+    def remembered(self) -> list[Remembered]:
+        answers = [
+            Remembered(
+                id=each.run, kind="confirmed", text=each.question, tables=list(each.tables), code=each.code
+            )
+            for each in self.confirmed.all()
+        ]
+        return [*answers, *self.glossary.all()]
+
+    def forget(self, id: str) -> None:
+        if not (self.confirmed.forget(id) or self.glossary.forget(id)):
+            raise NotFoundError(f"Nothing is remembered as {id!r}.")
+
+    def what_stays(self, conversation_id: str) -> str:
+        """After a conversation is deleted, in a sentence or two."""
+        runs = {run.id for run in self.runs.summaries(conversation_id)}
+        count = sum(each.run in runs for each in self.confirmed.all())
+        answers = "its confirmed answer" if count == 1 else f"its {count} confirmed answers"
+        examples = f" So do the question and code of {answers}, as examples." * bool(count)
+        return f"Definitions, saved analyses, and the code, titles and notes of reports stay.{examples}"
 
     def replay(self, id_or_name: str, data: NewData) -> str:
         """The id of a run to follow or, once a whole report has been replayed, its edition's name."""

@@ -8,31 +8,27 @@ folder, so a run that is stopped goes on where it was, and changed checks can be
 
 import argparse
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from pydantic import BaseModel, JsonValue
+from pydantic import JsonValue
 
 from agent.backend import Backend
 from agent.models.connect import connect
 from agent.settings import Settings
 from agent.tables.types import sources_at
-from agent.types import Answer, Usage
+from agent.workspace.scoring import Outcome, summary
 from benchmarks.answers.plain import PlainLoop
 from benchmarks.answers.questions import Question, load
 from benchmarks.answers.replies import RememberingModel
 from sandbox.pool import SandboxPool
 
 
-class Outcome(BaseModel):
-    key: str
-    question: str
-    right: bool
-    warned: bool  # it has a doubt, or no answer
-    usage: Usage
+class Logged(Outcome):
     record: JsonValue  # for whoever reads the log
 
 
@@ -44,29 +40,24 @@ def ours(questions: list[Question], settings: Settings, model: RememberingModel)
         workspace = backend.workspace()
         conversation = workspace.conversations.create(sources_at(questions[0].table)).id
         for question in questions:
-            answer: Answer = workspace.runs.wait(
-                workspace.runs.ask(conversation, question.text, report=False)
-            )
-            yield Outcome(
-                key=question.key,
-                question=question.text,
-                right=answer.result is not None and question.is_right(answer.result),
-                warned=answer.status != "answered",
-                usage=model.take_usage(),
-                record=answer.model_dump(mode="json"),
-            )
+            answer = workspace.runs.wait(workspace.runs.ask(conversation, question.text, report=False))
+            answer.usage, seconds = model.take_usage(), workspace.runs.get(answer.id).seconds
+            outcome = Outcome.of(question.key, answer, question.is_right, seconds)
+            yield Logged(**dict(outcome), record=answer.model_dump(mode="json"))
 
 
 def plain(questions: list[Question], settings: Settings, model: RememberingModel) -> Iterator[Outcome]:
     with closing(sandboxes(settings)) as pool:
         loop = PlainLoop(model, pool, settings.home)
         for question in questions:
+            started = time.perf_counter()
             result, attempts = loop.answer(question.table, question.text)
-            yield Outcome(
+            yield Logged(
                 key=question.key,
                 question=question.text,
                 right=result is not None and question.is_right(result),
                 warned=result is None,
+                seconds=time.perf_counter() - started,
                 usage=model.take_usage(),
                 record={"result": result, "attempts": list(attempts)},
             )
@@ -98,24 +89,6 @@ def measure(system: System, questions: list[Question], work: Path, parallel: int
         ThreadPoolExecutor(parallel) as threads,
     ):
         return [outcome for batch in threads.map(ask, by_table.values()) for outcome in batch]
-
-
-def summary(outcomes: list[Outcome]) -> dict[str, str]:
-    def share(count: int, whole: int = len(outcomes)) -> str:
-        return f"{count} of {whole} ({100 * count / max(whole, 1):.0f}%)"
-
-    right = [outcome for outcome in outcomes if outcome.right]
-    warned = sum(outcome.warned for outcome in outcomes if not outcome.right)
-    usage = sum((outcome.usage for outcome in outcomes), Usage())
-    return {
-        "right": share(len(right)),
-        "wrong or no answer, with a warning": share(warned),
-        "wrong without a warning": share(len(outcomes) - len(right) - warned),
-        "right with a warning": share(sum(outcome.warned for outcome in right), len(right)),
-        "model calls": str(usage.model_calls),
-        "generated tokens": str(usage.completion_tokens),
-        "new prompt tokens": str(usage.prompt_tokens - usage.cached_tokens),
-    }
 
 
 def main() -> None:

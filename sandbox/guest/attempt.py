@@ -20,7 +20,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from . import probe, system, warmup, wire
+from . import probe, system, team_functions, warmup, wire
 from .capture import charts, described_charts, results, styles
 from .capture.anomalies import AnomalyRecorder
 from .capture.labels import LabelTracker
@@ -43,7 +43,11 @@ class Runner:
 
     def __init__(self, tables: list[wire.Message], limits: Limits) -> None:
         self._limits = limits
-        self._tables = load_tables(tables)
+        self._tables = load_tables([table for table in tables if not table["is_functions"]])
+        self._archive = next(
+            (wire.table_path(n) for n, each in enumerate(tables) if each["is_functions"]), None
+        )
+        self._called: list[str] = []
         charts.set_style()
         warmup.warm_supervisor()
         self._figures = charts.FigureCollector()
@@ -63,12 +67,17 @@ class Runner:
         files: list[bytes] = []
         try:
             report, files = self._run(job["code"], job["rows_of_step"])
+        except team_functions.NotLoaded as error:
+            file, line, cause = error.args
+            failure = {"type": _text(file), "message": _text(cause), "line": line}
+            return wire.pack({"outcome": "error", "failure": failure, "functions_failed": True})
         except BaseException as error:
             report = _failure(error)
         with contextlib.suppress(Exception):  # the code may have closed it
             sys.stdout.flush()
         report |= {"warnings": warned, "steps": self._step_recorder.steps, "queries": self._queries.ran}
         report |= {"anomalies": self._anomalies.report(), "statistics": self._statistics.report()}
+        report["functions"] = self._called
         used = list(self._params.used.items())[:_MAX_PARAMS]
         packed = wire.pack(report | {"params": {_text(name): _text(value) for name, value in used}}, files)
         if len(packed) - sum(map(len, files)) > wire.MAX_JSON_BYTES:
@@ -127,6 +136,8 @@ class Runner:
         names.update(pd=pd, np=np, plt=plt, tables=tables)
         names["__builtins__"] = {**vars(builtins), "print": recording_print, "display": recording_print}
         names["__builtins__"].update(exit=sys.exit, quit=sys.exit, chart=chart, param=self._params)
+        if self._archive:
+            names.update(team_functions.load(self._archive, self._called))
         names["sql"] = Database(self._tables, self._limits, names, self._queries).sql
         if tables:
             names["df"] = next(iter(tables.values()))

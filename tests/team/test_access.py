@@ -10,13 +10,13 @@ from tests.workspace.script import CHART, ORDERS, QUESTION, fenced
 
 TABLE = {"files": ("mine.csv", ORDERS)}
 OPEN = {"health"}
-NAME_NOTHING = {"upload", "list_conversations"}
+NAME_NOTHING = {"upload", "list_conversations", "list_remembered"}
 
 
 def every_route(client, answer):
     """A valid request for each operation in the schema. One with a new parameter or body fails here."""
     names = {"conversation": answer["conversation"], "run": answer["id"], "number": 1, "format": "csv"}
-    names["report"] = "mine"
+    names |= {"report": "mine", "id": answer["id"]}
     bodies = {
         "upload": {"files": TABLE},
         "ask": {"json": {"question": QUESTION}},
@@ -38,6 +38,7 @@ def test_every_route_as_someone_else_and_as_nobody(either_store, serving, model)
     model.respond = lambda messages: fenced(f"{CHART}\nresult = df")
     answer = ann.ask(ann.upload())
     assert ann.send("put", "/v1/reports/mine", json={"runs": [answer["id"]]}).is_success
+    assert ann.send("post", f"/v1/runs/{answer['id']}/confirm").is_success
     routes = [route for route in every_route(client, answer) if route[0] not in OPEN]
 
     for name, method, path, body in routes:
@@ -47,7 +48,7 @@ def test_every_route_as_someone_else_and_as_nobody(either_store, serving, model)
         if name in NAME_NOTHING:
             assert response.is_success and answer["conversation"] not in response.text
         else:
-            assert response.status_code == 404, name
+            assert response.status_code == (400 if name == "evaluate" else 404), name
     assert bob.start(bob.upload(), follows=answer["id"]).status_code == 404
     assert ann.wait(answer["id"]) == answer
 

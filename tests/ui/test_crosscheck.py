@@ -39,6 +39,9 @@ def test_of_two_readings_one_is_picked(app, script, orders, tmp_path):
     expect(app.ended(turn).locator("[class*=st-key-prose]")).to_contain_text("1,500.5")
     expect(turn.get_by_role("alert")).to_have_count(0)
     app.screenshot(tmp_path / "picked.png")
+    expect(turn).to_contain_text("Confirmed: like questions")
+    app.click("Undo", turn)
+    expect(app.button("This is right", turn)).to_be_visible()
 
 
 def test_words_are_an_answer(app, script, orders, tmp_path):

@@ -159,8 +159,9 @@ def delete(arguments: Namespace) -> None:
             conversation = _conversation_of(workspace, arguments.id)
             if (count := len(workspace.runs.summaries(conversation))) > 1 and not arguments.yes:
                 _confirm(f"This deletes all {count} runs of the conversation.")
+            stays = workspace.what_stays(conversation)
             workspace.conversations.delete(conversation)
-    err("Deleted.")
+    err("Deleted." if arguments.saved else f"Deleted. {stays}")
 
 
 def _conversation_of(workspace: "Workspace", run_id: str) -> str:

@@ -52,20 +52,22 @@ def doctor(arguments: Namespace) -> int:
         model = _examine(lambda: {"detail": backend.check_model()})
         status.show("Checking the sandbox")
         sandbox = _examine(probe)
+        parts = {"model": model, "sandbox": sandbox}
+        if settings.functions and sandbox["ok"] and not settings.redis_url:
+            parts["functions"] = _examine(lambda: {"detail": backend.check_functions()})
     if arguments.json:
-        print_json(
-            {"model": model, "sandbox": sandbox, "privacy": settings.privacy, "home": str(settings.home)}
-        )
+        print_json({**parts, "privacy": settings.privacy, "home": str(settings.home)})
     else:
         out(f"Data     {settings.home}\nPrivacy  {settings.privacy}")
-        for name, part in (("Model", model), ("Sandbox", sandbox)):
+        for name, part in parts.items():
             out(
-                f"{name:<9}{'' if part['ok'] else 'NOT READY: '}{part['detail']}", BOLD if part["ok"] else RED
+                f"{name.capitalize():<8} {'' if part['ok'] else 'NOT READY: '}{part['detail']}",
+                BOLD if part["ok"] else RED,
             )
         for cap in sandbox.get("caps", []):
             verdict, style = ("holds", "") if cap["holds"] else ("DOES NOT HOLD", YELLOW)
             out(f"  {cap['name']}: {verdict}. {cap['detail']}", style)
-    return 0 if model["ok"] and sandbox["ok"] else BAD_INPUT
+    return 0 if all(part["ok"] for part in parts.values()) else BAD_INPUT
 
 
 def _examine(check: Callable[[], dict[str, Any]]) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def register(commands: Commands) -> None:
     parser.add_argument("id", metavar="ID")
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument(
-        "--choose", type=int, metavar="N", help="of two calculations that differ, take 1 or 2"
+        "--choose", type=int, metavar="N", help="of two calculations that differ, take and confirm 1 or 2"
     )
     choice.add_argument(
         "--approve", action="store_true", help="run the code that waits for review, or accept a cost"

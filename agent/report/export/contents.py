@@ -41,6 +41,7 @@ class Contents:
     language: Language
     # The code and the column types of each kept table, in the order to make them.
     recipes: Mapping[str, tuple[str, Mapping[str, str]]] = field(default_factory=dict)
+    functions: Mapping[str, str] = field(default_factory=dict)  # the team's that it called: sources by file
     title: str = ""
     files: Sequence[str] = ()  # that it was computed from, as the user named them
     styles: Sequence[TableStyle] = ()

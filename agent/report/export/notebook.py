@@ -121,6 +121,19 @@ _kept.to_parquet(table_files[{name!r}])
 tables, sql = _load(table_files)
 df = next(iter(tables.values()))"""
 
+_FUNCTIONS = """# The team's own functions, as they were when this was answered.
+import importlib, pathlib, sys, tempfile
+
+sys.path.insert(0, tempfile.mkdtemp())
+_sources = {{{sources}}}
+for _file, _source in _sources.items():
+    pathlib.Path(sys.path[0], _file).write_text(_source, encoding="utf-8")
+    sys.modules.pop(_file[:-3], None)
+for _file in _sources:
+    for _name, _value in vars(importlib.import_module(_file[:-3])).items():
+        if callable(_value) and getattr(_value, "__module__", "") == _file[:-3] and _name[0] != "_":
+            globals()[_name] = _value"""
+
 
 def write(document: Document, out: Path) -> None:
     folded, numbers = {"jupyter": {"source_hidden": True}}, count(1)
@@ -138,6 +151,11 @@ def write(document: Document, out: Path) -> None:
             conversion=indent(_guest_conversion(), "    "), params=indent(_guest_params(), "    ")
         )
         cells.append(new_code_cell(setup, metadata=folded))  # again, as the code before may have changed df
+        if contents.functions:
+            sources = "".join(
+                f"\n    {file!r}: {_readable(source)}," for file, source in contents.functions.items()
+            )
+            cells.append(new_code_cell(_FUNCTIONS.format(sources=f"{sources}\n")))
         cells += [
             new_code_cell(f"{sets_it}\n\n{_KEEP.format(name=name, types=types)}")
             for name, (sets_it, types) in contents.recipes.items()
@@ -166,6 +184,13 @@ def _data(inputs: Mapping[str, Path], out: Path, numbers: Iterator[int]) -> tupl
         path.write_bytes(table)
         places[name] = f"{path.parent.name}/{path.name}"
     return "The tables are in a folder that must stay beside this notebook.", f"table_files = {places!r}"
+
+
+def _readable(source: str) -> str:
+    """A literal with a line for each of its own."""
+    return (
+        "(" + "".join(f"\n        {line!r}" for line in source.splitlines(keepends=True) or [""]) + "\n    )"
+    )
 
 
 def _assigned(code: str) -> set[str]:

@@ -59,10 +59,8 @@ def _show_heading(conversation: Conversation) -> None:
                 workspace().conversations.rename(conversation.id, title)
                 st.rerun()
         with st.popover("Delete", type="tertiary", key=f"delete-{conversation.id}"), guarded():
-            st.markdown(
-                "This deletes its questions, answers and uploads for good. Saved analyses stay, and so do "
-                "the code, titles and notes of reports."
-            )
+            stays = workspace().what_stays(conversation.id)
+            st.markdown(f"This deletes its questions, answers and uploads for good. {stays}")
             if st.button("Delete conversation", type="primary"):
                 workspace().conversations.delete(conversation.id)
                 go_to()

@@ -26,6 +26,8 @@ def show_readings(run: RunRecord) -> None:
     if not answer.alternatives or run.stale:
         return
     st.markdown("**Which did you mean?**" if not run.picked else "**The two readings**")
+    if not (run.picked or run.ambiguity):
+        st.caption("Your choice is remembered, as an example for like questions.")
     columns = st.columns(len(answer.alternatives), border=True)
     for number, (column, alternative) in enumerate(zip(columns, answer.alternatives, strict=True), 1):
         shown = number == next(n for n, each in enumerate(answer.alternatives, 1) if each.code == answer.code)

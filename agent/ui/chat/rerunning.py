@@ -1,11 +1,13 @@
 """Runs an answer again with no model: with other values, or with a column's new name."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import streamlit as st
 
 from agent.report.text import escape
 from agent.store.run_record import Replayed, RunRecord
+from agent.tables.options import split
 from agent.types import Progress
 from agent.ui.data.files import start_reading
 from agent.ui.data.saved import replayed_conversation
@@ -47,7 +49,9 @@ def ask_for_new_names(run: RunRecord, replayed: Replayed) -> None:
     renamed = {old: new for old, new in chosen.items() if new}
 
     def again(own: Workspace, files: Sequence[File], progress: Progress) -> Conversation:
-        with own.conversations.own_files(run.conversation) as same:
+        with own.conversations.own_files(run.conversation) as own_files:
+            # What was worked out for them, the replay works out again.
+            same = [replace(file, options=split(file.options)[0]) for file in own_files]
             return replayed_conversation(
                 own, replayed.name, NewData(same, replayed.values, renamed, progress)
             )

@@ -13,6 +13,7 @@ from agent.ui.chat.rerunning import ask_for_new_names, show_params
 from agent.ui.chat.steps import show_steps
 from agent.ui.place import go_to
 from agent.ui.problems import guarded, show_problem
+from agent.ui.remembered import offer_remembering
 from agent.ui.sessions import can_choose_model
 from agent.ui.text import counted, paragraphs
 from agent.ui.visitor import workspace
@@ -103,6 +104,8 @@ def _show_ended(run_id: str, is_latest: bool) -> None:
             )
         ):
             go_to(view="reports", report=run.report, conversation=run.conversation)
+        if run.answered and run.has_result and run.kind not in ("exec", "replay"):
+            offer_remembering(run)
         if run.params and run.answered:
             show_params(run)
         if run.has_result:

@@ -12,7 +12,7 @@ from agent.report.text import escape
 from agent.tables.types import ReadOptions, Source
 from agent.types import Progress
 from agent.ui.data.overrides import layout_fields
-from agent.ui.job import Job
+from agent.ui.job import Job, show_job
 from agent.ui.place import go_to
 from agent.ui.problems import guarded, show_problem
 from agent.ui.sessions import backend, is_shared
@@ -137,7 +137,9 @@ def show_reading() -> bool:
         return False
     outcome, here = reading.job.outcome, reading.place == st.query_params.to_dict()
     if not outcome.done():
-        _show_progress(reading)
+        with st.container(border=True):
+            st.subheader(escape(reading.title), anchor=False)
+            show_job(reading.job, "Stop reading")
         return here
     if outcome.exception() is None:
         del st.session_state.reading
@@ -164,17 +166,6 @@ def show_what_was_read(conversation_id: str) -> None:
     for problem in read.refused:
         show_problem(f"Not added: {problem}")
     st.button("Dismiss", type="tertiary", icon=":material/close:", on_click=st.session_state.pop, args=(key,))
-
-
-@st.fragment(run_every=0.3)
-def _show_progress(reading: ReadJob) -> None:
-    job = reading.job
-    if job.outcome.done():
-        st.rerun()
-    with st.container(border=True):
-        st.subheader(escape(reading.title), anchor=False)
-        st.progress(min(job.fraction or 0.0, 1.0), escape(job.text))
-        st.button("Stop reading", icon=":material/stop_circle:", on_click=job.stop)
 
 
 def _show_failure(reading: ReadJob) -> None:

@@ -1,15 +1,16 @@
 """The Reports view: choose one, export it, have the model write for it, and make its next edition."""
 
 from concurrent.futures import wait
+from contextlib import suppress
 
 import streamlit as st
 
-from agent.report.text import escape
+from agent.errors import Cancelled
 from agent.ui.chat.actions import FORMATS
 from agent.ui.chat.consent import unagreed_download
 from agent.ui.data.saved import show_replay
 from agent.ui.downloads import download_address
-from agent.ui.job import Job
+from agent.ui.job import Job, show_job
 from agent.ui.place import go_to, open_conversation_id, open_report_name
 from agent.ui.problems import guarded
 from agent.ui.reports.editor import show_editor
@@ -58,10 +59,10 @@ def _offer_writing(report: Report) -> bool:
     key, reports = f"writing-{report.name}", workspace().reports
     job: Job[None] | None = st.session_state.get(key)
     if job and not job.outcome.done():
-        _show_writing(job)
+        show_job(job)
         return True
     if job:
-        with guarded():
+        with guarded(), suppress(Cancelled):
             st.session_state.pop(key).outcome.result()
     if settings().privacy == "strict" or unagreed_download():
         return False
@@ -75,10 +76,3 @@ def _offer_writing(report: Report) -> bool:
         wait([job.outcome], 0.3)
         st.rerun()
     return False
-
-
-@st.fragment(run_every=0.4)
-def _show_writing(job: Job[None]) -> None:
-    if job.outcome.done():
-        st.rerun()
-    st.progress(job.fraction or 0.0, escape(job.text))

@@ -13,6 +13,7 @@ from agent.workflow.gateway import Gateway, Part, Parts
 from agent.workflow.generation.json_replies import first_object
 from agent.workflow.generation.replies import ParsedReply, means_of, read_reply, same_code
 from agent.workflow.grounding.cards import Cards
+from agent.workflow.grounding.confirmed import ExamplePart
 from agent.workflow.grounding.examples import worked_examples
 from agent.workflow.grounding.matches import value_facts
 from agent.workflow.state import TextJob
@@ -93,7 +94,11 @@ def opening(gateway: Gateway, task: Task, libraries: dict[str, str]) -> tuple[li
 
 
 def _parts(
-    cards: Cards, code_request: CodeRequest, profile: Profile, libraries: dict[str, str]
+    cards: Cards,
+    code_request: CodeRequest,
+    profile: Profile,
+    libraries: dict[str, str],
+    functions: Sequence[str] = (),
 ) -> dict[str, Parts]:
     task = cards.task
     versions = ", ".join(f"{name} {version}" for name, version in libraries.items())
@@ -109,6 +114,8 @@ def _parts(
         "libraries": Redactable.public(versions),
         "cards": cards,
         "definitions": [Redactable.public(line) for line in task.definitions],
+        "functions": [Redactable.public(line) for line in functions],
+        "confirmed": [ExamplePart(example) for example in task.examples[::-1]],
         "history": [_Earlier(turn) for turn in task.history],
         "question": Redactable.public(task.question),
         "guidance": [Redactable.public(line) for line in task.guidance],
@@ -124,13 +131,13 @@ def _parts(
 
 def _ask(context: Context, cards: Cards, code_request: CodeRequest) -> Reply:
     profile = context.gateway.model.profile
-    parts = _parts(cards, code_request, profile, context.libraries())
+    parts = _parts(cards, code_request, profile, context.libraries(), context.functions())
     if not profile.small:
         return context.gateway.ask("code", parts)
     return context.gateway.ask(
         "code",
         parts,
-        examples=worked_examples(),
+        examples=worked_examples(context.gateway.prompts),
         max_tokens=profile.code_tokens,
         temperature=min(0.3 * len(code_request.attempts), 0.8),
         stop=[_END_OF_CODE],

@@ -2,15 +2,16 @@
 
 import tomllib
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 from agent.models.types import ChatMessage
+from agent.workflow.gateway import prompt_files
 
 
 @cache
-def worked_examples() -> list[ChatMessage]:
+def worked_examples(prompts: Path | None = None) -> list[ChatMessage]:
     """The same for every question and for both calculations, so that a server reads them only once."""
-    source = tomllib.loads(files("agent.workflow").joinpath("prompts/examples.toml").read_text("utf-8"))
+    source = tomllib.loads(prompt_files(prompts)["examples.toml"])
     messages: list[ChatMessage] = []
     for example in source["example"]:
         card = [] if messages else [source["card"].strip(), ""]

@@ -16,6 +16,7 @@ from agent.workflow.generation.json_replies import ask_for
 from agent.workflow.generation.prompting import code_of
 from agent.workflow.generation.write_up import ResultPart
 from agent.workflow.grounding.cards import Cards
+from agent.workflow.grounding.confirmed import ExamplePart
 from agent.workflow.merging import merge_scripts
 from agent.workflow.nodes.look_and_ask import may_ask, may_look
 from agent.workflow.nodes.parts import steps_so_far
@@ -65,6 +66,8 @@ def may_go_on(state: State) -> bool:
 def _setting(context: Context, task: Task) -> dict[str, Parts]:
     return {
         "cards": Cards(task, context.gateway.model.profile.card_tokens),
+        "functions": [Redactable.public(line) for line in context.functions()],
+        "confirmed": [ExamplePart(example) for example in task.examples[::-1]],
         "earlier": [Redactable.public(turn.question) for turn in task.history],
         "definitions": [Redactable.public(line) for line in task.definitions],
         "question": Redactable.public(task.question),

@@ -41,6 +41,23 @@ class Conversations:
                 self._store.delete(conversation_id)
             raise
 
+    def copy(self, conversation_id: str, title: str) -> str:
+        """A new one with the same files and tables, and no runs."""
+        row, new = self._store.get(self._owner, conversation_id), self._store.create(self._owner)
+        held = [
+            *(each["path"] for each in row.sources),
+            *(Path(each["path"]).parent.as_posix() for each in row.dataset["tables"]),
+        ]
+        held = [path for path in held if not Path(path).is_absolute()]  # format 1 read large files in place
+        self._store.set_files(
+            replace(self._store.get(self._owner, new), opened_from=row.opened_from),
+            row.sources,
+            row.dataset,
+            held,
+        )
+        self._store.touch(new, title)
+        return new
+
     def get(self, conversation_id: str) -> Conversation:
         row = self._store.get(self._owner, conversation_id)
         return Conversation(
@@ -138,7 +155,7 @@ class Conversations:
         return [Path(path) if path else None for path in paths]
 
     @contextmanager
-    def own_files(self, conversation_id: str, names: Collection[str] | None = None) -> Iterator[list[File]]:
+    def own_files(self, conversation_id: str, names: Collection[str] | None = None) -> Iterator[list[Upload]]:
         """The user's files, or those of them that are named, to be read into another conversation."""
         sources = [each for each in self.get(conversation_id).sources if not each.recipe]
         with ExitStack() as opened:

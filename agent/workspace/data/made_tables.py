@@ -10,6 +10,7 @@ from agent.tables.names import stem
 from agent.tables.options import version_of
 from agent.tables.types import LABEL, Recipe, Table
 from agent.workspace.data.conversations import Conversations
+from agent.workspace.data.versions import function_sources
 from agent.workspace.inputs import check_text
 from agent.workspace.types import Conversation, Upload
 
@@ -21,11 +22,13 @@ class MadeTables:
     def __init__(self, conversations: Conversations) -> None:
         self._conversations = conversations
 
-    def keep_result(self, run: RunRecord, name: str, whole: Path | None) -> None:
+    def keep_result(self, run: RunRecord, name: str, folder: Path) -> None:
+        """`folder` is the run's."""
         from agent.report.export.frame import as_frame
         from agent.report.export.result_tables import result_tables
         from agent.workflow.explain.syntax import Program
 
+        whole = folder / run.parquet if run.parquet else None
         if not run.is_table:
             raise InputError("Only a result that is one table, with at least one row, can be kept.")
         if whole is None and run.answer.truncated:
@@ -47,6 +50,8 @@ class MadeTables:
             inherited=[
                 said for table in inputs if table.recipe for said in table.recipe.on_labels(table.name)
             ],
+            functions=function_sources(run, folder),
+            functions_version=run.functions_version,
             is_cleaning=run.cleaned is not None,
             cleaned=run.cleaned or [],
             names_are_data=not all(

@@ -1,5 +1,6 @@
 """Which versions of its files an answer used, and whether they have changed since."""
 
+import json
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,12 @@ def files_used(run: RunRecord) -> list[str]:
             if (table.file in files or table.name in names) and not (table.recipe or table.stacked_from)
         )
     ) or sorted(files)
+
+
+def function_sources(run: RunRecord, folder: Path) -> dict[str, str]:
+    """Of the team's functions that it called, as they were then. `folder` is the run's."""
+    file = folder / f"functions-{run.functions_version}.json"
+    return dict(json.loads(file.read_text())) if run.functions_version else {}
 
 
 def has_changed(used: list[Table], now: list[Stored], files: Collection[str]) -> bool:

@@ -27,6 +27,7 @@ class Analysis(BaseModel):
     selections: list[Selection] = []
     opened_from: list[Path | None] = []  # as its conversation had it; empty if it was saved in format 1
     language_code: str = ""
+    functions_version: str = ""
     investigation: Investigation = Investigation()
     chart_forms: dict[int, ChartForm] = {}
     renamed: dict[str, str] = {}  # the name that the user said a column has in newer files
@@ -49,6 +50,7 @@ class Analysis(BaseModel):
             selections=run.selections,
             opened_from=opened_from,
             language_code=run.task.language_code,
+            functions_version=run.functions_version,
             investigation=Investigation.of(run),
             chart_forms=run.chart_forms,
         )

@@ -95,6 +95,7 @@ class Replayer:
                     question=shape.recipe.question,
                     code=shape.recipe.code,
                     tables=analysis.tables[:place],
+                    functions_version=shape.recipe.functions_version,
                     language_code=analysis.language_code,
                 )
                 made = self._runs.wait(self._start(making, conversation_id, replayed, beside))
@@ -137,6 +138,7 @@ class Replayer:
         privacy = self._starter.privacy
         options = Options(checks=analysis.checks, uses_model=False, privacy=privacy, unattended=True)
         told = {"guidance": analysis.guidance, "warnings": warnings, "changes": fit.changes}
+        told["functions_were"] = analysis.functions_version
         request = RunRequest(
             kind="replay",
             task=task,

@@ -12,6 +12,7 @@ from agent.workflow.generation.replies import same_code, stated_assumptions
 from agent.workflow.params import with_values
 from agent.workflow.state import Options, State
 from agent.workflow.task import Task, Turn, require_known_names
+from agent.workspace.data.confirmed import ConfirmedAnswers
 from agent.workspace.data.conversations import Conversations
 from agent.workspace.data.definitions import Glossary
 from agent.workspace.data.made_tables import MadeTables
@@ -41,9 +42,16 @@ def _attended(options: Options) -> Options:
 class Runs(RunReader):
     """Methods that start work return at once; `follow` or `wait` sees it through."""
 
-    def __init__(self, starter: RunStarter, conversations: Conversations, glossary: Glossary) -> None:
+    def __init__(
+        self,
+        starter: RunStarter,
+        conversations: Conversations,
+        glossary: Glossary,
+        confirmed: ConfirmedAnswers,
+    ) -> None:
         super().__init__(starter.services, starter.executor, starter.owner)
         self._starter, self._conversations, self._glossary = starter, conversations, glossary
+        self._confirmed = confirmed
 
     def ask(
         self,
@@ -74,6 +82,9 @@ class Runs(RunReader):
             dataset=conversation.dataset,
             history=self._history(follows),
             definitions=self._glossary.lines(conversation.dataset),
+        )
+        task.examples = self._confirmed.examples(
+            [*(turn.question for turn in task.history), question], task.dataset
         )
         request = RunRequest(kind="ask", task=task, state=State(options=options), follows=follows)
         gone = withdrawn(*self._tables_then_and_now(self._stored(follows))) if follows else []
@@ -140,6 +151,7 @@ class Runs(RunReader):
             was_disputed=run.disputed,
             changes=fit.changes,
             outdated=run.state.outdated,
+            functions_were=run.functions_version,
         )
         again = RunRequest(kind="again", task=task, state=state, follows=run.follows, origin=run.id)
         again.chart_forms = run.chart_forms
@@ -147,10 +159,29 @@ class Runs(RunReader):
 
     def keep(self, run_id: str, name: str) -> None:
         """Makes the run's whole result `tables[name]` of its conversation."""
-        run, whole = self.answered(run_id), self.contents(run_id).table
+        run = self.answered(run_id)
         if not run.answered:
             raise InputError(f"Run {run_id} has not finished: its status is {run.status}.")
-        MadeTables(self._conversations).keep_result(run, name, whole)
+        folder = self._services.files.run_folder(run.conversation, run.id)
+        MadeTables(self._conversations).keep_result(run, name, folder)
+
+    def confirm(self, run_id: str) -> None:
+        """Marks its answer as right, so that it serves as an example for like questions."""
+        run = self.answered(run_id)
+        if not run.answered:
+            raise InputError(f"Run {run_id} has not finished: its status is {run.status}.")
+        self._confirmed.add(run, run.answer.code)
+
+    def keep_as_definition(self, run_id: str) -> None:
+        """The correction that led to this answer, for the tables that its code reads."""
+        from agent.workflow.explain.syntax import Program
+
+        run = self.answered(run_id)
+        if not run.correction:
+            raise InputError(f"Run {run_id} follows no correction.")
+        self._glossary.add_term(
+            Program(run.answer.code, run.task.dataset).tables or run.task.dataset.tables, run.correction
+        )
 
     def reform_chart(self, run_id: str, place: int, form: ChartForm) -> None:
         """Draws a described chart, or the one that a table is offered, in another form."""
@@ -229,6 +260,7 @@ class Runs(RunReader):
             raise InputError(f"Run {run.id} has readings 1 to {count}, and no {number}.")
         if run.ambiguity is None:
             self._starter.reopen(run, RunCommand(at=run.checkpoint, pick=number - 1))
+            self._confirmed.add(run, run.answer.alternatives[number - 1].code)
             return run.id
         reading = (run.ambiguity.point.used, run.ambiguity.point.other)[number - 1]
         conversation = self._conversations.get(run.conversation)

@@ -67,7 +67,9 @@ class Driver:
         self._usage_told = self._model.usage
         privacy = "strict" if run.strict or settings.privacy == "strict" else run.options.privacy
         folder = services.files.conversation_folder(run.conversation)
-        self._gateway = Gateway(self._model, privacy, self._stop.is_set, folder, self._model.expect)
+        self._gateway = Gateway(
+            self._model, privacy, self._stop.is_set, folder, self._model.expect, run.options.prompts
+        )
         services.in_focus = run.conversation
 
     def run(self) -> None:
@@ -112,6 +114,7 @@ class Driver:
             keep_result=self._keep_result,
             add_table=self._add_table,
             drafts=Drafts(services, self._run),
+            functions=lambda: [each.told for each in services.sandboxes.functions().public.values()],
             closing=services.closing.is_set,
         )
         # LangSmith's variables in the environment must not send the state anywhere.
@@ -155,7 +158,7 @@ class Driver:
 
     def _finish(self, status: Status) -> None:
         self._model.close()
-        self._outcome.versions["prompts"] = prompts_version()
+        self._outcome.versions["prompts"] = prompts_version(self._run.options.prompts)
         if self._model.used:
             self._outcome.versions["model"] = self._model.used
         self._finished.set()
@@ -191,7 +194,7 @@ class Driver:
     def _keep_result(self, name: str) -> None:
         folder = self._services.files.run_folder(self._run.conversation, self._run.id)
         shown = self._run.model_copy(update=dict(self._outcome))
-        self._made.keep_result(shown, name, folder / shown.parquet if shown.parquet else None)
+        self._made.keep_result(shown, name, folder)
 
     def _add_table(self, name: str, frame: "pd.DataFrame", recipe: Recipe) -> None:
         """To the conversation, and to this run, whose code comes after."""

@@ -41,6 +41,9 @@ def outcome_of(state: State, before: RunOutcome, task: Task) -> RunOutcome:
         attempt = state.attempts[state.chosen]
         answer.code, answer.charts, outcome.parquet = attempt.code, attempt.images, attempt.parquet
         outcome.params = attempt.execution.params if attempt.execution else {}
+        outcome.functions = attempt.execution.functions if attempt.execution else []
+        if attempt.functions_version:
+            outcome.versions = outcome.versions | {"functions": attempt.functions_version}
         if attempt.changes:  # the first is about the rows
             outcome.cleaned = [str(change.model_dump()["name"]) for change in attempt.changes[1:]]
         outcome.parts = [

@@ -11,7 +11,7 @@ from agent.store.disk import naming_full_disk
 from agent.store.run_record import RunRecord, with_paths
 from agent.tables.types import Table
 from agent.types import Answer, Event, RunSummary, Status
-from agent.workspace.data.versions import Stored, files_used, has_changed, withdrawn
+from agent.workspace.data.versions import Stored, files_used, function_sources, has_changed, withdrawn
 from agent.workspace.runs.executor import Executor
 from agent.workspace.runs.titles import title_of
 from agent.workspace.services import Services, table_files
@@ -156,6 +156,14 @@ class RunReader:
             recipes,
             title=title_of(run),
             files=files_used(run),
+            functions={
+                file: source
+                for sources in (
+                    *(table.recipe.functions for table in tables if table.recipe),
+                    function_sources(run, folder),
+                )
+                for file, source in sources.items()
+            },
             styles=run.result.styles if run.result else [],
             chart_parts=[part.title for part in run.parts for _ in range(part.charts)],
         )
