@@ -107,7 +107,7 @@ class Analyst:
         self._workspace.runs.keep(id, name)
 
     def report(
-        self, name: str, ids: Sequence[str], *, title: str | None = None, appendix: bool = True
+        self, name: str, ids: Sequence[str], *, title: str | None = None, appendix: bool | None = None
     ) -> None:
         """Saves those answers, in order, as a report. `export` and `replay` take its name."""
         self._workspace.reports.save(name, [ids] if isinstance(ids, str) else ids, title, appendix)

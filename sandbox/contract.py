@@ -187,6 +187,7 @@ class Execution(BaseModel):
     anomalies: list[Anomaly] = []
     statistics: list[Statistic] = []
     params: dict[str, str] = {}  # the value that each had, as text
+    replaced: list[str] = []  # the defaults of those that were set to something else
     functions: list[str] = []  # of the team's, that it called
     functions_failed: bool = False  # to load; `failure` has the file as its type
     files_written: list[str] = []  # names in the working folder, which is wiped

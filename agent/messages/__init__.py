@@ -67,6 +67,12 @@ class Language(StrEnum):
         """A number that is written as 1,234.5, with this language's separators."""
         return english.translate(_separators(self))
 
+    def month_names(self, month: int) -> list[str]:
+        names = [
+            _locale(self).months["format"][width][month].rstrip(".") for width in ("wide", "abbreviated")
+        ]
+        return [*names, *map(str.capitalize, names)]
+
     def date(self, day: datetime.date) -> str:
         from babel.dates import format_date
 

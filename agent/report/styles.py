@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from pydantic import JsonValue
+
 from agent.messages import Language
+from agent.report.results import format_value, is_number
 from sandbox.contract import Highlight, NumberFormat, TableStyle
 
 
@@ -17,6 +20,11 @@ class CellStyles:
         style = next((each for each in styles if each.part == title), TableStyle())
         cells = {(row, each.column): each for each in style.highlights for row in each.rows}
         return cls(cells, style.formats)
+
+    def text(self, value: JsonValue, column: str, language: Language) -> str:
+        if column in self.formats and is_number(value):
+            return formatted(value, self.formats[column], language)
+        return format_value(value, column, language=language)
 
 
 def formatted(number: float, pattern: NumberFormat, language: Language = Language.EN) -> str:

@@ -38,7 +38,7 @@ class Replay(Data):
 class NewReport(_Given):
     runs: list[str]
     title: str | None = None
-    appendix: bool = True
+    appendix: bool | None = None
 
 
 class Question(_Given):

@@ -87,6 +87,7 @@ class RunOutcome(BaseModel):
     parts: list[ShownPart] = []
     planned: list[str] = []  # what an investigation's plan assumed
     params: dict[str, str] = {}
+    replaced: list[str] = []  # the defaults of params that were set, in its code or its kept tables'
     functions: list[str] = []  # of the team's, that its code called
     cleaned: list[str] | None = None  # where the result is a table cleaned: the columns that changed
     report: str = ""  # the name of the one that it drafted

@@ -121,7 +121,10 @@ class Profiler:
         schema, rows = pa.table(first.arrays, self.names).schema, len(first.arrays[0])
         schema = pa.schema(each.with_metadata(self._metadata.get(each.name, {})) for each in schema)
         repetitive = [n for n, t in zip(self.names, first.tallies, strict=True) if len(t.counts) * 4 < rows]
-        with pq.ParquetWriter(path, schema, use_dictionary=repetitive) as writer:
+        ranged = [
+            each.name for each in schema if each.type != pa.string()
+        ]  # the least of texts is slow to find
+        with pq.ParquetWriter(path, schema, use_dictionary=repetitive, write_statistics=ranged) as writer:
             for chunk in chain([first], chunks):
                 writer.write_table(pa.table(chunk.arrays, self.names))
                 yield chunk

@@ -49,20 +49,24 @@ class Spool:
         self._parts: list[_Part] = []
         self._bytes = 0
 
-    def add(self, batch: Batch) -> None:
-        if not len(batch.lines):
-            return
-        self.width = max(self.width, len(batch.columns))
-        self.rows += len(batch.lines)
+    def add(self, batch: Batch, held: Batch | Path | None = None) -> None:
+        """In order. `held` is what `hold` gave for it."""
+        if len(batch.lines):
+            self.width = max(self.width, len(batch.columns))
+            self.rows += len(batch.lines)
+            self._parts.append(_Part(int(batch.lines[0]), int(batch.lines[-1]), held or self.hold(batch)))
+
+    def hold(self, batch: Batch) -> Batch | Path:
+        """The slow part of adding, for any thread. A miscount would only keep a batch more in memory."""
         self._bytes += sum(column.nbytes for column in batch.columns)
-        held: Batch | Path = batch
-        if self._bytes > MEMORY_BYTES:
-            held = self.folder / f"{uuid4().hex}.arrow"
-            arrays = [pa.array(batch.lines), *batch.columns]
-            record = pa.record_batch(arrays, [str(at) for at in range(len(arrays))])
-            with pa.OSFile(str(held), "wb") as file, pa.ipc.new_file(file, record.schema) as writer:
-                writer.write(record)
-        self._parts.append(_Part(int(batch.lines[0]), int(batch.lines[-1]), held))
+        if self._bytes <= MEMORY_BYTES:
+            return batch
+        path = self.folder / f"{uuid4().hex}.arrow"
+        arrays = [pa.array(batch.lines), *batch.columns]
+        record = pa.record_batch(arrays, [str(at) for at in range(len(arrays))])
+        with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, record.schema) as writer:
+            writer.write(record)
+        return path
 
     def map(self, work: Callable[[Batch], _Result], without: np.ndarray) -> Iterator[_Result]:
         """The work done on every batch, in order, less the rows on the given lines."""

@@ -70,7 +70,8 @@ class Recipe(BaseModel):
     files: dict[str, str] = {}  # the version of each file behind them, however far, by its name
     code: str = ""
     doubts: list[str] = []  # of the answer that was kept
-    inherited: list[Message] = []  # that it rests on a model's labels, through other tables
+    inherited: list[Message] = []  # what it rests on: a model's labels, and the values of params
+    replaced: list[str] = []  # the defaults of params that were set, in its code or its inputs'
     is_cleaning: bool = False  # it stands for its input, and is no mere part or summary of it
     cleaned: list[str] = []  # the columns whose values it changed
     functions: dict[str, str] = {}  # the sources of the team's functions that the code called, by file

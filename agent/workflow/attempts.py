@@ -9,6 +9,7 @@ from agent.report.charts import pictures
 from agent.report.export.result_tables import result_tables
 from agent.workflow.checks import validate
 from agent.workflow.context import Context
+from agent.workflow.params import mentions, replaced_values
 from agent.workflow.task import Attempt, Task
 from sandbox.contract import Chart, DescribedChart
 from sandbox.functions import version_of
@@ -30,9 +31,10 @@ def run_attempt(context: Context, attempt: Attempt) -> Attempt:
     def picture(chart: Chart, content: bytes) -> str:
         if not chart.described:
             return keep(content, ".png")
-        return pictures.store(
-            DescribedChart.model_validate_json(content), context.folder, context.asked.language
-        )
+        described, language = DescribedChart.model_validate_json(content), context.asked.language
+        old = replaced_values(context.asked, attempt.model_copy(update={"execution": output.execution}))
+        described.title = "" if mentions(described.title, old, language) else described.title
+        return pictures.store(described, context.folder, language)
 
     if sources := output.function_sources:
         context.folder.mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,7 @@ from agent.types import Alternative, MethodLine
 from agent.workflow.explain.method import describe, describe_briefly
 from agent.workflow.generation.replies import stated_assumptions
 from agent.workflow.grounding.confirmed import drawn_on
-from agent.workflow.params import values_set
+from agent.workflow.params import mentions, replaced_values, told
 from agent.workflow.reading_effects import program_of
 from agent.workflow.state import State, Verdict
 from agent.workflow.task import Ambiguity, Attempt, Task
@@ -57,10 +57,16 @@ def reach_verdict(state: State, task: Task) -> Verdict:
 
 def assumptions(state: State, task: Task, language: Language) -> list[str]:
     assert state.chosen is not None
-    stated = stated_assumptions(state.attempts[state.chosen].code) if state.options.checks else []
+    attempt = state.attempts[state.chosen]
+    stated = stated_assumptions(attempt.code) if state.options.checks else []
     stated = [line for line in stated if line not in state.outdated]
     planned = state.plan.assumptions if state.plan else []  # the code was told to make them
-    said = [*_context_of(state, task), *_params(state.attempts[state.chosen]), *stated, *planned]
+    said = [
+        *_context_of(state, task),
+        *told(attempt.code, attempt.execution.params if attempt.execution else {}),
+    ]
+    old = replaced_values(task, attempt)
+    said += [line for line in (*stated, *planned) if not mentions(line, old, task.language)]
     said += task.definitions
     if not state.user_code or state.shown_parts:
         said += [
@@ -78,12 +84,6 @@ def assumptions(state: State, task: Task, language: Language) -> list[str]:
     elif comparison and comparison.mended:
         said.append(Message("verdict.mended"))
     return _worded(said, language)
-
-
-def _params(attempt: Attempt) -> Iterator[Message]:
-    given = values_set(attempt.code)
-    for name, value in attempt.execution.params.items() if attempt.execution else ():
-        yield Message("verdict.param_set" if name in given else "verdict.param", name=name, value=value)
 
 
 def _about_tables(task: Task, attempt: Attempt, small_model: bool) -> Iterator[Message]:
@@ -112,6 +112,11 @@ def _doubts(state: State, task: Task, language: Language) -> list[str]:
         *[Message("verdict.disputed")] * state.was_disputed,
         *[Message("verdict.functions_changed", before=state.functions_were, now=attempt.functions_version)]
         * (state.functions_were not in ("", attempt.functions_version)),
+        *(
+            Message("verdict.old_title", title=chart.title)
+            for chart in (attempt.execution.charts if attempt.execution else [])
+            if not chart.described and mentions(chart.title, replaced_values(task, attempt), task.language)
+        ),
         *_doubts_of_parts(state),
         *(
             Message("list.named", name=table.name, text=doubt)
@@ -185,9 +190,9 @@ def _rivals(state: State, task: Task, language: Language) -> list[Alternative]:
     ]
     return [
         Alternative(
-            reading=told or language.say("verdict.see_code"), result=_value(attempt), code=attempt.code
+            reading=reading or language.say("verdict.see_code"), result=_value(attempt), code=attempt.code
         )
-        for attempt, told in zip(attempts, readings, strict=True)
+        for attempt, reading in zip(attempts, readings, strict=True)
     ]
 
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from agent.errors import InputError, NotFoundError
+from agent.errors import InputError, NotFoundError, SetupError
+from agent.report.results import is_number, lone_value, sections
 from agent.store.run_record import RunRecord, RunRequest
 from agent.types import Answer, Progress
 from agent.workflow.state import Options, State
@@ -14,6 +15,8 @@ from agent.workspace.data.definitions import Glossary
 from agent.workspace.runs.starting import RunStarter
 from agent.workspace.runs.viewing import RunReader
 from agent.workspace.scoring import Outcome, Score
+from sandbox.contract import SandboxError
+from sandbox.functions import version_of
 
 _MOST_ROWS = 100_000
 
@@ -47,6 +50,9 @@ class Evaluator:
             if known.answer.code != each.code or known.answer.result is None:
                 score.skipped.append(f"{each.question}: it has no confirmed result to compare with.")
                 continue
+            if known.functions and known.functions_version != self._version_now(known.functions):
+                score.skipped.append(f"{each.question}: the team's functions that it used have changed.")
+                continue
             outcome, versions = self._ask_again(starter, known, prompts)
             score.outcomes.append(outcome)
             score.versions |= versions
@@ -57,6 +63,13 @@ class Evaluator:
                 )
             )
         return score
+
+    def _version_now(self, names: list[str]) -> str:
+        try:
+            functions = self._starter.services.sandboxes.functions()
+        except SandboxError as error:
+            raise SetupError(str(error)) from error
+        return version_of(functions.behind(name for name in names if name in functions.public))
 
     def _with_model(self, model: str | None) -> RunStarter:
         starter = self._starter
@@ -75,7 +88,7 @@ class Evaluator:
         task = known.task.model_copy(deep=True)
         task.definitions = self._glossary.lines(task.dataset)
         questions = [*(turn.question for turn in task.history), task.question]
-        task.examples = self._confirmed.examples(questions, task.dataset, without=known.id)
+        task.examples = self._confirmed.examples(questions, task.dataset, without=known.answer.code)
         cross_check = starter.settings.cross_check == "on"
         options = Options(privacy=starter.privacy, report=False, cross_check=cross_check, prompts=prompts)
         options.effort = "thorough" if known.parts else known.options.effort
@@ -95,6 +108,16 @@ class Evaluator:
         """The new result may hold more, and need not have the same shape, labels or order."""
         from agent.workflow.checks.comparison import confirms
 
+        if (lone := lone_value(known.result, known.truncated)) and is_number(lone.value):
+            # Among several figures one may match by chance, so only the leading one counts.
+            part = sections(new.result)[0]
+            cells = (
+                [value for at, value in enumerate(part.rows[0]) if part.is_measure(at)]
+                if part.rows
+                else [part.value]
+            )
+            if cells and not confirms(lone.value, cells[0]):
+                return False
         return confirms(self._whole(known), self._whole(new))
 
     def _whole(self, answer: Answer) -> Any:

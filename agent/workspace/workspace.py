@@ -85,7 +85,6 @@ class Workspace:
     def opened_from(self, id_or_name: str) -> list[Path | None]:
         """Where the files lay on which a run, a saved analysis or a report was made. None is no path."""
         if report := self.reports.find(id_or_name):
-            report = self.reports.find(report.edition_of) or report
             return [path for entry in report.entries if entry.analysis for path in entry.analysis.opened_from]
         return self.analyses.opened_from(id_or_name)
 

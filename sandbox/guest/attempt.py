@@ -78,6 +78,7 @@ class Runner:
         report |= {"warnings": warned, "steps": self._step_recorder.steps, "queries": self._queries.ran}
         report |= {"anomalies": self._anomalies.report(), "statistics": self._statistics.report()}
         report["functions"] = self._called
+        report["replaced"] = list(map(_text, self._params.replaced[:_MAX_PARAMS]))
         used = list(self._params.used.items())[:_MAX_PARAMS]
         packed = wire.pack(report | {"params": {_text(name): _text(value) for name, value in used}}, files)
         if len(packed) - sum(map(len, files)) > wire.MAX_JSON_BYTES:

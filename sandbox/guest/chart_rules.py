@@ -33,8 +33,8 @@ def problem(columns: Columns, kind: str, x: str, y: Sequence[str], color: str | 
     else:
         if len(y) > 1 and (color or kind in ("pie", "histogram")):
             return "Take one column for y."
-        if color and len(set(columns[color])) > MOST_SERIES:
-            return f"{color!r} has over {MOST_SERIES} different values, which colours cannot tell apart."
+        if (coloured := x if kind == "pie" else color) and len(set(columns[coloured])) > MOST_SERIES:
+            return f"{coloured!r} has over {MOST_SERIES} different values, which colours cannot tell apart."
         labels = [x, color] if color and kind != "pie" else [x]
         numbers = [x, *y] if kind == "histogram" else list(y)
     if text := [name for name in numbers if not holds_numbers(columns[name])]:

@@ -10,6 +10,7 @@ class Params:
     def __init__(self) -> None:
         self.given: dict[str, str] = {}  # a run that sets values has a first line that fills this
         self.used: dict[str, str] = {}
+        self.replaced: list[str] = []  # the defaults that gave way
 
     def __call__(self, name: str, default: Any) -> Any:
         value = default
@@ -20,6 +21,8 @@ class Params:
                 message = f"{name} cannot be {self.given[name]!r}: it must be like {_as_text(default)!r}."
                 raise ValueError(message) from None
         self.used[str(name)] = _as_text(value)
+        if _as_text(value) != _as_text(default) and _as_text(default) not in self.replaced:
+            self.replaced.append(_as_text(default))
         return value
 
 

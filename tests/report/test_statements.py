@@ -19,6 +19,8 @@ MONTHS = table("month", **{"2025-04": 1200, "2025-03": 900})
     [
         (MONTHS, "In 2025-04, revenue was 1,200, against 900 in 2025-03."),
         (table("shop", A=2, B=9, C=5), "B has the highest revenue, 9, and A the lowest, 2."),
+        (table("shop", A=2, B=9, Total=11), "The result has 3 rows."),
+        ({"means": table("shop", A=2, B=9)}, "means: B has the highest revenue, 9, and A the lowest, 2."),
         (table("shop", A=9, B=9, C=5), "The result has 3 rows."),
         ([{"cohort": "a", "0": 100, "1": 40}, {"cohort": "b", "0": 90, "1": 30}], "The result has 2 rows."),
         ({"net_total": 5, "margin": 2}, "The figure for net total is 5. The figure for margin is 2."),
@@ -35,13 +37,14 @@ def test_the_first_rows_of_a_table_have_no_highest():
 @pytest.mark.parametrize(
     ("before", "after", "said"),
     [
-        (815, 900, ["Result rose from 815 to 900."]),
+        (815, 900, ["Result went from 815 to 900."]),
+        (table("s", A=2), table("s", B=7), ["New: B.", "No longer there: A."]),
         (MONTHS, MONTHS[::-1], ["Nothing has changed."]),
         (MONTHS[1:], MONTHS, ["New: 2025-04.", "The other figures are unchanged."]),
         (
             table("s", A=2, B=9),
             table("s", B=7, C=1),
-            ["New: C.", "No longer there: A.", "B, revenue fell from 9 to 7."],
+            ["New: C.", "No longer there: A.", "B, revenue went from 9 to 7."],
         ),
         ([{"s": "A", "n": 1}] * 2, [{"s": "A", "n": 1}] * 3, ["The result has changed. Rows: 3, against 2."]),
     ],

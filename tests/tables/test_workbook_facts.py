@@ -156,3 +156,20 @@ def test_declared_tables_are_parted_though_they_touch(source, dataset):
     found = {tuple(column.name for column in table.columns): table.rows for table in tables}
     assert found == {("Ann", "Oslo"): 3, ("shop", "n"): 2}
     assert not any(table.open_points for table in tables)
+
+
+@pytest.mark.parametrize("is_merged", [True, False])
+def test_a_second_row_of_the_header_is_no_record(read, is_merged):
+    def fill(book, sheet):
+        top = (
+            [["Details", "", "Values"], ["order", "sku", "count"]]
+            if is_merged
+            else [["order", "sku", "count"], ["", "", "-"]]
+        )
+        if is_merged:
+            sheet.merge_range(0, 0, 0, 1, "")
+        for at, row in enumerate([*top, *([f"O-{n}", f"K-{n}", n] for n in range(1, 9))]):
+            sheet.write_row(at, 0, row)
+
+    table = read(written(fill), "orders.xlsx").table
+    assert (table.rows, table.columns[2].type) == (8, "integer")

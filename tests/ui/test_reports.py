@@ -74,5 +74,5 @@ def test_a_report_is_built_sent_and_run_on_next_months_file(app, script, orders,
     expect(app.main).to_contain_text("What is “revenue” called now?")
     app.screenshot(tmp_path / "renamed.png")
     app.click("Use it and run again")
-    expect(app.main).to_contain_text("South, revenue rose from 800 to 850.")
+    expect(app.main).to_contain_text("South, revenue went from 800 to 850.")
     app.screenshot(tmp_path / "edition.png")

@@ -133,3 +133,8 @@ def test_with_its_data_deleted_there_is_nothing_to_evaluate(analyst, workspace, 
     workspace.conversations.delete(confirmed.conversation)
     with pytest.raises(InputError, match="was deleted"):
         analyst.evaluate()
+
+
+def test_a_figure_that_matches_by_chance_is_not_right(analyst, model, confirmed):
+    model.reply(fenced(f"{KEY}\nresult = {{'key orders': len(df), 'shops': result}}"))
+    assert not analyst.evaluate().outcomes[0].right

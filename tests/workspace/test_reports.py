@@ -111,7 +111,7 @@ def test_an_edition_has_none_of_the_old_words_and_says_what_moved(
     text = as_text(edition.id)
     assert "fine" not in text and "South sold" not in text and "Data: may.csv" in text
     assert "## Trend\n\nIn 2025-05, revenue was 495, against 450 in 2025-04." in text
-    assert "New: 2025-05." in text and "North, revenue rose from 140 to 475." in text
+    assert "New: 2025-05." in text and "North, revenue went from 140 to 475." in text
     assert edition.result["Revenue by shop (month: 2025-05)"][0] == {"shop": "North", "revenue": 475}
     assert [each.title for each in workspace.conversations.search("monthly may")] == [edition.id]
 
@@ -204,3 +204,26 @@ def test_a_file_that_is_not_given_again_is_the_last_editions_with_a_doubt(analys
     assert [doubt.endswith("for towns.csv, so the last edition's is used.") for doubt in edition.doubts] == [
         True
     ]
+
+
+def test_words_for_the_old_value_are_not_shown_over_the_new(analyst, workspace, model, file, as_text):
+    april = analyst.execute("result = df[df['month'] == param('month', '2025-04')]", file("april.csv", APRIL))
+    analyst.keep(april.id, "chosen")
+    code = "# April is a whole month.\nresult = tables['chosen'][['shop', 'revenue']]\n"
+    model.reply(fenced(f"{code}chart(result, 'bar', 'shop', 'revenue', title='April 2025')"))
+    answer = analyst.ask("Revenue by shop in April", follows=april.id, report=False)
+    analyst.report("monthly", [answer.id], title="Sales in April", appendix=False)
+    workspace.reports.edit_entry(
+        "monthly", workspace.reports.get("monthly").entries[0].key, title="South: 310"
+    )
+
+    edition = analyst.replay("monthly", file("may.csv", MAY), values={"month": "2025-05"})
+    text = as_text(edition.id)
+    assert "April" not in text and "## Revenue by shop (month: 2025-05)" in text and "month is set to" in text
+    assert description_of(Path(edition.charts[0])).title == ""
+    assert "2025-05" in analyst.replay(edition.id, file("june.csv", MAY)).doubts[0]
+
+
+def test_a_hidden_column_is_not_in_the_result(analyst, file):
+    code = "result = df.style.hide(['shop'], axis=1).hide([0]).highlight_max(subset='revenue')"
+    assert analyst.execute(code, file("april.csv", APRIL)).result[0] == {"month": "2025-03", "revenue": 250}

@@ -1,7 +1,7 @@
 """Commands about earlier work: list, show, save, report, export, rename and delete."""
 
 import sys
-from argparse import Namespace
+from argparse import BooleanOptionalAction, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -36,7 +36,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("name", metavar="NAME")
     parser.add_argument("ids", metavar="ID", nargs="+")
     parser.add_argument("--title", metavar="TEXT", help="default: its name")
-    parser.add_argument("--no-appendix", action="store_true", help="leave out the method and the code")
+    parser.add_argument(
+        "--appendix", action=BooleanOptionalAction, help="of method and code; a new report has it"
+    )
 
     parser = add_command(commands, "export", export, "write an answer or a report to a file")
     parser.add_argument("id", metavar="ID|NAME")
@@ -134,7 +136,7 @@ def keep(arguments: Namespace) -> None:
 
 def report(arguments: Namespace) -> None:
     with open_workspace() as workspace:
-        workspace.reports.save(arguments.name, arguments.ids, arguments.title, not arguments.no_appendix)
+        workspace.reports.save(arguments.name, arguments.ids, arguments.title, arguments.appendix)
     err(f"Saved as {arguments.name!r}. `abacist export` and `abacist replay` take that name.")
 
 

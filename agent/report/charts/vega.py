@@ -1,6 +1,7 @@
 """A described chart as a Vega-Lite spec. The user's names are never its fields."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,8 +34,11 @@ def vega_lite(chart: DescribedChart, language: Language = Language.EN, *, live: 
     """`live` adds what only a browser shows: values on hover, and zoom."""
     rows, names = _long_rows(chart, language)
     draw = {"pie": _pie, "heat map": _heat_map, "histogram": _histogram}.get(chart.kind, _along_x)
-    spec = draw(chart, rows, names) | {"data": {"values": rows}, "title": chart.title}
-    spec.setdefault("height", 300)
+    spec = draw(chart, rows, names) | {
+        "data": {"values": rows},
+        "title": {"text": textwrap.wrap(chart.title, 45 if live else 70)},
+    }
+    spec.setdefault("height", 260 if live else 300)
     colours = [f"#{each}" for each in _palette(chart)[0].split()]
     series = len({row["x" if chart.kind == "pie" else "series"] for row in rows})
     separators = {"thousands": language.number(","), "decimal": language.number(".")}
@@ -103,6 +107,11 @@ def _along_x(chart: DescribedChart, rows: list[Spec], names: dict[str, str]) -> 
             x["axis"] = {"format": "d"} | ({"values": points} if len(points) <= _FEW_POINTS else {})
     elif kind in _CONTINUOUS and is_time(xs):
         x = _time_axis(chart, rows)
+    elif is_time(xs) and {len(label) for label in labels} == {7} and labels == sorted(labels):
+        first, last = (12 * int(each[:4]) + int(each[5:]) - 1 for each in (labels[0], labels[-1]))
+        x["scale"] = {
+            "domain": [f"{n // 12:04}-{n % 12 + 1:02}" for n in range(first, last + 1)]
+        }  # a gap shows
     y = _amounts("y", names["y"], stack="zero" if kind in ("stacked bar", "area") else None)
     if kind == "scatter":
         y["scale"] = {"zero": False}
@@ -114,9 +123,12 @@ def _along_x(chart: DescribedChart, rows: list[Spec], names: dict[str, str]) -> 
     spec: Spec = {"mark": mark, "encoding": {"x": x, "y": y, **series}}
     lies_down = kind.endswith("bar") and is_crowded and not is_run
     if lies_down:
-        spec["encoding"] |= {"x": y, "y": x | {"axis": {"labelLimit": 220}}}
+        spec["encoding"] |= {
+            "x": y,
+            "y": x | {"axis": {"labelLimit": 220, "labelOverlap": len(labels) > 300}},
+        }
         bars = len(rows) if kind == "bar" else len(labels)
-        spec["height"] = min(max(22 * bars, 160), 900)
+        spec["height"] = min(max(22 * bars, 160), max(900, 13 * len(labels)), 4000)
     if series and kind == "bar":
         spec["encoding"]["yOffset" if lies_down else "xOffset"] = {"field": "series", "sort": None}
     elif series and kind in ("stacked bar", "area"):
@@ -178,6 +190,7 @@ def _make_live(spec: Spec, chart: DescribedChart, names: dict[str, str]) -> None
         # A tooltip's titles do go into an expression, and it gives "title" and "image" meanings of their own.
         return re.sub(r"""["'\\]""", "’", _title(name) or "") + ":"
 
+    spec["autosize"] = {"type": "fit-x", "contains": "padding"}  # the height is the plot's own
     encoding = spec["encoding"]
     tips = [
         {"field": "label", "title": title(chart.x)},

@@ -92,6 +92,7 @@ def _add(file: Any, block: Block) -> None:
         case "prose":
             for each in paper.paragraphs(block.text):
                 paragraph = _item(file, "Normal", each.marker, each.depth)
+                paragraph.paragraph_format.keep_with_next = len(text) < 600 or None  # with its chart
                 for run in each.runs:
                     added = paragraph.add_run(_text(run.text))
                     added.bold, added.italic = run.bold or None, run.italic or None

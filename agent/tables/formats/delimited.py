@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+import numpy as np
+
 from agent.messages import Message
 from agent.tables import limits
 from agent.tables.formats.ragged import Fitter
@@ -209,7 +211,7 @@ class _Body:
             return
         batch = None if self.open_row else split_regular(block, self.dialect, self.fitter.width, self.line)
         if batch:
-            self.line += block.count(b"\n")
+            self.line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))  # beats `count`
             yield batch
         elif len(block) > _SMALLEST_BLOCK and len(parts := list(halves(block, self.dialect.quote))) == 2:
             for part in parts:

@@ -104,7 +104,7 @@ def find_header(
     rows = head[first : first + count]
     spans = {key: width for key, width in (spans or {}).items() if key[0] in [row.line for row in rows]}
     body = head[first + count :]
-    rule = body[:1] if count and body and is_rule(body[0].cells) else []
+    rule = body[:1] if count and body and (is_rule(body[0].cells) or _says_nothing(body[0].cells)) else []
     if count > 1 and given is None:
         rule = rule or body[: search.count_label_rows(first + count)]
     header = Header(head[:first], rows, body[len(rule) :], spans, given is not None, rule)
@@ -152,7 +152,7 @@ class _Search:
             and not self._is_under_form(at, [row for row in near if row < at])
         ):
             at -= 1
-        elif not (self._is_lower(at + 1) and self._heads_groups(at)):
+        elif not (self._is_lower(at + 1) and (self._heads_groups(at) or self._has_merged_cells(at))):
             # A row that the next goes on from describes the columns too.
             return at, 2 if self._goes_on(at + 1, at) or (
                 self._is_labels(at + 1) and self._goes_on(at + 2, at)
@@ -272,6 +272,9 @@ class _Search:
             return False
         groups = [self._cell(at + 1, column) for column in self.used[at + 1]]
         return len(set(groups)) < len(groups) or upper[0] < self.used[at + 2][0]
+
+    def _has_merged_cells(self, at: int) -> bool:
+        return any(line == self.head[at].line and width > 1 for (line, _), width in self.spans.items())
 
     def _is_lower(self, at: int) -> bool:
         """Whether the row could finish a header: it has labels, or fills just the gaps in the names."""
@@ -414,6 +417,12 @@ class _Search:
         return at != self.solid[-1] and (
             bracketed or (not others and len(self.typed) > 1) or len(set(cells)) > 2
         )
+
+
+def _says_nothing(cells: Sequence[str]) -> bool:
+    """As a row of units does where no column has one: a dash or two, and the rest blank."""
+    written = contents(cells)
+    return 0 < len(written) < len(cells) and all(cell in ("-", "–", "—") for cell in written)
 
 
 def _is_year(cell: str) -> bool:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -78,9 +79,13 @@ class Scan:
 
 
 def scan_grid(grid: Grid, spool: Spool) -> Scan:
+    def work(batch: Batch) -> tuple[Batch, Batch | Path, Scan, dict[RowOutcome, list[int]]]:
+        batch, part, dropped = _survey_batch(batch, grid)
+        return batch, spool.hold(batch), part, dropped
+
     whole = Scan()
-    for batch, part, dropped in in_parallel(lambda batch: _survey_batch(batch, grid), grid.batches):
-        spool.add(batch)
+    for batch, held, part, dropped in in_parallel(work, grid.batches):
+        spool.add(batch, held)
         whole.absorb(part)
         for outcome, lines in dropped.items():
             grid.row_log.add(outcome, lines)

@@ -104,7 +104,7 @@ def _show_ended(run_id: str, is_latest: bool) -> None:
             )
         ):
             go_to(view="reports", report=run.report, conversation=run.conversation)
-        if run.answered and run.has_result and run.kind not in ("exec", "replay"):
+        if run.answered and run.has_result and run.kind not in ("exec", "replay") and not run.replaced:
             offer_remembering(run)
         if run.params and run.answered:
             show_params(run)

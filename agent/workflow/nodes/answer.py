@@ -1,5 +1,6 @@
 """The steps that every question takes. Each changes the state that it is given."""
 
+from functools import partial
 from typing import Any
 
 from langgraph.types import interrupt
@@ -168,8 +169,10 @@ def report(state: State, context: Context) -> None:
     assert state.chosen is not None
     attempt, task = state.attempts[state.chosen], context.task(state)
     result, comment, state.comment, state.unrevised = attempt.result, state.comment, "", ""
-    state.afresh, say = False, in_sentences if state.options.unattended else assemble
-    plain = say(task.language, result.value, result.truncated, result.rows) if result else ""
+    state.afresh, plain = False, ""
+    if result:
+        say = partial(in_sentences, styles=result.styles) if state.options.unattended else assemble
+        plain = say(task.language, result.value, result.truncated, result.rows)
     if result is None or not state.options.uses_model:
         context.emit(Event(kind="sentence", text=plain))
         state.prose = plain

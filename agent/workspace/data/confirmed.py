@@ -51,6 +51,10 @@ class ConfirmedAnswers:
 
         if run.kind == "exec":
             raise InputError(f"Run {run.id} is a script, and answers no question.")
+        if run.replaced:
+            raise InputError(
+                f"Run {run.id} had other values than its question names. Confirm the first answer."
+            )
         task = run.task
         tables = Program(code, task.dataset).tables or task.dataset.tables
         confirmed = Confirmed(
@@ -81,8 +85,8 @@ class ConfirmedAnswers:
         return self._store.delete(run_id)
 
     def examples(self, questions: list[str], dataset: Dataset, without: str = "") -> list[Example]:
-        """`questions` are the one asked and those that it follows. `without` is a run to leave out."""
-        kept = [each for each in self.all() if each.run != without and len(each.code) <= _LONGEST_EXAMPLE]
+        """`questions` are the one asked and those that it follows. None has the code `without`."""
+        kept = [each for each in self.all() if each.code != without and len(each.code) <= _LONGEST_EXAMPLE]
         if not (fitting := list(filter(None, (each.on(dataset) for each in kept)))):
             return []
         from agent.workflow.grounding.confirmed import most_alike

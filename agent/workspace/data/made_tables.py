@@ -27,6 +27,7 @@ class MadeTables:
         from agent.report.export.frame import as_frame
         from agent.report.export.result_tables import result_tables
         from agent.workflow.explain.syntax import Program
+        from agent.workflow.params import told
 
         whole = folder / run.parquet if run.parquet else None
         if not run.is_table:
@@ -52,6 +53,7 @@ class MadeTables:
             ],
             functions=function_sources(run, folder),
             functions_version=run.functions_version,
+            replaced=run.replaced,
             is_cleaning=run.cleaned is not None,
             cleaned=run.cleaned or [],
             names_are_data=not all(
@@ -59,6 +61,7 @@ class MadeTables:
                 for column in frame.columns
             ),
         )
+        recipe.inherited += told(code, run.params)
         self.add(run, name, frame, recipe)
 
     def add(self, run: RunRecord, name: str, frame: "pd.DataFrame", recipe: Recipe) -> Table:

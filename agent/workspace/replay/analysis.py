@@ -5,11 +5,18 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from agent.store.run_record import RunRecord, Selection
+from agent.tables.types import Table
 from agent.workflow.params import names_in
 from agent.workspace.replay.matching import TableShape
 from agent.workspace.runs.rerunning import Investigation, neutral_code
 from agent.workspace.types import SavedAnalysis
 from sandbox.contract import ChartForm
+
+
+def latest_months(tables: list[Table]) -> list[str]:
+    """The latest of each table."""
+    ends = ([str(c.maximum)[:7] for c in table.columns if c.maximum and "date" in c.type] for table in tables)
+    return sorted({max(months) for months in ends if months})
 
 
 class Analysis(BaseModel):
@@ -28,6 +35,7 @@ class Analysis(BaseModel):
     opened_from: list[Path | None] = []  # as its conversation had it; empty if it was saved in format 1
     language_code: str = ""
     functions_version: str = ""
+    latest_months: list[str] = []  # in its tables' dates
     investigation: Investigation = Investigation()
     chart_forms: dict[int, ChartForm] = {}
     renamed: dict[str, str] = {}  # the name that the user said a column has in newer files
@@ -51,6 +59,7 @@ class Analysis(BaseModel):
             opened_from=opened_from,
             language_code=run.task.language_code,
             functions_version=run.functions_version,
+            latest_months=latest_months(tables),
             investigation=Investigation.of(run),
             chart_forms=run.chart_forms,
         )

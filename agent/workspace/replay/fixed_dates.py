@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Collection
 
 from agent.workflow.explain.syntax import called, parse
 from agent.workflow.params import name_of, values_set
@@ -12,10 +13,11 @@ _ABOUT_TIME = re.compile(r"year|yr|date|time|period|年|日期", re.IGNORECASE)
 _CAPTIONS = ("title", "set_title", "suptitle", "xlabel", "ylabel", "print")
 
 
-def fixed_dates(code: str) -> list[str]:
-    """A bare number counts as a year only beside a name that speaks of time. A value that is set is none."""
-    found: list[str] = []
-    waiting: list[ast.AST] = [parse(code.partition("\n")[2] if (given := values_set(code)) else code)]
+def fixed_dates(code: str, set_now: Collection[str] = ()) -> list[str]:
+    """A bare number counts as a year only beside a name that speaks of time. A value `set_now` is none."""
+    given = values_set(code)
+    found = [date for name, value in given.items() if name not in set_now for date in _DATE.findall(value)]
+    waiting: list[ast.AST] = [parse(code.partition("\n")[2] if given else code)]
     while waiting:
         node = waiting.pop()
         if called(node) in _CAPTIONS[:-1] or (isinstance(node, ast.keyword) and node.arg in _CAPTIONS):

@@ -124,7 +124,7 @@ class Replayer:
         warnings: list[Text] = [*values_not_met(analysis.met, fit.dataset), *fit.doubts]
         used = Program(code, fit.dataset).tables
         warnings += [Message("replay.reused", name=t.file) for t in used if t.file in replayed.reused]
-        if dates := fixed_dates(code):
+        if dates := fixed_dates(code, replayed.values):
             warnings.append(Message("replay.fixed_dates", dates=", ".join(dates)))
         nothing = Redactable.public("")
         task = Task(

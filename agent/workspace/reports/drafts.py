@@ -3,7 +3,7 @@
 from agent.store.run_record import RunRecord
 from agent.workflow.context import EarlierAnswer
 from agent.workspace.reports.records import MOST_ENTRIES, Report, ReportStore
-from agent.workspace.runs.titles import title_of
+from agent.workspace.runs.titles import title_of, with_values_set
 from agent.workspace.services import Services
 
 
@@ -14,7 +14,8 @@ class Drafts:
     def answers(self, name: str) -> list[EarlierAnswer]:
         if name:
             entries = [entry for entry in self._store.get(name).entries if entry.run]
-            titled = [(entry.title, self._runs.get(entry.run, self._run.owner)) for entry in entries]
+            runs = [self._runs.get(entry.run, self._run.owner) for entry in entries]
+            titled = [(with_values_set(e.title, run), run) for e, run in zip(entries, runs, strict=True)]
         else:
             runs = self._runs.records(conversation=self._run.conversation)
             titled = [(title_of(run), run) for run in runs if run.answered and run.has_result]
@@ -40,6 +41,7 @@ class Drafts:
                 list(map(self._store.entry_of, runs)),
             )
             report = Report(name=name, title=title, entries=entries, drafted_by=self._run.id)
-        report.summary = summary or report.summary
+        if summary:
+            report.summary, report.is_summary_edited = summary, False
         self._store.put(report)
         return report.name

@@ -12,7 +12,7 @@ from agent.store.run_record import RunRecord
 from agent.workspace.data.conversations import Conversations
 from agent.workspace.inputs import check_text
 from agent.workspace.replay.analysis import Analysis
-from agent.workspace.runs.titles import title_of
+from agent.workspace.runs.titles import own_title
 from agent.workspace.services import Services
 from agent.workspace.types import SavedAnalysis
 
@@ -38,6 +38,7 @@ class Report(BaseModel):
     title: str
     entries: list[Entry] = []
     summary: str = ""  # safe Markdown
+    is_summary_edited: bool = False
     appendix: bool = True
     made: datetime = Field(default_factory=lambda: datetime.now(UTC))
     edition_of: str = ""
@@ -117,7 +118,7 @@ class ReportStore:
         run = self._services.runs.get(run_id, self._owner)
         if not run.answered:
             raise InputError(f"Run {run_id} has no answer: its status is {run.status}.")
-        return Entry(title=title_of(run), run=run.id, code=run.answer.code, analysis=self.analysis_of(run))
+        return Entry(title=own_title(run), run=run.id, code=run.answer.code, analysis=self.analysis_of(run))
 
     def analysis_of(self, run: RunRecord) -> Analysis | None:
         opened_from = Conversations(self._services, self._owner, None).opened_from(run.conversation)

@@ -13,6 +13,7 @@ from agent.types import Answer, Progress, Usage
 from agent.workspace.inputs import check_text
 from agent.workspace.reports.records import Entry, Report, ReportStore
 from agent.workspace.runs.actions import Runs
+from agent.workspace.runs.titles import with_values_set
 
 if TYPE_CHECKING:
     from agent.report.export.contents import Document
@@ -29,7 +30,7 @@ class Reports:
         return self._store.all()
 
     def save(
-        self, name: str, run_ids: Sequence[str], title: str | None = None, appendix: bool = True
+        self, name: str, run_ids: Sequence[str], title: str | None = None, appendix: bool | None = None
     ) -> None:
         """Takes the place of a report with the same name, but keeps what the user wrote on these answers."""
         if not run_ids:
@@ -37,12 +38,13 @@ class Reports:
         before = self._store.find(name)
         edited = {entry.run: entry for entry in before.entries} if before else {}
         entries = [edited.get(run_id) or self._store.entry_of(run_id) for run_id in dict.fromkeys(run_ids)]
-        report = Report(
-            name=name, title=title or (before.title if before else name), entries=entries, appendix=appendix
-        )
-        if before:
-            report.entries += [entry for entry in before.entries if not entry.run]
-            report.summary = before.summary if set(before.runs) <= set(run_ids) else ""
+        report = before or Report(name=name, title=name)
+        if not (set(report.runs) <= set(run_ids) or report.is_summary_edited):
+            report.summary = ""
+        for place, note in enumerate(report.entries):
+            entries[place:place] = [] if note.run else [note]
+        report.title, report.entries, report.made = title or report.title, entries, datetime.now(UTC)
+        report.appendix = report.appendix if appendix is None else appendix
         self._store.put(report)
 
     def of_runs(self, title: str, run_ids: Sequence[str]) -> str:
@@ -63,7 +65,8 @@ class Reports:
     ) -> None:
         with self._changing(name) as report:
             report.title = report.title if title is None else title
-            report.summary = report.summary if summary is None else _as_markdown(summary)
+            if summary is not None:
+                report.summary, report.is_summary_edited = _as_markdown(summary), True
             report.appendix = report.appendix if appendix is None else appendix
 
     def add_note(self, name: str) -> None:
@@ -85,7 +88,9 @@ class Reports:
 
     def remove(self, name: str, key: str) -> None:
         with self._changing(name) as report:
-            report.entries.remove(_entry(report, key))
+            report.entries.remove(entry := _entry(report, key))
+            if entry.run and not report.is_summary_edited:  # it may quote that answer
+                report.summary = ""
 
     def write(self, name: str, progress: Progress | None = None) -> None:
         """Has the model write the summary, and the prose of the answers that were made without it."""
@@ -111,7 +116,8 @@ class Reports:
             contents = self._runs.contents(entry.run) if entry.run else None
             languages += [contents.language] if contents else []
             text = entry.text or (contents.lead if contents else "")
-            items.append(Item(entry.title, text, contents if entry.analysis else None, entry.moved))
+            title = with_values_set(entry.title, self._runs.get(entry.run)) if entry.run else entry.title
+            items.append(Item(title, text, contents if entry.analysis else None, entry.moved))
         language = max(languages, key=languages.count, default=Language.EN)
         doubted = [item.title for item in items if item.contents and item.contents.answer.doubts]
         # Some read the summary alone.

@@ -6,6 +6,7 @@ from agent.store.run_record import RunOutcome, ShownPart
 from agent.types import Answer, Status
 from agent.workflow.nodes.cross_check import is_due
 from agent.workflow.nodes.thorough import title_of
+from agent.workflow.params import replaced_values
 from agent.workflow.state import State
 from agent.workflow.task import Task
 
@@ -41,6 +42,7 @@ def outcome_of(state: State, before: RunOutcome, task: Task) -> RunOutcome:
         attempt = state.attempts[state.chosen]
         answer.code, answer.charts, outcome.parquet = attempt.code, attempt.images, attempt.parquet
         outcome.params = attempt.execution.params if attempt.execution else {}
+        outcome.replaced = replaced_values(task, attempt)
         outcome.functions = attempt.execution.functions if attempt.execution else []
         if attempt.functions_version:
             outcome.versions = outcome.versions | {"functions": attempt.functions_version}

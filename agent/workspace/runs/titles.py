@@ -1,5 +1,6 @@
 """A short title for an answer, for a reader who has not seen the conversation."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from agent.messages import clipped
@@ -7,7 +8,7 @@ from agent.report.figures import untraced
 from agent.report.results import sections
 from agent.store.run_record import RunRecord
 from agent.workflow.generation.replies import marked
-from agent.workflow.params import values_set
+from agent.workflow.params import mentions, values_set
 
 _LONGEST = 100
 
@@ -18,23 +19,32 @@ def title_of(run: RunRecord) -> str:
 
 
 def with_values_set(title: str, run: RunRecord) -> str:
-    given = "; ".join(f"{name}: {value}" for name, value in values_set(run.answer.code).items())
-    return f"{title} ({given})" if given else title
+    from agent.workspace.replay.recipes import needed_tables
+
+    kept = needed_tables(run.answer.code, run.task.dataset) if run.replaced else []
+    scripts = [*(table.recipe.code for table in kept if table.recipe), run.answer.code]
+    given = {name: value for code in scripts for name, value in values_set(code).items()}
+    return f"{title} ({'; '.join(f'{name}: {value}' for name, value in given.items())})" if given else title
 
 
 def own_title(run: RunRecord) -> str:
-    task, code = run.task, run.answer.code
-    asked = [*(turn.question for turn in task.history), task.question]
-    title = marked(code, "title")
-    # It was written before there was a result, so a figure of its own would be a guess.
-    if not title or untraced(title, [*asked, code.replace(title, "")]):
-        stands_alone = len(asked) == 1 and run.kind != "exec"
-        title = (
-            task.question
-            if stands_alone
-            else _from_result(run) or ": ".join(dict.fromkeys([asked[0], asked[-1]]))
-        )
-    return clipped(" ".join(title.split()), _LONGEST)
+    asked = [*(turn.question for turn in run.task.history), run.task.question]
+    title = marked(run.answer.code, "title")
+    if not (title and holds_for(title, run)):
+        stands_alone = len(asked) == 1 and run.kind != "exec" and not run.replaced
+        questions = "" if run.replaced else ": ".join(dict.fromkeys([asked[0], asked[-1]]))
+        title = asked[0] if stands_alone else _from_result(run) or questions
+    return clipped(" ".join(title.split()), _LONGEST) or run.task.language.say("heading.result")
+
+
+def holds_for(title: str, run: RunRecord, old_values: Sequence[str] = ()) -> bool:
+    """Whether a title from before the run has no figure of its own, and names no value that has changed."""
+    known = [
+        *(turn.question for turn in run.task.history),
+        run.task.question,
+        run.answer.code.replace(title, ""),
+    ]
+    return not (untraced(title, known) or mentions(title, [*run.replaced, *old_values], run.task.language))
 
 
 def _from_result(run: RunRecord) -> str:

@@ -136,10 +136,19 @@ def is_styler(value: Any) -> bool:
     return type(value).__name__ == "Styler"  # importing it would load Jinja
 
 
+def shown_places(styler: Any) -> tuple[list[int], list[int]]:
+    """Of the rows and the columns that it does not hide."""
+    hidden = set(styler.hidden_rows), set(styler.hidden_columns)
+    rows, columns = (
+        [n for n in range(size) if n not in out] for size, out in zip(styler.data.shape, hidden, strict=True)
+    )
+    return rows, columns
+
+
 def plain(value: Any) -> Any:
     """Unwrap what only holds a table, a dict, a list or a scalar."""
     if is_styler(value):
-        return value.data
+        return value.data.iloc[*shown_places(value)]
     if isinstance(value, np.ndarray):
         if value.size and all(map(_chart_title, value.flat)):
             return _chart_title(value.flat[0])

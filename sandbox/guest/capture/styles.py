@@ -23,21 +23,24 @@ def describe(value: Any, labels: Sequence[pd.Index]) -> list[wire.Message]:
 
 
 def _style(part: str, styler: Any, labels: Sequence[pd.Index]) -> wire.Message:
-    names = list(results.flatten(styler.data.head(1), labels))[-styler.data.shape[1] :]
+    shown_rows, shown_columns = results.shown_places(styler)
+    flat = list(results.flatten(results.plain(styler).head(1), labels))
+    names = dict(zip(shown_columns[::-1], flat[::-1], strict=False))  # the index's columns come first
+    places = {row: place for place, row in enumerate(shown_rows)}
     rows: dict[tuple[Any, ...], list[int]] = defaultdict(list)
     for (row, column), css in styler._compute().ctx.items():
         said = {name.lower(): str(value).lower().removesuffix("!important").strip() for name, value in css}
         fill = _colour(said.get("background-color") or said.get("background"))
         look = (fill, _colour(said.get("color")), said.get("font-weight") in ("bold", "700"))
-        if any(look):
-            rows[names[column], *look].append(row)
+        if any(look) and row in places and column in names:
+            rows[names[column], *look].append(places[row])
     if len(rows) > _MOST_HIGHLIGHTS:
         raise ValueError(f"A table can have {_MOST_HIGHLIGHTS:,} different highlights. Style fewer cells.")
     fields = ("column", "fill", "color", "bold", "rows")
-    highlights = [dict(zip(fields, (*key, places), strict=True)) for key, places in rows.items()]
+    highlights = [dict(zip(fields, (*key, cells), strict=True)) for key, cells in rows.items()]
     formats = {}
-    for column, name in enumerate(names):
-        formatters = {styler._display_funcs.get((row, column)) for row in range(len(styler.data))}
+    for column, name in names.items():
+        formatters = {styler._display_funcs.get((row, column)) for row in shown_rows}
         if len(formatters) == 1 and (pattern := _number_format(formatters.pop())):
             formats[name] = pattern
     return {"part": part, "highlights": highlights, "formats": formats}
