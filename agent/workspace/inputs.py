@@ -33,7 +33,7 @@ def check_words(text: str, what: str) -> str:
 
 def check_values(values: Mapping[str, object], scripts: Iterable[str]) -> dict[str, str]:
     """Each must be for a `param` of one of the scripts."""
-    from agent.workflow.params import names_in
+    from agent.workflow.explain.param_calls import names_in
 
     names = list(dict.fromkeys(name for code in scripts for name in names_in(code))) if values else []
     if unknown := [name for name in values if name not in names]:

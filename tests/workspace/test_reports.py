@@ -227,3 +227,12 @@ def test_words_for_the_old_value_are_not_shown_over_the_new(analyst, workspace, 
 def test_a_hidden_column_is_not_in_the_result(analyst, file):
     code = "result = df.style.hide(['shop'], axis=1).hide([0]).highlight_max(subset='revenue')"
     assert analyst.execute(code, file("april.csv", APRIL)).result[0] == {"month": "2025-03", "revenue": 250}
+
+
+def test_the_method_and_the_checks_see_the_value_of_a_param(analyst, answers, file):
+    replayed = analyst.replay(answers[1].id, file("may.csv", MAY), values={"month": "2025-05"})
+    for answer, month in ((answers[1], "2025-04"), (replayed, "2025-05")):
+        assert any(f"month is '{month}'" in line.text for line in answer.method)
+    assert "2025-13" in " ".join(
+        analyst.replay(answers[1].id, file("may.csv", MAY), values={"month": "2025-13"}).doubts
+    )

@@ -36,8 +36,9 @@ def vega_lite(chart: DescribedChart, language: Language = Language.EN, *, live: 
     draw = {"pie": _pie, "heat map": _heat_map, "histogram": _histogram}.get(chart.kind, _along_x)
     spec = draw(chart, rows, names) | {
         "data": {"values": rows},
-        "title": {"text": textwrap.wrap(chart.title, 45 if live else 70)},
     }
+    if lines := textwrap.wrap(chart.title, 38 if live else 70):
+        spec["title"] = {"text": lines}
     spec.setdefault("height", 260 if live else 300)
     colours = [f"#{each}" for each in _palette(chart)[0].split()]
     series = len({row["x" if chart.kind == "pie" else "series"] for row in rows})
@@ -191,6 +192,7 @@ def _make_live(spec: Spec, chart: DescribedChart, names: dict[str, str]) -> None
         return re.sub(r"""["'\\]""", "’", _title(name) or "") + ":"
 
     spec["autosize"] = {"type": "fit-x", "contains": "padding"}  # the height is the plot's own
+    spec["config"]["legend"] = {"orient": "bottom", "columns": 3}  # at the side, it would fill a phone
     encoding = spec["encoding"]
     tips = [
         {"field": "label", "title": title(chart.x)},

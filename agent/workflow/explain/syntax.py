@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import cast
 
 from agent.tables.types import Dataset, Table
+from agent.workflow.explain.param_calls import name_of, value_of, values_set
 from agent.workflow.explain.sql import Sql, function_name
 from agent.workflow.explain.terms import MIRRORED, ColumnUse, Condition, DatePart, Operator, Value
 from sandbox.contract import Query
@@ -199,9 +200,12 @@ class Program:
 
     def resolve(self, node: ast.expr) -> ast.expr:
         for _ in range(5):
-            if not isinstance(node, ast.Name) or node.id not in self._definitions:
+            if isinstance(node, ast.Call) and name_of(node):
+                node = value_of(node, values_set(self.code))
+            elif isinstance(node, ast.Name) and node.id in self._definitions:
+                node = self._definitions[node.id]
+            else:
                 break
-            node = self._definitions[node.id]
         return node
 
     def literal(self, node: ast.expr) -> Value | None:

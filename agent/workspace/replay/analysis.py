@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from agent.store.run_record import RunRecord, Selection
 from agent.tables.types import Table
-from agent.workflow.params import names_in
+from agent.workflow.explain.param_calls import names_in
 from agent.workspace.replay.matching import TableShape
 from agent.workspace.runs.rerunning import Investigation, neutral_code
 from agent.workspace.types import SavedAnalysis

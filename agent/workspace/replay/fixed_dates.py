@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Collection
 
+from agent.workflow.explain.param_calls import name_of, values_set
 from agent.workflow.explain.syntax import called, parse
-from agent.workflow.params import name_of, values_set
 
 _YEAR = r"(?:19|20)\d\d"
 _DATE = re.compile(rf"(?<![\w.]){_YEAR}(?:[-/]\d\d?(?:[-/]\d\d?)?|-?Q[1-4])(?!\d)|\b\d\d?/\d\d?/{_YEAR}\b")

@@ -10,7 +10,7 @@ from agent.store.run_record import Replayed, RunRequest
 from agent.tables.options import split
 from agent.tables.types import ReadOptions
 from agent.types import Progress, Redactable
-from agent.workflow.params import with_values
+from agent.workflow.explain.param_calls import with_values
 from agent.workflow.state import Options
 from agent.workflow.task import Task, Turn
 from agent.workspace.data.conversations import Conversations

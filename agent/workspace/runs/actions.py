@@ -8,8 +8,8 @@ from agent.messages import Language, Message
 from agent.store.run_record import MAX_REVISIONS, RunCommand, RunRecord, RunRequest
 from agent.tables.options import with_reading
 from agent.types import Effort, Redactable
+from agent.workflow.explain.param_calls import with_values
 from agent.workflow.generation.replies import same_code, stated_assumptions
-from agent.workflow.params import with_values
 from agent.workflow.state import Options, State
 from agent.workflow.task import Task, Turn, require_known_names
 from agent.workspace.data.confirmed import ConfirmedAnswers

@@ -7,8 +7,9 @@ from agent.messages import clipped
 from agent.report.figures import untraced
 from agent.report.results import sections
 from agent.store.run_record import RunRecord
+from agent.workflow.explain.param_calls import values_set
 from agent.workflow.generation.replies import marked
-from agent.workflow.params import mentions, values_set
+from agent.workflow.params import mentions
 
 _LONGEST = 100
 
