@@ -7,6 +7,8 @@ Every measurement is a new process, so imports count, and memory is that process
 
 import argparse
 import os
+import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -55,6 +57,7 @@ COLUMNS = {
         if(i % 1000 = 999, 'n/a', (hash(i, 7) % 50000 / 100)::VARCHAR) AS price,
         format('${{:,.2f}}', hash(i, 8) % 900000 / 100) AS revenue""",
 }
+ROUNDS = 5
 ROW_BYTES = {"plain": 75, "awkward": 78}
 
 
@@ -82,10 +85,14 @@ def large(folder: Path, kind: str, megabytes: int) -> None:
     rows = megabytes * 10**6 // ROW_BYTES[kind]
     path = write_csv(folder / f"{kind}.csv", COLUMNS[kind], rows)
     print(f"{kind}: {path.stat().st_size / 10**6:,.0f} MB, {rows:,} rows")
-    bare = measure("  DuckDB's copy", COPY, path, rows)
-    first = measure("  read and profiled", READ, path, rows)
+    ratios = []
+    for _ in range(ROUNDS):
+        shutil.rmtree(f"{path}.out", ignore_errors=True)
+        bare = measure("  DuckDB's copy", COPY, path, rows)
+        first = measure("  read and profiled", READ, path, rows)
+        ratios.append(first / bare)
     measure("  the same file again", READ, path, rows)
-    print(f"  {first / bare:.2f} times DuckDB's copy")
+    print(f"  {statistics.median(ratios):.2f} times DuckDB's copy, at the median")
     if kind == "plain":
         tenth = write_csv(folder / "tenth.csv", COLUMNS[kind], rows // 10)
         print(f"  {first / measure('  a tenth of the rows', READ, tenth, rows // 10):.1f} times the tenth")

@@ -77,7 +77,7 @@ def _file_options() -> list[argparse.Action]:
 def _usage(action: argparse.Action) -> str:
     value = str(action.metavar or "|".join(action.choices or []) or action.dest.upper())
     if action.option_strings:
-        return action.option_strings[-1] + ("" if action.nargs == 0 else f" {value}")
+        return "`, `".join(action.option_strings) + ("" if action.nargs == 0 else f" {value}")
     return {"?": f"[{value}]", "*": f"[{value}…]"}.get(str(action.nargs), value)
 
 

@@ -1,5 +1,6 @@
 """The guest's entry: take the set-up from the host, then import the libraries and serve."""
 
+import gc
 import os
 import shutil
 import signal
@@ -51,6 +52,7 @@ def main() -> None:
         shutil.copytree(FONT_LIST, ENVIRONMENT["MPLCONFIGDIR"])
     seccomp.add_to_the_engines()
 
+    gc.disable()  # the libraries make many objects as they load, and next to no garbage
     from .supervisor import serve
 
     serve(setup, limits, requests, send)

@@ -29,6 +29,7 @@ _ON_DEMAND_FROM_MB = 512
 def serve(setup: wire.Message, limits: Limits, requests: int, send: Callable[[bytes], None]) -> None:
     """Return when the host hangs up or stays silent, or an attempt changes state that cannot be reset."""
     runner = Runner(setup["tables"], limits)
+    gc.enable()
     system.wipe()
     initial_state = system.inherited_state()
     child_ended = _wake_on_child_exit()

@@ -39,7 +39,7 @@ def test_a_week_of_work(abacist, model):
 
     assert abacist("export", run, "report.md").status == 0
     assert "815" in Path("report.md").read_text(encoding="utf-8")
-    assert abacist("export", run, "report.docx").status == 2
+    assert abacist("export", run, "report.pptx").status == 2
 
     abacist("save", run, "weekly total")
     assert [saved["name"] for saved in abacist("list", "--saved", "--json").json] == ["weekly total"]

@@ -130,7 +130,7 @@ plt.savefig("../..{tmp_path}/escape.png")
 @pytest.mark.parametrize(
     "tampering",
     [
-        "charts.render = lambda figure: ({}, b'<script>')\nplt.plot([1])",
+        "charts.render = lambda *figure: ({}, b'<script>')\nplt.plot([1])",
         "results.to_parquet = lambda *_: b'PAR1 is no table PAR1'\nresult = df",
         "wire.pack = lambda *_: b'no message'",
         "results.describe = lambda *_: ({'kind': 'pickle'}, None)\nresult = 1",

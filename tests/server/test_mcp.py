@@ -186,3 +186,14 @@ def test_settings_under_any_name_and_hard_links_from_elsewhere_are_not_read(data
     for name in [*refused, "outer.csv", "to outer.csv"]:
         with pytest.raises(InputError, match="is not a file in"):
             folders.sources([name], None)
+
+
+def test_a_report_is_replayed_with_its_values(backend, data):
+    workspace, tools = backend.workspace(), Tools(backend, Folders([str(data)], backend.settings.home))
+    conversation = workspace.conversations.create(sources_at(data / "orders.csv")).id
+    workspace.runs.wait(run := workspace.runs.execute(conversation, "result = len(df) * param('times', 1)"))
+    workspace.reports.save("weekly", [run])
+    with ThreadPoolExecutor() as threads:
+        replaying = tools.replay("weekly", ["orders.csv"], AsyncMock(), values={"times": "3"})
+        edition = threads.submit(asyncio.run, replaying).result().structured_content
+    assert (edition["id"], list(edition["result"].values())) == ("weekly – orders.csv", [18])

@@ -17,7 +17,16 @@ MODEL = {
 }
 SANDBOX = {"DOCKER_HOST"} | {
     f"ABACIST_{name}"
-    for name in ("SANDBOX", "CPUS", "TIMEOUT_S", "MAX_SANDBOXES", "RUNTIME", "BASE_IMAGE", "BUILD_NETWORK")
+    for name in (
+        "SANDBOX",
+        "CPUS",
+        "TIMEOUT_S",
+        "MAX_SANDBOXES",
+        "RUNTIME",
+        "BASE_IMAGE",
+        "BUILD_NETWORK",
+        "FUNCTIONS",
+    )
 }
 
 
