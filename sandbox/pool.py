@@ -39,6 +39,7 @@ class SandboxPool:
         self._sessions: dict[str, Session] = {}
         self._busy: set[str] = set()
         self._probed: Probe | None = None
+        self._libraries: dict[str, str] = {}
 
     def check(self) -> Literal["docker", "bubblewrap"]:
         """Which launcher is in use. If none can start, SandboxError says what to install."""
@@ -52,8 +53,10 @@ class SandboxPool:
 
     def libraries(self) -> dict[str, str]:
         """What code may import, with each one's major and minor version."""
-        version_of = self._launcher().library_version
-        return {name: ".".join(version_of(name).split(".")[:2]) for name in _LIBRARIES}
+        if not self._libraries:
+            version_of = self._launcher().library_version
+            self._libraries = {name: ".".join(version_of(name).split(".")[:2]) for name in _LIBRARIES}
+        return self._libraries
 
     def functions(self) -> TeamFunctions:
         """As they are now. Raises SandboxError for a file that is not sound Python."""

@@ -1,6 +1,7 @@
 """`ChatModel` for any OpenAI-compatible endpoint."""
 
 import math
+import ssl
 import time
 from collections.abc import AsyncIterator, Callable, Generator, Sequence
 from contextlib import closing
@@ -52,10 +53,18 @@ class _Client(ChatOpenAI):
         return converted
 
 
+def _trusting_none() -> ssl.SSLContext:
+    """For a client that speaks no TLS: loading the system's certificates would delay every run."""
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
 def _http_client(endpoint: Endpoint) -> openai.DefaultAsyncHttpxClient:
     # A redirect would take the prompt, and a key in the provider's own header, to another address.
     try:
-        return openai.DefaultAsyncHttpxClient(trust_env=not endpoint.loopback, follow_redirects=False)
+        verify = _trusting_none() if endpoint.url.startswith("http://") else True
+        return openai.DefaultAsyncHttpxClient(
+            trust_env=not endpoint.loopback, follow_redirects=False, verify=verify
+        )
     except ValueError:  # its words would quote the address, password and all
         raise ModelError(
             "ALL_PROXY, HTTPS_PROXY or HTTP_PROXY names a kind of proxy that cannot be used. "
@@ -90,7 +99,8 @@ class OpenAIChat:
             default_headers=endpoint.headers,
             default_query=dict(endpoint.query),
             openai_proxy=None,
-            http_client=openai.DefaultHttpxClient(trust_env=False),  # unused, but built if it is not given
+            # Unused, but built if it is not given.
+            http_client=openai.DefaultHttpxClient(trust_env=False, verify=_trusting_none()),
             http_async_client=_http_client(endpoint),
             http_socket_options=(),  # they would not reach our own client, and bring a false warning
             # Any byte ends a silence, so the comments that keep a stream alive do too.
