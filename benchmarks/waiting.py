@@ -58,7 +58,7 @@ def start(home: Path, _: argparse.Namespace) -> None:
     bare, ours, reached = [], [], []
     with ScriptedModel() as model:
         model.respond = lambda messages: reached.append(time.perf_counter()) or "Thank you."
-        for _round in range(6):
+        for _round in range(12):
             started = time.perf_counter()
             subprocess.run([sys.executable, "-c", "import langgraph.graph, langchain_openai"], check=True)
             bare.append(time.perf_counter() - started)

@@ -4,10 +4,12 @@ import re
 import threading
 from collections.abc import Iterable
 from functools import cache
-
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
+from typing import TYPE_CHECKING
 
 from agent.messages import Language
+
+if TYPE_CHECKING:
+    from py3langid.langid import LanguageIdentifier
 
 # Odds against English. Short English questions reach about 12, as many of their words are French too.
 _SURE, _LEANING = 20, 1.5
@@ -52,11 +54,13 @@ def load_ahead() -> None:
     threading.Thread(target=_identifier, daemon=True).start()
 
 
-def _identifier() -> LanguageIdentifier:
+def _identifier() -> "LanguageIdentifier":
     with _loading:
         return _load()
 
 
 @cache
-def _load() -> LanguageIdentifier:
+def _load() -> "LanguageIdentifier":
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from agent.messages import Text
 from agent.tables.types import Dataset
 from agent.types import Answer, AttemptSummary, Status
 from agent.workflow.state import Decision, Options, State
@@ -58,11 +59,15 @@ class RunRequest(BaseModel):
     follows: str | None = None  # the run that this one follows up
     origin: str | None = None  # the run that this one was branched or edited from
     replayed: Replayed | None = None
+    notes: list[Text] = []  # on its data, beside those of the tables
     chart_forms: dict[int, ChartForm] = {}  # the user's, by the chart's place
 
     @property
     def options(self) -> Options:
         return self.state.options
+
+    def worded_notes(self) -> list[str]:
+        return [self.task.language.word(note) for note in (*self.task.dataset_notes(), *self.notes)]
 
 
 class ShownPart(BaseModel):

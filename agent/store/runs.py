@@ -63,9 +63,9 @@ class RunStore:
             if run.holder is None:
                 _append(connection, run.id, _QUEUED)
 
-    def store_task(self, run: RunRecord, holder: str) -> None:
-        """After the run has added a table to its own data."""
-        self._write(run.id, holder, None, {"request": self._request_of(run)})
+    def store_task(self, run: RunRecord, holder: str, outcome: RunOutcome | None = None) -> None:
+        """After the run has added a table to its own data, or detected its language."""
+        self._write(run.id, holder, None, {"request": self._request_of(run), **_outcome_column(outcome)})
 
     def store_request(self, seen: RunRecord) -> None:
         """After the user has changed how a run that has ended is shown."""

@@ -1,8 +1,8 @@
 """What is asked, and what was tried: the records that the nodes pass to one another."""
 
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import BaseModel, JsonValue, model_validator
+from pydantic import BaseModel, JsonValue
 
 from agent.errors import InputError
 from agent.messages import Language, Message, Text
@@ -41,10 +41,9 @@ class Task(BaseModel):
     files: dict[str, Text] = {}  # by name: which version each is, and how the user said to read it
     stand_ins: dict[str, str] = {}  # the own name of each table that goes by an earlier one's in the code
     memory_mb: int = 2048  # the sandbox's cap, which decides whether a table needs `sql()`
-    language_code: str = ""  # the question's; detected once, since loading the detector takes a moment
+    language_code: str = ""  # the question's, once it is detected: loading the detector takes a moment
 
-    @model_validator(mode="after")
-    def _detect_language(self) -> Self:
+    def detect_language(self) -> str:
         """A question that is too short to tell goes by those that it follows, and else is English."""
         if not self.language_code:
             from agent.messages.detection import detect_language
@@ -56,11 +55,11 @@ class Task(BaseModel):
             questions = [self.question, *(turn.question for turn in reversed(self.history))]
             codes = (detect_language(question, names) for question in questions)
             self.language_code = next(filter(None, codes), Language.EN.value)
-        return self
+        return self.language_code
 
     @property
     def language(self) -> Language:
-        return Language.of(self.language_code)
+        return Language.of(self.detect_language())
 
     def dataset_notes(self) -> list[Text]:
         tables = self.dataset.tables

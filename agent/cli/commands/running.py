@@ -1,5 +1,6 @@
 """Commands that run code: ask, exec, resume, replay and branch."""
 
+import gc
 from argparse import ArgumentTypeError, Namespace
 from importlib import import_module
 from pathlib import Path
@@ -88,14 +89,13 @@ def register(commands: Commands) -> None:
 
 def ask(arguments: Namespace) -> int:
     from agent.cli.following import follow_run
-    from agent.messages.detection import load_ahead
+    from agent.workflow.grounding.survey import survey_ahead
     from agent.workspace.inputs import check_question
 
     check_question(arguments.question, arguments.effort, arguments.max_attempts)
     if not names_data(arguments) and arguments.follows is None:
         raise InputError("Give a file after the question, or --continue ID to follow up on a run.")
     _refuse_options_without_data(arguments)
-    load_ahead()
     with open_workspace() as workspace:
         if arguments.follows is None:
             with StatusLine() as status, sources(arguments, workspace, status) as files:
@@ -105,9 +105,8 @@ def ask(arguments: Namespace) -> int:
             if names_data(arguments):
                 with StatusLine() as status, sources(arguments, workspace, status) as files:
                     workspace.conversations.add_files(conversation, files, status.show)
-        # These load beside the language detector. The sandbox then starts while the model writes.
-        for module in ("agent.workflow.graph", "agent.models.chat"):
-            import_module(module)
+        survey_ahead(workspace.conversations.get(conversation).dataset.tables[:1])
+        _load_the_workflow()
         run_id = workspace.runs.ask(
             conversation,
             arguments.question,
@@ -118,6 +117,17 @@ def ask(arguments: Namespace) -> int:
             review=arguments.review,
         )
         return follow_run(workspace, run_id, as_json=arguments.json)
+
+
+def _load_the_workflow() -> None:
+    """Beside the survey. Imports make many objects, and next to no garbage."""
+    gc.disable()
+    try:
+        for module in ("agent.workflow.graph", "agent.models.chat"):
+            import_module(module)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def execute(arguments: Namespace) -> int:

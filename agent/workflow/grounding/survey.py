@@ -1,6 +1,8 @@
 """Finds the columns that identify a row, and the values that do not fit their column."""
 
 import math
+import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
@@ -30,6 +32,17 @@ class Survey:
     key: tuple[str, ...]  # the columns that are unique together
     misfits: dict[str, Misfits]
     lists: set[str]  # text columns whose cells hold several values each
+
+
+def survey_ahead(tables: list[Table]) -> None:
+    """On a thread: DuckDB can work while Python imports. A failure is met again in the run."""
+
+    def work() -> None:
+        with suppress(Exception):
+            for table in tables:
+                survey(table)
+
+    threading.Thread(target=work, name="survey").start()
 
 
 def survey(table: Table) -> Survey:

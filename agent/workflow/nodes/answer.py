@@ -204,7 +204,7 @@ def _subject_of_prose(state: State, task: Task) -> dict[str, Any]:
     attempt = state.attempts[state.chosen]
     return {
         "question": " ".join([task.question, *task.guidance]),
-        "language_code": task.language_code,
+        "language_code": task.detect_language(),
         "result": attempt.result,
         "code": attempt.code,
         "assumptions": assumptions(state, task, Language.EN),

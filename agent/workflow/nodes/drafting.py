@@ -60,7 +60,7 @@ def _summary(context: Context, answers: list[EarlierAnswer]) -> str:
     prose = write_prose(
         context.gateway,
         question=context.asked.question,
-        language_code=context.asked.language_code,
+        language_code=context.asked.detect_language(),
         result=Result(source="variable", kind="dict", value=values, truncated=truncated),
         assumptions=[],
         notes=[f"{each.title}: {remark}" for each in answers for remark in each.remarks],

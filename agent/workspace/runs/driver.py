@@ -11,6 +11,7 @@ from langsmith import tracing_context
 from sqlalchemy.exc import SQLAlchemyError
 
 from agent.errors import AbacistError, Cancelled
+from agent.messages.detection import load_ahead
 from agent.models.connect import connect
 from agent.models.types import ChatModel
 from agent.settings import Settings
@@ -51,7 +52,7 @@ class Driver:
         self._started = time.perf_counter() - run.seconds
         self._stop, self._finished = threading.Event(), threading.Event()
         self._writing = threading.Lock()
-        self._step = ""
+        self._step, self._has_language = "", bool(run.task.language_code)
         self._made = MadeTables(Conversations(services, run.owner, None))
         self._unsaved = False  # the outcome rides with the next event, to save a commit
         thorough = run.options.effort == "thorough"
@@ -124,6 +125,7 @@ class Driver:
             )
             for state in states:
                 self._record(state)
+        self._know_language()
         snapshot = services.graph.get_state(config)
         self._outcome = outcome_of(State.model_validate(snapshot.values), self._outcome, self._run.task)
         self._outcome.checkpoint = snapshot.config["configurable"]["checkpoint_id"]
@@ -148,6 +150,8 @@ class Driver:
         return said if command.is_rewrite else Command(resume=said)
 
     def _record(self, channels: Any) -> None:
+        if not self._has_language:  # and so nothing to show yet
+            return
         before, was_checking = self._outcome.answer, self._outcome.checking
         self._outcome = outcome_of(State.model_validate(channels), self._outcome, self._run.task)
         answer = self._outcome.answer
@@ -207,7 +211,25 @@ class Driver:
             raise Cancelled  # a download has no other way to hear of it
         self._emit(Event(kind="progress", text=text, data={} if fraction is None else {"fraction": fraction}))
 
+    def _prepare_meanwhile(self) -> None:
+        """While the model writes. Any sooner, and these would take the processor from its prompt."""
+        self._services.sandboxes.warm(self._run.conversation, table_files(self._run.task.dataset))
+        if not self._run.task.language_code:
+            load_ahead()
+
+    def _know_language(self) -> None:
+        if not self._has_language:
+            self._run.task.detect_language()
+            answer = self._outcome.answer
+            answer.notes = answer.notes or self._run.worded_notes()  # format 1 stored no language
+            self._services.runs.store_task(self._run, self._holder, self._outcome_so_far())
+            self._has_language = True
+
     def _emit(self, event: Event) -> None:
+        if event.kind == "request" and not self._outcome.answer.code:
+            self._prepare_meanwhile()
+        elif event.kind == "step_done" and event.step != "ground":
+            self._know_language()
         with self._writing:
             self._step = event.step = event.step or self._step
             if event.kind == "step_done":

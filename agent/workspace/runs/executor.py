@@ -73,8 +73,8 @@ class ThreadExecutor:
                 cure = "Every worker needs the same folder." if settings.redis_url else "Add its file again."
                 services.runs.give_up(run, f"The table {absent[0]!r} is not in ABACIST_HOME. {cure}")
                 return
-            # The sandbox starts first, so that it overlaps the imports below and the model's first reply.
-            self.warm(run.conversation, table_files(run.task.dataset))
+            if run.state.user_code:  # else the driver starts it, while the model writes
+                self.warm(run.conversation, table_files(run.task.dataset))
             from agent.workspace.runs.driver import Driver
 
             Driver(services, settings, run, model).run()

@@ -39,7 +39,10 @@ class RunStarter:
         services, task, run_id = self.services, request.task, secrets.token_hex(6)
         task.memory_mb = services.settings.memory_mb
         answer = Answer(id=run_id, conversation=conversation_id, question=task.question, status="running")
-        answer.notes = [task.language.word(note) for note in (*task.dataset_notes(), *notes)]
+        request.notes = list(notes)
+        if task.language_code or request.kind != "ask":  # else the driver detects it, while the model writes
+            task.detect_language()
+            answer.notes = request.worded_notes()
         conversation = services.conversations.get(self.owner, conversation_id)
         if request.kind not in ("edit", "branch"):  # those keep the data of the run that they come from
             task.files = describe_files(conversation.sources)
