@@ -1,6 +1,8 @@
 """The API as a program uses it."""
 
+import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 from tests.workspace.script import ORDERS, QUESTION
 
@@ -39,3 +41,9 @@ class Caller:
         response = self.send("GET", f"/v1/runs/{run}/events", {"Last-Event-ID": str(after)})
         assert response.headers["content-type"].startswith("text/event-stream")
         return [json.loads(line[6:]) for line in response.text.split("\n") if line.startswith("data: ")]
+
+
+def run_async(coroutine):
+    """On a thread, since the browser's tests leave an event loop running on this one."""
+    with ThreadPoolExecutor() as threads:
+        return threads.submit(asyncio.run, coroutine).result()

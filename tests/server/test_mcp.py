@@ -1,6 +1,5 @@
 import asyncio
 import os
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import AsyncMock
 
@@ -15,6 +14,7 @@ from agent.server.mcp_tools import Tools
 from agent.store.documents import DocumentStore
 from agent.tables.types import sources_at
 from tests.scripted_model import Hang
+from tests.server.calling import run_async
 from tests.team.servers import ABACIST, PATIENCE_S
 from tests.workspace.script import ORDERS, QUESTION, RIGHT, fenced
 
@@ -84,8 +84,7 @@ def test_the_tools_through_the_sdks_client(model, data, tmp_path):
             assert await asyncio.to_thread(model.abandoned.wait, PATIENCE_S)
 
     # Playwright keeps an event loop running in this thread once a browser test has run.
-    with ThreadPoolExecutor() as threads:
-        threads.submit(asyncio.run, journey()).result()
+    run_async(journey())
     assert strays == []
 
 
@@ -103,9 +102,8 @@ def test_a_saved_analysis_is_replayed_only_if_it_was_made_within_the_folders(bac
         )
 
     def replay(name):
-        with ThreadPoolExecutor() as threads:
-            replaying = tools.replay(name, ["orders.csv"], AsyncMock())
-            return threads.submit(asyncio.run, replaying).result().structured_content
+        replaying = tools.replay(name, ["orders.csv"], AsyncMock())
+        return run_async(replaying).structured_content
 
     def refuse(*names):
         for name in names:
@@ -129,7 +127,7 @@ def test_a_large_result_and_chart_are_cut_to_what_clients_take(backend, data):
         "result = {'total': 815, 'rows': pd.DataFrame({'n': range(200), 'text': 'word ' * 150})}"
     )
     tools = Tools(backend, Folders([str(data)], backend.settings.home))
-    reply = asyncio.run(tools.run_code(code, ["orders.csv"], AsyncMock()))
+    reply = run_async(tools.run_code(code, ["orders.csv"], AsyncMock()))
     answer = reply.structured_content
     assert not reply.is_error, answer["error"]
     assert (answer["truncated"], answer["result"]["total"]) == (True, 815)
@@ -142,7 +140,7 @@ def test_ask_downloads_no_model(backend, data, monkeypatch):
     monkeypatch.setattr("agent.server.mcp_tools.pending_download", lambda settings: "2.5 GB")
     tools = Tools(backend, Folders([str(data)], backend.settings.home))
     with pytest.raises(ToolError, match="none is downloaded unasked"):
-        asyncio.run(tools.ask(QUESTION, AsyncMock(), ["orders.csv"]))
+        run_async(tools.ask(QUESTION, AsyncMock(), ["orders.csv"]))
     assert backend.workspace().runs.summaries() == []
 
 
@@ -193,7 +191,6 @@ def test_a_report_is_replayed_with_its_values(backend, data):
     conversation = workspace.conversations.create(sources_at(data / "orders.csv")).id
     workspace.runs.wait(run := workspace.runs.execute(conversation, "result = len(df) * param('times', 1)"))
     workspace.reports.save("weekly", [run])
-    with ThreadPoolExecutor() as threads:
-        replaying = tools.replay("weekly", ["orders.csv"], AsyncMock(), values={"times": "3"})
-        edition = threads.submit(asyncio.run, replaying).result().structured_content
+    replaying = tools.replay("weekly", ["orders.csv"], AsyncMock(), values={"times": "3"})
+    edition = run_async(replaying).structured_content
     assert (edition["id"], list(edition["result"].values())) == ("weekly – orders.csv", [18])

@@ -1,4 +1,3 @@
-import asyncio
 import io
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +8,7 @@ import pytest
 from agent.errors import LimitError, TooLargeError
 from agent.workspace.types import Upload
 from tests.scripted_model import Hang
-from tests.server.calling import Caller
+from tests.server.calling import Caller, run_async
 from tests.workspace.script import ORDERS, RIGHT, fenced
 
 
@@ -35,9 +34,9 @@ def test_an_endless_upload_is_cut_off_as_it_streams(serving):
                 "http://127.0.0.1/v1/conversations", content=endless(), headers=headers
             )
 
-    refused = asyncio.run(post(token))
+    refused = run_async(post(token))
     assert (refused.status_code, "1 MB" in refused.text, taken[token]) == (413, True, 17)
-    assert (asyncio.run(post("wrong")).status_code, taken["wrong"]) == (401, 0)
+    assert (run_async(post("wrong")).status_code, taken["wrong"]) == (401, 0)
     with pytest.raises(TooLargeError):  # as the app brings it
         backend.shared_workspace("ann").conversations.create([Upload("a.csv", io.BytesIO(b"1\n" * 600_000))])
     assert Caller(client, token).json("GET", "/v1/conversations") == []
