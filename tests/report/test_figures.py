@@ -73,6 +73,7 @@ def test_a_right_sentence_passes_and_states_the_result(result, sentence):
     [
         (1234567.891, "It is 1,234,567.88.", "1,234,567.88 does not"),
         (1234567.891, "It is 1.3M.", "1.3 does not"),
+        (13406.38, "It is 13,500.", "13,500 does not"),
         (5.2, "It is -5.2.", "-5.2 does not"),
         (700, "It was 700 in 2023.", "2023 does not"),
         ("2024-03-05", "It was in 2020.", "2020 does not"),

@@ -43,7 +43,7 @@ class Interpretation:
         return abs(size - self.size) <= self.step / 2 * (1 + 1e-6) + 1e-14 * size
 
     def fits(self, size: float) -> bool:
-        """Whether `size` was rounded to this, cut off at it, or lies near it if it is a round number."""
+        """Whether `size` was rounded to this or cut off at it, at its last digit or before its zeros."""
         gap = size - self.size
         if self.is_rounded(size):
             return True
@@ -52,7 +52,7 @@ class Interpretation:
         step = self.step
         while step >= 1 and self.size % (step * 10) == 0:
             step *= 10
-        return abs(gap) < step if step > self.step else 0 < gap < step * (1 - 1e-6)
+        return -step / 2 <= gap < step * (1 - 1e-6)
 
 
 @dataclass(frozen=True)
