@@ -21,6 +21,14 @@ class Turn(BaseModel):
     code: Redactable
     result: Redactable
 
+    def render(self, privacy: Privacy) -> str:
+        lines = [f"Earlier question: {self.question}"]
+        if code := self.code.render(privacy):
+            lines.append(f"```python\n{code}\n```")
+        if result := self.result.render(privacy):
+            lines.append(f"It gave: {result}")
+        return "\n".join([*lines, "Its variables are gone: start again from the tables."] if code else lines)
+
 
 class Example(BaseModel):
     """An answer that the user confirmed, to a like question on tables with the same columns."""

@@ -17,7 +17,7 @@ from agent.workflow.grounding.confirmed import ExamplePart
 from agent.workflow.grounding.examples import worked_examples
 from agent.workflow.grounding.matches import value_facts
 from agent.workflow.state import TextJob
-from agent.workflow.task import Attempt, CurableFinding, Means, Task, Turn
+from agent.workflow.task import Attempt, CurableFinding, Means, Task
 
 _END_OF_CODE = "\n```\n"  # a small model would go on to explain it
 
@@ -33,19 +33,6 @@ class CodeRequest:
     may_read: bool = False
     is_answer: bool = False  # its code is the answer itself, and no step or check
     words_answer: bool = False  # words would be shown as the answer, so their figures must trace
-
-
-@dataclass(frozen=True)
-class _Earlier:
-    turn: Turn
-
-    def render(self, privacy: Privacy) -> str:
-        lines = [f"Earlier question: {self.turn.question}"]
-        if code := self.turn.code.render(privacy):
-            lines.append(f"```python\n{code}\n```")
-        if result := self.turn.result.render(privacy):
-            lines.append(f"It gave: {result}")
-        return "\n".join([*lines, "Its variables are gone: start again from the tables."] if code else lines)
 
 
 def next_reply(context: Context, task: Task, code_request: CodeRequest) -> tuple[ParsedReply | Attempt, int]:
@@ -116,7 +103,7 @@ def _parts(
         "definitions": [Redactable.public(line) for line in task.definitions],
         "functions": [Redactable.public(line) for line in functions],
         "confirmed": [ExamplePart(example) for example in task.examples[::-1]],
-        "history": [_Earlier(turn) for turn in task.history],
+        "history": task.history,
         "question": Redactable.public(task.question),
         "guidance": [Redactable.public(line) for line in task.guidance],
         "facts": value_facts(task),
@@ -204,7 +191,7 @@ def _judge(
         # A figure in a sample row is no fact about the table.
         known: list[Part] = [
             replace(cards, with_rows=False),
-            *map(_Earlier, task.history),
+            *task.history,
             *map(Redactable.public, task.definitions),
         ]
         if figures := untraced(parsed.text, [part.render(privacy) for part in known]):
