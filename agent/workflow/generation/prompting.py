@@ -75,7 +75,7 @@ def opening(gateway: Gateway, task: Task, libraries: dict[str, str]) -> tuple[li
     """A small model's prompt as far as it is known before the question."""
     profile = gateway.model.profile
     parts = _parts(Cards(task, profile.card_tokens, terse=profile.small), CodeRequest(), profile, libraries)
-    messages, prefix = gateway.prompt("code", parts, worked_examples())
+    messages, prefix = gateway.prompt("code", parts, worked_examples(gateway.prompts))
     assert prefix
     return messages, prefix
 
