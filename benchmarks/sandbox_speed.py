@@ -201,7 +201,7 @@ def main() -> None:
         print(f"| {name} | {' | '.join(cells)} |")
     ratio = columns[False]["new container"] / columns[False]["retry turn, docker"]
     print(f"\nBack to back, a retry turn under Docker is {ratio:.1f}× faster than a new container.")
-    sys.exit(ratio < REQUIRED_RATIO)
+    sys.exit(int(ratio < REQUIRED_RATIO))
 
 
 if __name__ == "__main__":

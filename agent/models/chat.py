@@ -18,6 +18,7 @@ from pydantic import SecretStr
 from agent.errors import Cancelled
 from agent.models.endpoint import NO_KEY, Endpoint
 from agent.models.failures import explain, is_silence, provider_words, status_of, wait_before_retry
+from agent.models.headers import request_headers
 from agent.models.listing import only_model
 from agent.models.profile import ProfileName, profile_of
 from agent.models.stream import POLL_S, poll
@@ -96,7 +97,6 @@ class OpenAIChat:
             model=self.name,
             base_url=endpoint.url,
             api_key=SecretStr(endpoint.key or NO_KEY),
-            default_headers=endpoint.headers,
             default_query=dict(endpoint.query),
             openai_proxy=None,
             # Unused, but built if it is not given.
@@ -193,6 +193,7 @@ class OpenAIChat:
                 async for chunk in self._client.astream(
                     [(message["role"], message["content"]) for message in messages],
                     extra_body=body | self._extra_body,
+                    extra_headers=request_headers(self._endpoint),
                     stream_usage="stream_options" in wishes,
                 ):
                     yield chunk

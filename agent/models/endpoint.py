@@ -33,6 +33,7 @@ class Endpoint:
     query: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # sent with every request
     provider: Provider = OTHER
     fields: FieldNames = VARIABLES
+    given_url: str = field(default="", repr=False)  # as the settings have it, with its query
 
     @classmethod
     def configured(cls, settings: Settings) -> "Endpoint":
@@ -57,6 +58,7 @@ class Endpoint:
             tuple(parse_qsl(parts.query)),
             provider,
             fields,
+            api_root(settings.base_url),
         )
 
     @property
@@ -64,12 +66,6 @@ class Endpoint:
         """The URL without the parts that may hold a secret."""
         parts = urlsplit(self.url)
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-
-    @property
-    def headers(self) -> dict[str, str]:
-        # `api-version` is Azure's, whose gateways and private endpoints have addresses of their own.
-        name = "api-key" if "api-version" in dict(self.query) else self.provider.key_header
-        return self.provider.headers | ({name: self.key} if name and self.key else {})
 
     @property
     def loopback(self) -> bool:

@@ -4,6 +4,7 @@ import openai
 
 from agent.models.endpoint import NO_KEY, Endpoint
 from agent.models.failures import explain, status_of
+from agent.models.headers import request_headers
 from agent.models.types import ModelError
 
 TIMEOUT_S = 10
@@ -17,13 +18,13 @@ def list_models(endpoint: Endpoint) -> list[str] | None:
         with openai.OpenAI(
             base_url=endpoint.url,
             api_key=endpoint.key or NO_KEY,
-            default_headers=endpoint.headers,
             default_query=dict(endpoint.query),
             http_client=openai.DefaultHttpxClient(trust_env=not endpoint.loopback, follow_redirects=False),
             timeout=TIMEOUT_S,
             max_retries=0,
         ) as client:
-            return sorted(model.id for model in client.models.list().data or [])
+            listed = client.models.list(extra_headers=request_headers(endpoint))
+            return sorted(model.id for model in listed.data or [])
     except Exception as error:
         if status_of(error) in (404, 405, 501):
             return None

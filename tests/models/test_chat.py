@@ -239,6 +239,21 @@ def test_stray_variables_redirect_nothing(server, settings, monkeypatch):
         assert connect(settings).complete(HELLO).text == "here"
 
 
+@pytest.mark.parametrize("is_its_own", [True, False])
+def test_the_environments_headers_go_only_to_its_own_address(server, monkeypatch, is_its_own):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.base_url if is_its_own else "http://127.0.0.1:9/v1")
+    monkeypatch.setenv("OPENAI_ORG_ID", "shell-org")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "shell-project")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gate: shell-gate\nAuthorization: Bearer shell-key")
+    server.models = ["qwen"]
+    server.reply("OK")
+    check_model(Settings(base_url=server.base_url, api_key=KEY))
+    for headers in (server.listings[0], server.headers[0]):
+        values = list(headers.values())
+        assert sum("shell-" in value for value in values) == (4 if is_its_own else 0)
+        assert (f"Bearer {KEY}" in values) != is_its_own
+
+
 def test_the_only_model_served_needs_no_name(server):
     server.models = ["llama", "qwen"]
     settings = Settings(base_url=server.base_url + "/", api_key="for-listing")
