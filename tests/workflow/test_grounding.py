@@ -97,7 +97,7 @@ def test_every_worked_example_runs_and_passes_the_checks(read, run):
     farms = read(
         farms=pd.DataFrame(
             {
-                "farm": pick.choice(["Elm Hill", *(f"Farm {number}" for number in range(13))]),
+                "farm": f"Farm {pick.randrange(14)}",
                 "crop": pick.choice(["Oats", "Rye", "Barley"]),
                 "day": day,
                 "net tons": round(pick.uniform(0.5, 96), 1),

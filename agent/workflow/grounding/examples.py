@@ -5,9 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from agent.models.types import ChatMessage
-from agent.types import Redactable
 from agent.workflow.gateway import prompt_files
-from agent.workflow.task import Turn
 
 
 @cache
@@ -24,12 +22,6 @@ def worked_examples(prompts: Path | None = None) -> list[ChatMessage]:
             means, reply = "pandas", example.get("words") or f"```python\n{example['pandas'].strip()}\n```"
         if "gives" in example:
             reply = f"{example['gives']}:\n{reply}"
-        earlier = [_turn(**example["earlier"]), ""] if "earlier" in example else []
-        asked = [*card, *earlier, f"Question: {example['question']}", *facts, f"Use {means}."]
+        asked = [*card, f"Question: {example['question']}", *facts, f"Use {means}."]
         messages += [{"role": "user", "content": "\n".join(asked)}, {"role": "assistant", "content": reply}]
     return messages
-
-
-def _turn(question: str, pandas: str, gave: str) -> str:
-    turn = Turn(question=question, code=Redactable.public(pandas), result=Redactable.public(gave))
-    return turn.render("default")
