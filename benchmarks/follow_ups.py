@@ -6,35 +6,24 @@ The model is the one that OPENAI_BASE_URL and ABACIST_MODEL name. The questions 
 follow_ups.toml are model-written. The solutions run in the sandbox, and `evaluate`'s comparison grades.
 """
 
-import tempfile
 import tomllib
-from contextlib import closing
-from functools import partial
 from pathlib import Path
 
-from agent.backend import Backend
-from agent.settings import Settings
-from agent.tables.types import sources_at
-from agent.workflow.checks.comparison import confirms
-from agent.workspace.scoring import Outcome, summary
-from benchmarks.memory import SALES
+from agent.workspace.scoring import summary
+from benchmarks.sales import graded, sales_conversation
 
 
 def main() -> None:
     openers = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["opener"]
-    with (
-        tempfile.TemporaryDirectory() as home,
-        closing(Backend(Settings.load().model_copy(update={"home": Path(home)}))) as backend,
-    ):
-        workspace = backend.workspace()
-        runs, conversation = workspace.runs, workspace.conversations.create(sources_at(SALES)).id
+    with sales_conversation() as (workspace, conversation):
+        runs = workspace.runs
         outcomes = []
         for opener in openers:
             first = runs.wait(runs.ask(conversation, opener["question"], report=False))
             for question, code in opener["then"].items():
                 right = runs.wait(runs.execute(conversation, f"result = {code}")).result
                 answer = runs.wait(runs.ask(conversation, question, follows=first.id, report=False))
-                outcomes.append(Outcome.of("", answer, partial(confirms, right), runs.get(answer.id).seconds))
+                outcomes.append(graded(workspace, answer, right))
                 print(f"{outcomes[-1].verdict}: {first.question} / {question}\n  {answer.code!r}", flush=True)
         print("", *(f"{k}: {v}" for k, v in summary(outcomes).items()), sep="\n")
 

@@ -6,29 +6,17 @@ The model is the one that OPENAI_BASE_URL and ABACIST_MODEL name. The terms, que
 memory.toml are model-written. The solutions run in the sandbox, and `evaluate`'s comparison grades.
 """
 
-import tempfile
 import tomllib
-from contextlib import closing
-from functools import partial
 from pathlib import Path
 
-from agent.backend import Backend
-from agent.settings import Settings
-from agent.tables.types import sources_at
-from agent.workflow.checks.comparison import confirms
-from agent.workspace.scoring import Outcome, summary
-
-SALES = Path(__file__).parents[1] / "sample_data" / "sales.csv"
+from agent.workspace.scoring import summary
+from benchmarks.sales import graded, sales_conversation
 
 
 def main() -> None:
     terms = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["term"]
-    with (
-        tempfile.TemporaryDirectory() as home,
-        closing(Backend(Settings.load().model_copy(update={"home": Path(home)}))) as backend,
-    ):
-        workspace = backend.workspace()
-        runs, conversation = workspace.runs, workspace.conversations.create(sources_at(SALES)).id
+    with sales_conversation() as (workspace, conversation):
+        runs = workspace.runs
         asked = {
             each["question"]: runs.wait(runs.execute(conversation, each["code"])).result
             for term in terms
@@ -38,7 +26,7 @@ def main() -> None:
             outcomes = []
             for question, right in asked.items():
                 answer = runs.wait(runs.ask(conversation, question, report=False))
-                outcomes.append(Outcome.of("", answer, partial(confirms, right), runs.get(answer.id).seconds))
+                outcomes.append(graded(workspace, answer, right))
                 print(f"{outcomes[-1].verdict}: {question}", flush=True)
             print(f"\n{name}", *(f"  {k}: {v}" for k, v in summary(outcomes).items()), "", sep="\n")
             for term in terms:

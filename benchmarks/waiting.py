@@ -29,10 +29,10 @@ from agent.models.embedded import engine, weights
 from agent.settings import Settings
 from agent.tables.types import sources_at
 from benchmarks.answers.plain import PlainLoop
+from benchmarks.sales import SALES
 from sandbox.pool import SandboxPool
 from tests.scripted_model import ScriptedModel
 
-SALES = Path(__file__).parents[1] / "sample_data" / "sales.csv"
 ABACIST = [sys.executable, "-c", "import sys; from agent.cli.main import main; sys.exit(main())"]
 QUESTIONS = [
     "Which region had the most revenue in 2025?",
